@@ -1,0 +1,314 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * One chip's eight counters, as 64-bit totals.
+ *
+ * A register access is slow, runs with interrupts off and is itself counted
+ * by the chip, so there are as few here as exact counts allow.
+ */
+#include <linux/io.h>
+#include <linux/sched/clock.h>
+
+#include "compat.h"
+#include "numachip.h"
+
+/* At 1 GHz, half of a counter's range lasts nine minutes. */
+#define NUMACHIP_POLL_NS	(60 * NSEC_PER_SEC)
+#define NUMACHIP_REWIND_AT	BIT_ULL(39)
+
+#define NUMACHIP_ALL_COUNTERS	GENMASK(NUMACHIP_COUNTERS - 1, 0)
+
+static u32 numachip_read(struct numachip_chip *chip, unsigned int reg)
+{
+	return ioread32be(chip->regs + reg);
+}
+
+static void numachip_write(struct numachip_chip *chip, unsigned int reg, u32 value)
+{
+	iowrite32be(value, chip->regs + reg);
+}
+
+static u32 numachip_filter(u32 config)
+{
+	return FIELD_PREP(NUMACHIP_FILTER_MASK, FIELD_GET(NUMACHIP_CONFIG_MASK, config)) |
+	       FIELD_PREP(NUMACHIP_FILTER_COMPARE, FIELD_GET(NUMACHIP_CONFIG_COMPARE, config));
+}
+
+static bool numachip_is_counting(struct numachip_chip *chip)
+{
+	int n;
+
+	for (n = 0; n < NUMACHIP_COUNTERS; n++)
+		if (chip->slots[n].config)
+			return true;
+	return false;
+}
+
+static void numachip_report(struct irq_work *work)
+{
+	struct numachip_chip *chip = container_of(work, struct numachip_chip, report);
+
+	dev_warn_ratelimited(chip->dev.parent,
+			     "chip %03x: something else wrote the counter registers; counts were lost\n",
+			     chip->id);
+}
+
+static void numachip_note_interference(struct numachip_chip *chip)
+{
+	WRITE_ONCE(chip->interference, chip->interference + 1);
+	irq_work_queue(&chip->report);
+}
+
+/* The lower half goes first, so that it cannot carry into the cleared upper. */
+static void numachip_counter_zero(struct numachip_chip *chip, int n)
+{
+	chip->slots[n].raw = 0;
+	chip->slots[n].stamp = local_clock();
+	numachip_write(chip, NUMACHIP_COUNT_LOWER(n), 0);
+	numachip_write(chip, NUMACHIP_COUNT_UPPER(n), 0);
+}
+
+/*
+ * Finish a read of all 40 bits that began with @before, the lower half. The
+ * order lower, upper, lower is right whether or not one half latches the other.
+ * After a carry the next is seconds away, so one retry is enough.
+ */
+static u64 numachip_counter_read_whole(struct numachip_chip *chip, int n, u32 before)
+{
+	u32 upper = numachip_read(chip, NUMACHIP_COUNT_UPPER(n));
+	u32 lower = numachip_read(chip, NUMACHIP_COUNT_LOWER(n));
+
+	if (lower < before) {
+		upper = numachip_read(chip, NUMACHIP_COUNT_UPPER(n));
+		lower = numachip_read(chip, NUMACHIP_COUNT_LOWER(n));
+	}
+
+	return ((u64)upper << 32 | lower) & NUMACHIP_COUNT_MAX;
+}
+
+static void numachip_counter_update_whole(struct numachip_chip *chip, int n, u32 lower)
+{
+	u64 raw = numachip_counter_read_whole(chip, n, lower);
+
+	if (!numachip_slot_advance(&chip->slots[n], raw, local_clock())) {
+		numachip_note_interference(chip);
+		numachip_counter_zero(chip, n);
+	}
+}
+
+/* Return counter @n's total. This takes one access if the last was recent. */
+u64 numachip_counter_read(struct numachip_chip *chip, int n)
+{
+	struct numachip_slot *slot = &chip->slots[n];
+
+	if (!slot->settled) {
+		u32 lower = numachip_read(chip, NUMACHIP_COUNT_LOWER(n));
+
+		if (!numachip_slot_advance_lower(slot, lower, local_clock()))
+			numachip_counter_update_whole(chip, n, lower);
+	}
+
+	return slot->total;
+}
+
+/*
+ * Nobody knows whether a full counter wraps or sticks, so never let one fill.
+ * The lower half runs on while the upper is cleared, and nothing is lost.
+ */
+static void numachip_counter_rewind(struct numachip_chip *chip, int n)
+{
+	struct numachip_slot *slot = &chip->slots[n];
+	u64 raw;
+
+	numachip_write(chip, NUMACHIP_COUNT_UPPER(n), 0);
+	raw = numachip_counter_read_whole(chip, n, numachip_read(chip, NUMACHIP_COUNT_LOWER(n)));
+	slot->total += (u32)(raw - slot->raw);
+	slot->raw = raw;
+	slot->stamp = local_clock();
+}
+
+static bool numachip_counter_is_intact(struct numachip_chip *chip, int n)
+{
+	u32 filter = numachip_read(chip, NUMACHIP_FILTER(n));
+
+	filter &= NUMACHIP_FILTER_MASK | NUMACHIP_FILTER_COMPARE;
+	if (filter != numachip_filter(chip->slots[n].config))
+		return false;
+
+	return n != NUMACHIP_TIMER_COUNTER ||
+	       !(numachip_read(chip, NUMACHIP_TIMER) & NUMACHIP_TIMER_ENABLE);
+}
+
+/*
+ * Tools that use /dev/mem can change the registers at any time. Check every
+ * running counter's select, and the rest for those in @counters. One that was
+ * changed is set up again, and what it counted since its last read is dropped.
+ */
+static void numachip_audit(struct numachip_chip *chip, unsigned long counters)
+{
+	u32 changed = numachip_read(chip, NUMACHIP_SELECT) ^ chip->select;
+	unsigned long damaged = 0;
+	int n;
+
+	for (n = 0; n < NUMACHIP_COUNTERS; n++) {
+		if (!chip->slots[n].config)
+			continue;
+		if ((changed & NUMACHIP_SELECT_FIELD(n)) ||
+		    (test_bit(n, &counters) && !numachip_counter_is_intact(chip, n)))
+			__set_bit(n, &damaged);
+	}
+
+	if (changed)
+		numachip_write(chip, NUMACHIP_SELECT, chip->select);
+
+	for_each_set_bit(n, &damaged, NUMACHIP_COUNTERS) {
+		if (n == NUMACHIP_TIMER_COUNTER)
+			numachip_write(chip, NUMACHIP_TIMER, 0);
+		numachip_write(chip, NUMACHIP_FILTER(n), numachip_filter(chip->slots[n].config));
+		numachip_counter_zero(chip, n);
+	}
+
+	if (damaged)
+		numachip_note_interference(chip);
+}
+
+static void numachip_counter_program(struct numachip_chip *chip, int n, u32 config)
+{
+	struct numachip_slot *slot = &chip->slots[n];
+	bool select_is_known = numachip_is_counting(chip);
+	bool was_stopped = !slot->config;
+	u32 select = chip->select & ~NUMACHIP_SELECT_FIELD(n);
+
+	/* Look before overwriting the evidence. */
+	if (select_is_known)
+		numachip_audit(chip, BIT(n));
+
+	select |= FIELD_GET(NUMACHIP_CONFIG_SELECT, config) << NUMACHIP_SELECT_SHIFT(n);
+	if (!select_is_known || select != chip->select)
+		numachip_write(chip, NUMACHIP_SELECT, select);
+	chip->select = select;
+
+	if (was_stopped && n == NUMACHIP_TIMER_COUNTER) {
+		chip->saved_timer = numachip_read(chip, NUMACHIP_TIMER);
+		numachip_write(chip, NUMACHIP_TIMER, 0);
+	}
+	numachip_write(chip, NUMACHIP_FILTER(n), numachip_filter(config));
+
+	/* A counter that was running is known to be sound: it only needs a read. */
+	if (was_stopped)
+		numachip_counter_zero(chip, n);
+	slot->settled = was_stopped;
+	slot->held = false;
+	slot->config = config;
+}
+
+static void numachip_counter_stop(struct numachip_chip *chip, int n)
+{
+	/* Most runs end before the first poll, and must not miss interference. */
+	numachip_audit(chip, BIT(n));
+
+	numachip_write(chip, NUMACHIP_FILTER(n), 0);
+	if (n == NUMACHIP_TIMER_COUNTER)
+		numachip_write(chip, NUMACHIP_TIMER, chip->saved_timer);
+	chip->slots[n].config = 0;
+}
+
+/*
+ * To make any change, the perf core removes all events and adds them again.
+ * Reading each counter once in that time lets an event that returns go on
+ * from the very count at which it left.
+ */
+static void numachip_counter_settle(struct numachip_chip *chip, int n)
+{
+	numachip_counter_read(chip, n);
+	chip->slots[n].settled = true;
+}
+
+/* Return a counter that counts @config, or -EAGAIN if all are taken. */
+int numachip_counter_get(struct numachip_chip *chip, u32 config)
+{
+	int n = numachip_slot_find(chip->slots, config);
+
+	if (n < 0)
+		return n;
+
+	if (chip->slots[n].config != config)
+		numachip_counter_program(chip, n, config);
+	numachip_counter_settle(chip, n);
+	chip->slots[n].users++;
+	return n;
+}
+
+/* The counter runs on until numachip_counters_commit(). */
+void numachip_counter_put(struct numachip_chip *chip, int n)
+{
+	numachip_counter_settle(chip, n);
+	chip->slots[n].users--;
+}
+
+/* Stop the counters that nobody came back for, and poll only if any are left. */
+void numachip_counters_commit(struct numachip_chip *chip)
+{
+	int n;
+
+	for (n = 0; n < NUMACHIP_COUNTERS; n++) {
+		struct numachip_slot *slot = &chip->slots[n];
+
+		slot->settled = false;
+		if (slot->config && !slot->users && !slot->held)
+			numachip_counter_stop(chip, n);
+	}
+
+	/* Restarting a queued timer would let multiplexing put it off for ever. */
+	if (!numachip_is_counting(chip))
+		hrtimer_try_to_cancel(&chip->poll);
+	else if (!hrtimer_is_queued(&chip->poll) && READ_ONCE(chip->reader) == smp_processor_id())
+		hrtimer_start(&chip->poll, ns_to_ktime(NUMACHIP_POLL_NS),
+			      HRTIMER_MODE_REL_PINNED_HARD);
+}
+
+void numachip_counters_poll(struct numachip_chip *chip)
+{
+	int n;
+
+	if (!numachip_is_counting(chip))
+		return;
+
+	numachip_audit(chip, NUMACHIP_ALL_COUNTERS);
+
+	for (n = 0; n < NUMACHIP_COUNTERS; n++) {
+		if (!chip->slots[n].config)
+			continue;
+		numachip_counter_update_whole(chip, n,
+					      numachip_read(chip, NUMACHIP_COUNT_LOWER(n)));
+		if (chip->slots[n].raw >= NUMACHIP_REWIND_AT)
+			numachip_counter_rewind(chip, n);
+	}
+
+	numachip_counters_commit(chip);
+}
+
+static enum hrtimer_restart numachip_poll_timer(struct hrtimer *timer)
+{
+	struct numachip_chip *chip = container_of(timer, struct numachip_chip, poll);
+
+	raw_spin_lock(&chip->lock);
+	numachip_counters_poll(chip);
+	raw_spin_unlock(&chip->lock);
+
+	/* The poll has started the timer again if it is still needed. */
+	return HRTIMER_NORESTART;
+}
+
+void numachip_counters_init(struct numachip_chip *chip)
+{
+	raw_spin_lock_init(&chip->lock);
+	init_irq_work(&chip->report, numachip_report);
+	hrtimer_setup(&chip->poll, numachip_poll_timer, CLOCK_MONOTONIC,
+		      HRTIMER_MODE_REL_PINNED_HARD);
+}
+
+void numachip_counters_exit(struct numachip_chip *chip)
+{
+	hrtimer_cancel(&chip->poll);
+	irq_work_sync(&chip->report);
+}

@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef NUMACHIP_H
+#define NUMACHIP_H
+
+#include <linux/cpumask.h>
+#include <linux/device.h>
+#include <linux/hrtimer.h>
+#include <linux/irq_work.h>
+#include <linux/percpu.h>
+#include <linux/perf_event.h>
+#include <linux/spinlock.h>
+
+#include "slot.h"
+
+#define NUMACHIP_NO_READER	(-1)
+
+/**
+ * struct numachip_chip - one server's chip
+ * @dev: its directory in sysfs
+ * @regs: the local alias, which reaches this chip only from its own CPUs
+ * @id: its address on the fabric
+ * @reader: the CPU that its events live on, or NUMACHIP_NO_READER
+ * @mover: the task that is moving its events to a new reader
+ * @moves: how many such moves have begun
+ * @lock: guards the registers and the fields below. Only NMIs and a change
+ *	of reader ever contend for it.
+ * @slots: its counters
+ * @select: what the select register should hold
+ * @saved_timer: what the timer register held before counter 7 was borrowed
+ * @poll: reads the counters before they can overflow
+ * @interference: how often something else was found to have written registers
+ * @report: logs that, which cannot be done under the scheduler's locks
+ */
+struct numachip_chip {
+	struct device dev;
+	void __iomem *regs;
+	u16 id;
+	int reader;
+	struct task_struct *mover;
+	u64 moves;
+	raw_spinlock_t lock; /* see above */
+	struct numachip_slot slots[NUMACHIP_COUNTERS];
+	u32 select;
+	u32 saved_timer;
+	struct hrtimer poll;
+	unsigned long interference;
+	struct irq_work report;
+};
+
+#define to_numachip_chip(d)	container_of(d, struct numachip_chip, dev)
+
+/* counters.c: call these on one of the chip's CPUs, with its lock held. */
+int numachip_counter_get(struct numachip_chip *chip, u32 config);
+void numachip_counter_put(struct numachip_chip *chip, int n);
+u64 numachip_counter_read(struct numachip_chip *chip, int n);
+void numachip_counters_commit(struct numachip_chip *chip);
+void numachip_counters_poll(struct numachip_chip *chip);
+
+/* counters.c: the start and end of a chip's life. */
+void numachip_counters_init(struct numachip_chip *chip);
+void numachip_counters_exit(struct numachip_chip *chip);
+
+/* hotplug.c */
+DECLARE_PER_CPU(struct numachip_chip *, numachip_cpu_chip);
+extern struct cpumask numachip_readers;
+int numachip_hotplug_init(struct device *parent, void __iomem *regs);
+void numachip_hotplug_exit(void);
+
+/* pmu.c */
+extern struct pmu numachip_pmu;
+
+/* sysfs.c */
+extern const struct attribute_group *numachip_pmu_groups[];
+extern const struct attribute_group *numachip_chip_groups[];
+
+#endif /* NUMACHIP_H */

@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Perf driver for the Numascale NumaChip: recognising the machine, and probing. */
+#include <linux/acpi.h>
+#include <linux/cpu.h>
+#include <linux/io.h>
+#include <linux/module.h>
+#include <linux/platform_device.h>
+
+#include "compat.h"
+#include "numachip.h"
+
+static struct platform_device *numachip_device;
+
+/* Other vendors have OEMN tables too, so look at every instance. */
+static bool __init numachip_acpi_has(char *signature, const char *table_id)
+{
+	struct acpi_table_header *table;
+	bool found = false;
+	u32 instance = 1;
+
+	while (!found && ACPI_SUCCESS(acpi_get_table(signature, instance++, &table))) {
+		found = !memcmp(table->oem_id, "NUMASC", ACPI_OEM_ID_SIZE) &&
+			!memcmp(table->oem_table_id, table_id, ACPI_OEM_TABLE_ID_SIZE);
+		acpi_put_table(table);
+	}
+
+	return found;
+}
+
+/* Old firmware does not mark the MADT, and new may find no room for OEMN. */
+static bool __init numachip_is_present(void)
+{
+	return !acpi_disabled && (numachip_acpi_has(ACPI_SIG_MADT, "NCONNECT") ||
+				  numachip_acpi_has("OEMN", "NCONNECT") ||
+				  numachip_acpi_has("OEMN", "N313NUMA"));
+}
+
+static int __init numachip_probe(struct platform_device *pdev)
+{
+	struct resource *res = platform_get_resource(pdev, IORESOURCE_MEM, 0);
+	struct device *dev = &pdev->dev;
+	void __iomem *regs;
+	int err;
+
+	/* The APIC driver sends IPIs through the same window, so do not claim it. */
+	regs = devm_ioremap(dev, res->start, resource_size(res));
+	if (!regs)
+		return dev_err_probe(dev, -ENOMEM, "cannot map %pR\n", res);
+
+	numachip_set_parent(&numachip_pmu, dev);
+
+	/* No CPU may leave between finding the readers and registering the PMU. */
+	cpus_read_lock();
+	err = numachip_hotplug_init(dev, regs);
+	if (!err) {
+		/* Last, because once events can be opened there is no way back. */
+		err = perf_pmu_register(&numachip_pmu, "numachip", -1);
+		if (err)
+			numachip_hotplug_exit();
+	}
+	cpus_read_unlock();
+	if (err)
+		return dev_err_probe(dev, err, "cannot set up the PMU\n");
+
+	dev_info(dev, "%u chips\n", cpumask_weight(&numachip_readers));
+	return 0;
+}
+
+/* Nothing but the module's exit can unbind it, so there is no remove(). */
+static struct platform_driver numachip_driver = {
+	.driver = {
+		.name = KBUILD_MODNAME,
+		/* Open events pin the module, but could not prevent an unbind. */
+		.suppress_bind_attrs = true,
+	},
+};
+
+static int __init numachip_init(void)
+{
+	struct resource regs = DEFINE_RES_MEM(NUMACHIP_LOCAL_BASE, NUMACHIP_LOCAL_SIZE);
+
+	if (!numachip_is_present())
+		return -ENODEV;
+
+	numachip_device = platform_create_bundle(&numachip_driver, numachip_probe, &regs, 1,
+						 NULL, 0);
+	return PTR_ERR_OR_ZERO(numachip_device);
+}
+module_init(numachip_init);
+
+static void __exit numachip_exit(void)
+{
+	cpus_read_lock();
+	numachip_cancel_rotation(&numachip_pmu);
+	perf_pmu_unregister(&numachip_pmu);
+	numachip_hotplug_exit();
+	cpus_read_unlock();
+
+	platform_driver_unregister(&numachip_driver);
+	platform_device_unregister(numachip_device);
+}
+module_exit(numachip_exit);
+
+MODULE_DESCRIPTION("Numascale NumaChip performance counters");
+MODULE_LICENSE("GPL");

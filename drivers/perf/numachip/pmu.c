@@ -1,0 +1,244 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The perf callbacks. An event is a view of a counter's total: what that has
+ * gained since the event started. Equal events can therefore share a counter.
+ */
+#include <linux/module.h>
+#include <linux/sched.h>
+
+#include "compat.h"
+#include "numachip.h"
+
+#define NUMACHIP_CONFIG_VALID	(NUMACHIP_CONFIG_SELECT | NUMACHIP_CONFIG_MASK | \
+				 NUMACHIP_CONFIG_COMPARE | NUMACHIP_CONFIG_INV)
+
+/* The distinct things that a group counts. */
+struct numachip_group {
+	u32 configs[NUMACHIP_COUNTERS];
+	int count;
+};
+
+static int numachip_refuse(int err, const char *reason)
+{
+	dev_dbg(numachip_pmu.dev, "event refused: %s\n", reason);
+	return err;
+}
+
+static int numachip_group_add(struct numachip_group *group, struct perf_event *event)
+{
+	int i;
+
+	if (is_software_event(event))
+		return 0;
+	if (event->pmu != &numachip_pmu)
+		return numachip_refuse(-EINVAL, "its group spans hardware PMUs");
+
+	for (i = 0; i < group->count; i++)
+		if (group->configs[i] == event->hw.config)
+			return 0;
+
+	if (group->count == NUMACHIP_COUNTERS)
+		return numachip_refuse(-EINVAL, "its group needs more than eight counters");
+	group->configs[group->count++] = event->hw.config;
+	return 0;
+}
+
+/* Disabled members count too: they can be enabled at any time. */
+static int numachip_check_group(struct perf_event *event)
+{
+	struct perf_event *sibling, *leader = event->group_leader;
+	struct numachip_group group = {};
+	int err;
+
+	if (leader == event)
+		return 0;
+
+	err = numachip_group_add(&group, leader);
+	if (err)
+		return err;
+
+	for_each_sibling_event(sibling, leader) {
+		err = numachip_group_add(&group, sibling);
+		if (err)
+			return err;
+	}
+
+	return numachip_group_add(&group, event);
+}
+
+static int numachip_check_attr(struct perf_event *event)
+{
+	struct perf_event_attr *attr = &event->attr;
+
+	if (is_sampling_event(event) || has_branch_stack(event) || attr->precise_ip)
+		return numachip_refuse(-EOPNOTSUPP, "the chip cannot sample");
+	if (event->cpu < 0 || (event->attach_state & PERF_ATTACH_TASK))
+		return numachip_refuse(-EINVAL, "the chip cannot tell tasks apart");
+	if (event_has_any_exclude_flag(event))
+		return numachip_refuse(-EINVAL, "the chip cannot tell CPU modes apart");
+	if (attr->config & ~(u64)NUMACHIP_CONFIG_VALID)
+		return numachip_refuse(-EINVAL, "config has unknown bits");
+	if (attr->config1 || attr->config2 || numachip_config3(attr))
+		return numachip_refuse(-EINVAL, "config1 and up must be zero");
+	if (!(attr->config & NUMACHIP_CONFIG_MASK))
+		return numachip_refuse(-EINVAL, "a mask of zero counts nothing");
+	return 0;
+}
+
+/* Move the event to its chip's reader. */
+static int numachip_place_event(struct perf_event *event)
+{
+	struct numachip_chip *chip = READ_ONCE(per_cpu(numachip_cpu_chip, event->cpu));
+	struct perf_event *leader = event->group_leader;
+	int cpu = chip ? READ_ONCE(chip->reader) : NUMACHIP_NO_READER;
+
+	if (cpu == NUMACHIP_NO_READER)
+		return numachip_refuse(-ENODEV, "its chip has no online CPU");
+
+	if (leader != event) {
+		/* The leader may be waiting to move to a new reader. */
+		if (leader->pmu == &numachip_pmu && leader->pmu_private == chip)
+			cpu = leader->cpu;
+		if (leader->cpu != cpu)
+			return numachip_refuse(-EINVAL, "its leader is not on this chip's reader");
+	}
+
+	event->cpu = cpu;
+	event->pmu_private = chip;
+	return 0;
+}
+
+/* This runs before the core checks permissions, so it changes only @event. */
+static int numachip_event_init(struct perf_event *event)
+{
+	if (event->attr.type != event->pmu->type)
+		return -ENOENT;
+
+	event->hw.config = numachip_canonical(event->attr.config);
+	/* The core marks an event active before add(), and an NMI can read it then. */
+	event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
+
+	return numachip_check_attr(event) ?: numachip_check_group(event) ?:
+	       numachip_place_event(event);
+}
+
+static void numachip_event_update(struct numachip_chip *chip, struct perf_event *event)
+{
+	struct hw_perf_event *hwc = &event->hw;
+	u64 total;
+
+	if (hwc->state & PERF_HES_STOPPED)
+		return;
+
+	total = numachip_counter_read(chip, hwc->idx);
+	local64_add(total - local64_xchg(&hwc->prev_count, total), &event->count);
+}
+
+static void numachip_event_read(struct perf_event *event)
+{
+	struct numachip_chip *chip = event->pmu_private;
+
+	/* An NMI that interrupts the driver makes do with the last count. */
+	if (!in_nmi())
+		raw_spin_lock(&chip->lock);
+	else if (!raw_spin_trylock(&chip->lock))
+		return;
+
+	numachip_event_update(chip, event);
+	raw_spin_unlock(&chip->lock);
+}
+
+static void numachip_event_start(struct perf_event *event, int flags)
+{
+	struct numachip_chip *chip = event->pmu_private;
+
+	raw_spin_lock(&chip->lock);
+	numachip_event_update(chip, event);
+	local64_set(&event->hw.prev_count, numachip_counter_read(chip, event->hw.idx));
+	event->hw.state = 0;
+	raw_spin_unlock(&chip->lock);
+}
+
+static void numachip_event_stop(struct perf_event *event, int flags)
+{
+	struct numachip_chip *chip = event->pmu_private;
+
+	raw_spin_lock(&chip->lock);
+	numachip_event_update(chip, event);
+	event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
+	raw_spin_unlock(&chip->lock);
+}
+
+static int numachip_event_add(struct perf_event *event, int flags)
+{
+	struct numachip_chip *chip = event->pmu_private;
+	struct hw_perf_event *hwc = &event->hw;
+	int n;
+
+	raw_spin_lock(&chip->lock);
+	n = numachip_counter_get(chip, hwc->config);
+	if (n >= 0) {
+		struct numachip_slot *slot = &chip->slots[n];
+
+		/* After a move, keep the old zero and so the counts of the journey. */
+		if (!(slot->held && n == hwc->idx && hwc->last_tag == chip->moves))
+			local64_set(&hwc->prev_count, slot->total);
+		hwc->last_tag = 0;
+		hwc->idx = n;
+		if (flags & PERF_EF_START)
+			hwc->state = 0;
+	}
+	raw_spin_unlock(&chip->lock);
+
+	return min(n, 0);
+}
+
+static void numachip_event_del(struct perf_event *event, int flags)
+{
+	struct numachip_chip *chip = event->pmu_private;
+	struct hw_perf_event *hwc = &event->hw;
+
+	raw_spin_lock(&chip->lock);
+	numachip_counter_put(chip, hwc->idx);
+	numachip_event_update(chip, event);
+	hwc->state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
+
+	/* A move to another CPU takes a grace period. Count on through it. */
+	if (in_task() && current == READ_ONCE(chip->mover)) {
+		chip->slots[hwc->idx].held = true;
+		hwc->last_tag = chip->moves;
+	}
+	raw_spin_unlock(&chip->lock);
+}
+
+/* The chip has no way to freeze its counters, and needs none. */
+static void numachip_pmu_disable(struct pmu *pmu)
+{
+}
+
+static void numachip_pmu_enable(struct pmu *pmu)
+{
+	struct numachip_chip *chip = this_cpu_read(numachip_cpu_chip);
+
+	if (!chip)
+		return;
+
+	raw_spin_lock(&chip->lock);
+	numachip_counters_commit(chip);
+	raw_spin_unlock(&chip->lock);
+}
+
+struct pmu numachip_pmu = {
+	.module		= THIS_MODULE,
+	.attr_groups	= numachip_pmu_groups,
+	.task_ctx_nr	= perf_invalid_context,
+	.capabilities	= PERF_PMU_CAP_NO_EXCLUDE,
+	.event_init	= numachip_event_init,
+	.pmu_enable	= numachip_pmu_enable,
+	.pmu_disable	= numachip_pmu_disable,
+	.add		= numachip_event_add,
+	.del		= numachip_event_del,
+	.start		= numachip_event_start,
+	.stop		= numachip_event_stop,
+	.read		= numachip_event_read,
+};
