@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The control page, through which programs in the guest steer the emulator.
+ * It is BAR 0 of a PCI device that no real machine has: an array of 64-bit
+ * little-endian registers, first the machine's block and then one a chip.
+ */
+#ifndef MODEL_CONTROL_H
+#define MODEL_CONTROL_H
+
+#define EMU_PCI_VENDOR 0x1234
+#define EMU_PCI_DEVICE 0x4e43
+
+#define EMU_MAX_CHIPS 255
+#define EMU_BLOCK_REGS 32
+#define EMU_PAGE_SIZE ((1UL + EMU_MAX_CHIPS) * EMU_BLOCK_REGS * 8)
+
+/* The index of a chip's register. Chips are numbered by ascending fabric id. */
+#define EMU_CHIP_REG(chip, reg) ((1 + (chip)) * EMU_BLOCK_REGS + (reg))
+
+#define EMU_DEFAULT_HZ 200000000
+#define EMU_MAX_HZ 1000000000
+
+enum emu_machine_reg {
+	EMU_CHIPS, /* read: how many there are */
+	EMU_MY_CHIP, /* read: the chip of the CPU that asks */
+	EMU_VIOLATIONS, /* read: accesses that real hardware might not survive */
+	EMU_RUNNING, /* 0 stops every chip's clock, 1 lets it run */
+	EMU_CLOCK_HZ,
+	EMU_STICKY, /* 1: a full counter sticks; 0: it wraps */
+	EMU_LATCH, /* an enum emu_latch */
+	EMU_SCRAMBLE, /* write a seed: leave junk in every chip's counter registers */
+};
+
+enum emu_chip_reg {
+	EMU_ID, /* read: its fabric id */
+	EMU_PROFILE, /* an enum emu_profile */
+	EMU_STEP, /* write: let this many clocks pass at once */
+	EMU_QUERY, /* write: select | mask << 8 | compare << 16 */
+	EMU_TRUTH, /* read: the true count of the query since boot */
+	EMU_ACCESSES, /* read: accesses to its registers */
+	EMU_REMOTE_ACCESSES, /* read: those of them that crossed the fabric */
+	EMU_LAST_CPU, /* read: the CPU that made the latest */
+	EMU_TRAP_AFTER, /* write n: spring the trap after n more accesses; read: those left */
+	EMU_TRAP_STEP, /* write: clocks that pass when it springs */
+	EMU_TRAP_NMI, /* write 1: it also sends the accessing CPU an NMI */
+};
+
+/* Whether reading one half of a count freezes the other until that is read. */
+enum emu_latch {
+	EMU_LATCH_NONE,
+	EMU_UPPER_LATCHES_LOWER,
+	EMU_LOWER_LATCHES_UPPER,
+	EMU_LATCH_MODES,
+};
+
+enum emu_profile {
+	EMU_IDLE,
+	EMU_CPU_BOUND,
+	EMU_STREAMING,
+	EMU_CONTENDED,
+	EMU_PROFILES,
+};
+
+#define EMU_PROFILE_NAMES "idle", "cpu-bound", "streaming", "contended"
+
+#endif
