@@ -1,0 +1,65 @@
+# SPDX-License-Identifier: GPL-2.0
+
+define HELP
+make modules [KDIR=headers]  build the driver, by default for the running kernel
+make demo                    boot an emulated machine and count with perf
+make shell                   a prompt in that machine
+make run CMD='...'           run one command there
+make check                   run every test
+make bench                   measure what counting costs
+make soak|mutants|check-scale  the long tests
+make lint                    run every linter
+make clean                   remove build/; the cache stays
+
+KERNEL=6.1|6.12|debug picks the guest's kernel, and MACHINE='--chips 8' its
+shape: see tools/emulator/boot.py --help.
+endef
+
+MAKEFLAGS += --no-print-directory --no-builtin-rules
+.DEFAULT_GOAL := modules
+.DELETE_ON_ERROR:
+.SECONDARY:
+.PHONY: help modules clean FORCE
+
+CACHE := $(or $(NUMACHIP_CACHE),$(or $(XDG_CACHE_HOME),$(HOME)/.cache)/numachip-pmu)
+
+help:
+	@:$(info $(HELP))
+
+clean:
+	rm -rf build
+
+# The driver. Kbuild puts objects beside their sources, so each kernel gets a
+# directory of links to them.
+
+KDIR ?= /lib/modules/$(shell uname -r)/build
+MODULE_DIR ?= build/modules/$(notdir $(realpath $(KDIR)))
+MODULE_SOURCES := $(wildcard drivers/perf/numachip/*)
+
+modules:
+	@test -f $(KDIR)/Makefile || { echo "No kernel headers in $(KDIR):" \
+		"install linux-headers-$$(uname -r), or set KDIR" >&2; exit 1; }
+	@mkdir -p $(MODULE_DIR)
+	@ln -sf $(abspath $(MODULE_SOURCES)) $(MODULE_DIR)
+	$(MAKE) -C $(KDIR) M=$(abspath $(MODULE_DIR)) NUMACHIP_INCLUDE=$(CURDIR)/include modules
+	@$(if $(findstring s,$(firstword -$(MAKEFLAGS))),:,echo "Built $(MODULE_DIR)/numachip_pmu.ko")
+
+# User-space C.
+
+CFLAGS ?= -O2 -g
+C_OPTIONS = -std=gnu11 -D_GNU_SOURCE -Iinclude -Iinclude/uapi -pthread \
+	-Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers
+
+objects = $(patsubst %.c,build/obj/%.o,$(1))
+link = @mkdir -p $(@D) && echo "  LD      $@" && \
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $(filter %.o,$^) $(LDLIBS)
+
+build/obj/%.o: %.c
+	@mkdir -p $(@D) && echo "  CC      $<"
+	@$(CC) $(C_OPTIONS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+-include $(shell find build/obj -name '*.d' 2>/dev/null)
+
+include tools/emulator/build.mk
+include selftests/build.mk
+include tools/testing/build.mk

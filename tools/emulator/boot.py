@@ -1,0 +1,159 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: GPL-2.0
+"""Boot an emulated NumaConnect machine and run a command, or a shell, in it.
+
+The guest sees the host's files, and what it writes to them is thrown away. The
+exit status is the command's, or 125 if the machine failed: a kernel warning, an
+access that real hardware might not survive, a crash or a time-out.
+"""
+
+import argparse
+import os
+import re
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import acpi
+from machine import CACHE, TOP, Machine
+
+MACHINE_FAILED = 125
+KERNEL_WARNING = re.compile(
+    r"WARNING:|BUG:|Oops|UBSAN:|ODEBUG:|Call Trace:|Kernel panic|INFO: (task|rcu|trying)"
+    r"|rcu: INFO|kmemleak: \d+ new|NMI received for unknown reason"
+)
+
+
+def parse_arguments() -> tuple[argparse.Namespace, Machine]:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    add = parser.add_argument
+    add("command", nargs="?", help="a shell command (default: an interactive shell)")
+    add("--kernel", default="6.12", help="6.1, 6.12 (default), debug, or a directory like theirs")
+    add("--chips", type=int, default=4, help="default: 4")
+    add("--cpus-per-chip", type=int, default=2, help="default: 2")
+    add("--nodes-per-chip", type=int, default=1, help="default: 1; 0 is one socket and no NUMA")
+    add("--interleave", action="store_true", help="deal CPUs out in turn, last chip first")
+    add("--clock-hz", type=int, default=200_000_000, help="default: 200 MHz")
+    add("--firmware", choices=acpi.FIRMWARE, default="current", help="which ACPI tables")
+    add("--virtual-time", action="store_true", help="skip idle time; an instruction takes 2 ns")
+    add("--module", type=Path, help="the driver (default: the one built for the kernel)")
+    add("--no-load", action="store_true", help="do not load the driver")
+    add("--root", type=Path, default=Path("/"), help="the guest's root (default: the host's)")
+    add("--forward", type=int, action="append", default=[], metavar="PORT",
+        help="pass this port of the host's loopback on to the guest")
+    add("--append", default="", help="more kernel parameters")
+    add("--timeout", type=float, metavar="SECONDS", help="give up after this long")
+    options = parser.parse_args()
+
+    kernel = Path(options.kernel) if "/" in options.kernel else CACHE / "kernels" / options.kernel
+    fields = {name: getattr(options, name) for name in Machine.__dataclass_fields__}
+    machine = Machine(**{**fields, "kernel": kernel.absolute()})
+    options.module = (options.module or TOP / "build/modules" / kernel.name / "numachip_pmu.ko")
+
+    needed = [CACHE / "qemu/qemu", kernel / "initramfs"]
+    for path in needed + ([] if options.no_load else [options.module]):
+        if not path.exists():
+            parser.error(f"{path} is missing; run 'make machine KERNEL={options.kernel}'")
+    if problem := machine.problem():
+        parser.error(problem)
+    if options.command is None and not sys.stdin.isatty():
+        parser.error("a shell needs a terminal; give a command to run")
+    return options, machine
+
+
+def write_settings(options: argparse.Namespace, machine: Machine, exchange: Path) -> None:
+    columns, rows = shutil.get_terminal_size()
+    shell = (
+        f"stty rows {rows} cols {columns}; echo 'The traffic is synthetic; numachip-emu --help"
+        " says how to change it. Leave with exit.'; PS1='numaconnect:\\W# ' exec bash --norc"
+    )
+    settings = {
+        "command": shell if options.command is None else options.command,
+        "interactive": "yes" if options.command is None else "",
+        "load_module": "" if options.no_load else "yes",
+        "network": machine.kernel / "root" if machine.forward else "",
+        "export NUMACHIP_MODULE": options.module.absolute(),
+        "export NUMACHIP_WORKDIR": Path.cwd() if machine.root == Path("/") else "/",
+        "export NUMACHIP_VIRTUAL_TIME": "yes" if machine.virtual_time else "",
+        "export TERM": os.environ.get("TERM", "dumb"),
+        "export PATH": f"{TOP}/build/bin:/usr/sbin:/usr/bin:/sbin:/bin",
+    }
+    lines = (f"{name}={shlex.quote(str(value))}\n" for name, value in settings.items())
+    (exchange / "settings").write_text("".join(lines))
+    shutil.copy(TOP / "tools/emulator/guest/init", exchange)
+
+
+def run_qemu(command: list[str], interactive: bool, timeout: float | None, log: Path) -> None:
+    pumps: list[subprocess.Popen[bytes]] = []
+    ports: list[int] = []
+    if interactive:
+        command += ["-chardev", "stdio,id=tty,signal=off", "-device", "virtconsole,chardev=tty"]
+    else:
+        # QEMU opens its outputs by name, which works for a pipe but not for a socket.
+        for name, stream in (("stdout", sys.stdout), ("stderr", sys.stderr)):
+            source, sink = os.pipe()
+            pumps.append(subprocess.Popen(["cat"], stdin=source, stdout=stream))
+            os.close(source)
+            ports.append(sink)
+            command += ["-chardev", f"file,id={name},path=/dev/fd/{sink}"]
+            command += ["-device", f"virtserialport,chardev={name},name={name}"]
+
+    try:
+        with log.open("w") as errors:
+            subprocess.run(command, stdin=None if interactive else subprocess.DEVNULL,
+                           stderr=errors, pass_fds=ports, timeout=timeout, check=False)
+    finally:
+        for sink in ports:
+            os.close(sink)
+        for pump in pumps:
+            pump.wait()
+
+
+def read_log(path: Path) -> list[str]:
+    return path.read_text(errors="replace").splitlines() if path.exists() else []
+
+
+def machine_faults(exchange: Path) -> list[str]:
+    """What went wrong with the machine itself, as lines to show."""
+    kernel_log = read_log(exchange / "kernel.log")
+    qemu_log = read_log(exchange / "qemu.log")
+
+    faults = [line for line in qemu_log if "numachip violation" in line][:20]
+    for number, line in enumerate(kernel_log):
+        if KERNEL_WARNING.search(line):
+            return faults + ["the kernel warned:"] + kernel_log[max(number - 5, 0):number + 120]
+    if not (exchange / "status").exists():
+        faults += ["the machine stopped before the command ended"] + qemu_log + kernel_log[-30:]
+    return faults
+
+
+def main() -> int:
+    options, machine = parse_arguments()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+    with tempfile.TemporaryDirectory(prefix="numachip-") as directory:
+        exchange = Path(directory)
+        write_settings(options, machine, exchange)
+        faults = []
+        try:
+            run_qemu(machine.command_line(exchange), options.command is None, options.timeout,
+                     exchange / "qemu.log")
+        except subprocess.TimeoutExpired:
+            faults.append(f"timed out after {options.timeout:g} s")
+        except KeyboardInterrupt:
+            return 128 + signal.SIGINT
+
+        faults += machine_faults(exchange)
+        for line in faults:
+            print(f"machine: {line}", file=sys.stderr)
+        return MACHINE_FAILED if faults else int((exchange / "status").read_text())
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
+#include <glob.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "emu.h"
+
+static volatile uint64_t *page;
+static int page_fd = -1;
+
+static bool is_control_device(const char *config_path)
+{
+	int fd = open(config_path, O_RDONLY | O_CLOEXEC);
+	uint16_t ids[2] = { 0 };
+
+	if (fd < 0)
+		return false;
+	if (read(fd, ids, sizeof(ids)) != sizeof(ids))
+		ids[0] = 0;
+	close(fd);
+	return ids[0] == EMU_PCI_VENDOR && ids[1] == EMU_PCI_DEVICE;
+}
+
+static void map_page(const char *config_path)
+{
+	char path[128];
+	void *mapping;
+
+	snprintf(path, sizeof(path), "%.*s/resource0",
+		 (int)(strrchr(config_path, '/') - config_path), config_path);
+	page_fd = open(path, O_RDWR | O_CLOEXEC);
+	if (page_fd < 0)
+		return;
+	mapping = mmap(NULL, EMU_PAGE_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, page_fd, 0);
+	if (mapping != MAP_FAILED)
+		page = mapping;
+}
+
+bool emu_open(void)
+{
+	glob_t found;
+
+	if (page || glob("/sys/bus/pci/devices/0000:00:*/config", 0, NULL, &found))
+		return page;
+	for (size_t i = 0; i < found.gl_pathc && !page; i++)
+		if (is_control_device(found.gl_pathv[i]))
+			map_page(found.gl_pathv[i]);
+	globfree(&found);
+	return page;
+}
+
+uint64_t emu_get(enum emu_machine_reg reg)
+{
+	return page[reg];
+}
+
+void emu_set(enum emu_machine_reg reg, uint64_t value)
+{
+	page[reg] = value;
+}
+
+uint64_t emu_chip_get(int chip, enum emu_chip_reg reg)
+{
+	return page[EMU_CHIP_REG(chip, reg)];
+}
+
+void emu_chip_set(int chip, enum emu_chip_reg reg, uint64_t value)
+{
+	page[EMU_CHIP_REG(chip, reg)] = value;
+}
+
+uint64_t emu_truth(int chip, uint64_t config)
+{
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	uint64_t query = config & 0xffff07, count;
+
+	if (config >> 24 & 1)
+		query ^= 0xff0000;
+
+	/* It takes two accesses, between which no thread or process may ask. */
+	pthread_mutex_lock(&lock);
+	flock(page_fd, LOCK_EX);
+	emu_chip_set(chip, EMU_QUERY, query);
+	count = emu_chip_get(chip, EMU_TRUTH);
+	flock(page_fd, LOCK_UN);
+	pthread_mutex_unlock(&lock);
+	return count;
+}
+
+void emu_step(int chip, uint64_t cycles)
+{
+	struct timespec wait = { (time_t)(cycles / 1000000000), (long)(cycles % 1000000000) };
+
+	/* The driver drops counts that arrive faster than any clock could make them. */
+	while (nanosleep(&wait, &wait))
+		;
+	emu_chip_set(chip, EMU_STEP, cycles);
+}

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The control page, for programs that run in the guest. */
+#ifndef GUEST_EMU_H
+#define GUEST_EMU_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "../model/control.h"
+
+/* Map the page. False on real hardware, where looking for it does no harm. */
+bool emu_open(void);
+
+uint64_t emu_get(enum emu_machine_reg reg);
+void emu_set(enum emu_machine_reg reg, uint64_t value);
+uint64_t emu_chip_get(int chip, enum emu_chip_reg reg);
+void emu_chip_set(int chip, enum emu_chip_reg reg, uint64_t value);
+
+/* The true count since boot of a perf config: select, mask, compare and inv. */
+uint64_t emu_truth(int chip, uint64_t config);
+
+/* Let @cycles pass on a stopped chip, after as much time as that takes at 1 GHz. */
+void emu_step(int chip, uint64_t cycles);
+
+#endif

@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: GPL-2.0
+/* numachip-emu: the control page from the guest's shell. */
+#include <err.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "emu.h"
+
+static const char usage[] =
+	"Usage: numachip-emu COMMAND\n"
+	"Steer the emulated chips, whose traffic is synthetic.\n\n"
+	"  status                 show each chip's profile and register accesses\n"
+	"  profile CHIP|all NAME  switch to idle, cpu-bound, streaming or contended\n"
+	"  stop, run              stop or start every chip's clock\n"
+	"  step CHIP|all CLOCKS   let that many clocks pass\n"
+	"  truth CHIP|all EVENT   print the true count since boot of a name or a config\n"
+	"  set SWITCH VALUE       clock-hz 1..1000000000, sticky 0|1, latch 0|1|2,\n"
+	"                         or scramble SEED to leave junk in the registers\n";
+
+static const char *const profiles[] = { EMU_PROFILE_NAMES };
+
+static uint64_t parse_number(const char *text, const char *what, uint64_t min, uint64_t max)
+{
+	char *end;
+	uint64_t value;
+
+	errno = 0;
+	value = strtoull(text, &end, 0);
+	if (errno || end == text || *end || strchr(text, '-') || value < min || value > max)
+		errx(2, "%s must be a number from %" PRIu64 " to %" PRIu64 ", not '%s'", what, min,
+		     max, text);
+	return value;
+}
+
+static uint64_t parse_event(const char *text)
+{
+#define NUMACHIP_EVENT(name, select, mask, compare, description) \
+	if (!strcmp(text, #name))                                \
+		return (select) | (mask) << 8 | (compare) << 16;
+#include <linux/numachip_events.h>
+
+	return parse_number(text, "an event with no name", 0, 0x1ffff07);
+}
+
+static void set_profile(int chip, const char *name)
+{
+	for (int profile = 0; profile < EMU_PROFILES; profile++) {
+		if (!strcmp(name, profiles[profile])) {
+			emu_chip_set(chip, EMU_PROFILE, profile);
+			return;
+		}
+	}
+	errx(2, "no profile '%s': choose idle, cpu-bound, streaming or contended", name);
+}
+
+static void step(int chip, const char *clocks)
+{
+	emu_step(chip, parse_number(clocks, "the step", 0, 1ULL << 50));
+}
+
+static void print_truth(int chip, const char *event)
+{
+	printf("%" PRIu64 "\n", emu_truth(chip, parse_event(event)));
+}
+
+static void on_chips(void (*action)(int, const char *), const char *which, const char *argument)
+{
+	int chips = (int)emu_get(EMU_CHIPS);
+
+	if (strcmp(which, "all") != 0)
+		action((int)parse_number(which, "the chip", 0, chips - 1), argument);
+	else
+		for (int chip = 0; chip < chips; chip++)
+			action(chip, argument);
+}
+
+static void set_switch(const char *name, const char *value)
+{
+	static const struct {
+		const char *name;
+		enum emu_machine_reg reg;
+		uint64_t min, max;
+	} switches[] = {
+		{ "clock-hz", EMU_CLOCK_HZ, 1, EMU_MAX_HZ },
+		{ "sticky", EMU_STICKY, 0, 1 },
+		{ "latch", EMU_LATCH, 0, EMU_LATCH_MODES - 1 },
+		{ "scramble", EMU_SCRAMBLE, 0, UINT64_MAX },
+	};
+
+	for (size_t i = 0; i < sizeof(switches) / sizeof(*switches); i++) {
+		if (!strcmp(name, switches[i].name)) {
+			emu_set(switches[i].reg,
+				parse_number(value, name, switches[i].min, switches[i].max));
+			return;
+		}
+	}
+	errx(2, "no switch '%s'; see numachip-emu --help", name);
+}
+
+static void print_status(void)
+{
+	printf("Synthetic traffic at %" PRIu64 " Hz, %s\n", emu_get(EMU_CLOCK_HZ),
+	       emu_get(EMU_RUNNING) ? "running" : "stopped");
+	printf("chip  id     profile    accesses\n");
+	for (int chip = 0; chip < (int)emu_get(EMU_CHIPS); chip++)
+		printf("%4d  0x%03" PRIx64 "  %-9s  %8" PRIu64 "\n", chip,
+		       emu_chip_get(chip, EMU_ID), profiles[emu_chip_get(chip, EMU_PROFILE)],
+		       emu_chip_get(chip, EMU_ACCESSES));
+}
+
+int main(int argc, char **argv)
+{
+	const char *command = argc > 1 ? argv[1] : "";
+
+	if (!strcmp(command, "--help"))
+		return fputs(usage, stdout) < 0;
+	if (!emu_open())
+		errx(1, "no control page: this works only as root in the emulated machine");
+
+	if (argc == 2 && !strcmp(command, "status"))
+		print_status();
+	else if (argc == 2 && (!strcmp(command, "stop") || !strcmp(command, "run")))
+		emu_set(EMU_RUNNING, !strcmp(command, "run"));
+	else if (argc == 4 && !strcmp(command, "profile"))
+		on_chips(set_profile, argv[2], argv[3]);
+	else if (argc == 4 && !strcmp(command, "step"))
+		on_chips(step, argv[2], argv[3]);
+	else if (argc == 4 && !strcmp(command, "truth"))
+		on_chips(print_truth, argv[2], argv[3]);
+	else if (argc == 4 && !strcmp(command, "set"))
+		set_switch(argv[2], argv[3]);
+	else {
+		fputs(usage, stderr);
+		return 2;
+	}
+	return 0;
+}

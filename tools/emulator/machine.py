@@ -1,0 +1,116 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The shape of an emulated machine, and the QEMU command line that makes it."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import acpi
+
+TOP = Path(__file__).resolve().parents[2]
+CACHE = Path(
+    os.environ.get("NUMACHIP_CACHE")
+    or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "numachip-pmu"
+)
+MAX_CPUS = 255
+GUEST_ADDRESS = "10.0.2.15"
+
+
+def escape(value: object) -> str:
+    """A path as part of a QEMU option, in which commas separate the parts."""
+    return str(value).replace(",", ",,")
+
+
+@dataclass(frozen=True)
+class Machine:
+    kernel: Path
+    root: Path
+    chips: int
+    cpus_per_chip: int
+    nodes_per_chip: int
+    interleave: bool
+    clock_hz: int
+    firmware: str
+    virtual_time: bool
+    forward: list[int]
+    append: str
+
+    @property
+    def cpus(self) -> int:
+        return self.chips * self.cpus_per_chip
+
+    def problem(self) -> str | None:
+        if self.chips < 1 or self.cpus_per_chip < 1 or self.cpus > MAX_CPUS:
+            return f"there must be a chip, a CPU on each, and at most {MAX_CPUS} CPUs in all"
+        if self.nodes_per_chip < 0 or self.cpus_per_chip % max(self.nodes_per_chip, 1):
+            return "a chip's CPUs must divide evenly among its NUMA nodes"
+        if self.chips * self.nodes_per_chip > 128:
+            return "QEMU allows 128 NUMA nodes; try --nodes-per-chip 0"
+        if self.interleave and self.nodes_per_chip:
+            return "--interleave needs --nodes-per-chip 0"
+        if not 1 <= self.clock_hz <= 10**9:
+            return "the clock must be from 1 Hz to 1 GHz"
+        if self.virtual_time and self.kernel.name == "6.1" and self.cpus > 1:
+            return "with --virtual-time, Linux 6.1 hangs as it starts a second CPU"
+        return None
+
+    def _processors(self) -> list[str]:
+        nodes = self.chips * self.nodes_per_chip
+        sockets = max(nodes, 1)
+        cores = self.cpus // sockets
+        megabytes = max(2048 // sockets, 64)
+        arguments = ["-cpu", "Opteron_G3,phys-bits=48,-misalignsse"]
+        arguments += ["-smp", f"{self.cpus},sockets={sockets},cores={cores}"]
+        arguments += ["-m", f"{megabytes * sockets}M"]
+        for node in range(nodes):
+            arguments += ["-object", f"memory-backend-ram,id=ram{node},size={megabytes}M"]
+            arguments += ["-numa", f"node,nodeid={node},memdev=ram{node}"]
+            arguments += ["-numa", f"cpu,node-id={node},socket-id={node}"]
+        if self.virtual_time:
+            return arguments + ["-accel", "tcg", "-icount", "shift=1,sleep=off"]
+        return arguments + ["-accel", "tcg,thread=multi"]
+
+    def _chips(self, exchange: Path) -> list[str]:
+        size = acpi.fabric_size(self.chips)
+        device = (
+            f"numachip,chips={self.chips},cpus-per-chip={self.cpus_per_chip},"
+            f"size-x={size[0]},size-y={size[1]},clock-hz={self.clock_hz},"
+            f"interleave={'on' if self.interleave else 'off'}"
+        )
+        return [
+            *("-device", device),
+            *("-device", "numachip-bridge,addr=1a.0,multifunction=on"),
+            *("-device", "numachip-bridge,addr=1a.1"),
+            *acpi.qemu_arguments(acpi.FIRMWARE[self.firmware], size, exchange),
+        ]
+
+    def _network(self) -> list[str]:
+        if not self.forward:
+            return []
+        rules = "".join(f",hostfwd=tcp:127.0.0.1:{p}-{GUEST_ADDRESS}:{p}" for p in self.forward)
+        return [
+            *("-netdev", f"user,id=net,restrict=on,ipv6=off{rules}"),
+            *("-device", "virtio-net-pci,netdev=net,romfile="),
+        ]
+
+    def command_line(self, exchange: Path) -> list[str]:
+        """QEMU's arguments. The guest can write to `exchange` and to nothing else."""
+        shares = {
+            "root": f"path={escape(self.root)},readonly=on,multidevs=remap",
+            "exchange": f"path={escape(exchange)}",
+        }
+        # Emulated CPUs stall whenever the host is busy, which the checks of timers mistake
+        # for broken hardware.
+        cmdline = "console=ttyS0 loglevel=5 panic=-1 mitigations=off no_timer_check tsc=nowatchdog"
+        arguments = [
+            str(CACHE / "qemu/qemu"),
+            *("-machine", "q35,sata=off,smbus=off", "-nodefaults", "-no-reboot"),
+            *("-display", "none", "-L", "/usr/share/seabios", "-L", "/usr/share/qemu"),
+            *("-kernel", str(self.kernel / "vmlinuz"), "-initrd", str(self.kernel / "initramfs")),
+            *("-append", f"{cmdline} {self.append}"),
+            *("-serial", f"file:{exchange}/kernel.log", "-device", "virtio-serial-pci"),
+        ]
+        for tag, options in shares.items():
+            arguments += ["-fsdev", f"local,id={tag},security_model=none,{options}"]
+            arguments += ["-device", f"virtio-9p-pci,fsdev={tag},mount_tag={tag}"]
+        return arguments + self._processors() + self._chips(exchange) + self._network()

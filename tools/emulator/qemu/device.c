@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * "-device numachip": every chip of a NumaConnect machine. It maps their
+ * register window, and is itself the PCI device that holds the control page.
+ */
+#include "qemu/osdep.h"
+
+#include "exec/address-spaces.h"
+#include "hw/core/cpu.h"
+#include "hw/pci/pci.h"
+#include "hw/qdev-properties.h"
+#include "qapi/error.h"
+#include "qemu/error-report.h"
+#include "qemu/timer.h"
+#include "cpu.h"
+
+#include "fabric.h"
+
+#define TYPE_NUMACHIP "numachip"
+OBJECT_DECLARE_SIMPLE_TYPE(NumachipState, NUMACHIP)
+
+struct NumachipState {
+	PCIDevice parent;
+	MemoryRegion window, control;
+	struct fabric_config config;
+	struct fabric *fabric;
+};
+
+static uint64_t now_ns(void)
+{
+	return qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL);
+}
+
+static void send_nmi(unsigned int cpu)
+{
+	cpu_interrupt(qemu_get_cpu((int)cpu), CPU_INTERRUPT_NMI);
+}
+
+static void report_violation(const char *what)
+{
+	error_report("numachip violation: %s", what);
+}
+
+static const struct fabric_host qemu_host = { now_ns, send_nmi, report_violation };
+
+/* The monitor and the debugger have no CPU of their own. */
+static unsigned int accessing_cpu(void)
+{
+	return current_cpu ? current_cpu->cpu_index : 0;
+}
+
+static uint64_t window_read(void *fabric, hwaddr offset, unsigned int size)
+{
+	return fabric_read(fabric, accessing_cpu(), offset, size);
+}
+
+static void window_write(void *fabric, hwaddr offset, uint64_t value, unsigned int size)
+{
+	fabric_write(fabric, accessing_cpu(), offset, size, value);
+}
+
+/* Every access reaches the model as it was made, for the model to judge. */
+static const MemoryRegionOps window_ops = {
+	.read = window_read,
+	.write = window_write,
+	.endianness = DEVICE_BIG_ENDIAN,
+	.valid = { .min_access_size = 1, .max_access_size = 8, .unaligned = true },
+	.impl = { .min_access_size = 1, .max_access_size = 8, .unaligned = true },
+};
+
+static uint64_t page_read(void *fabric, hwaddr offset, unsigned int size)
+{
+	return control_read(fabric, accessing_cpu(), offset / 8);
+}
+
+static void page_write(void *fabric, hwaddr offset, uint64_t value, unsigned int size)
+{
+	control_write(fabric, offset / 8, value);
+}
+
+static const MemoryRegionOps control_ops = {
+	.read = page_read,
+	.write = page_write,
+	.endianness = DEVICE_LITTLE_ENDIAN,
+	.valid = { .min_access_size = 8, .max_access_size = 8 },
+	.impl = { .min_access_size = 8, .max_access_size = 8 },
+};
+
+static void numachip_realize(PCIDevice *pci, Error **errp)
+{
+	NumachipState *s = NUMACHIP(pci);
+	const char *error;
+
+	s->fabric = fabric_create(&s->config, &qemu_host, &error);
+	if (!s->fabric) {
+		error_setg(errp, "%s", error);
+		return;
+	}
+
+	memory_region_init_io(&s->window, OBJECT(s), &window_ops, s->fabric, "numachip-window",
+			      FABRIC_WINDOW_SIZE);
+	memory_region_add_subregion(get_system_memory(), FABRIC_WINDOW_BASE, &s->window);
+
+	memory_region_init_io(&s->control, OBJECT(s), &control_ops, s->fabric, "numachip-control",
+			      EMU_PAGE_SIZE);
+	pci_register_bar(pci, 0, PCI_BASE_ADDRESS_SPACE_MEMORY, &s->control);
+}
+
+static Property numachip_properties[] = {
+	DEFINE_PROP_UINT32("chips", NumachipState, config.chips, 1),
+	DEFINE_PROP_UINT32("cpus-per-chip", NumachipState, config.cpus_per_chip, 1),
+	DEFINE_PROP_UINT32("size-x", NumachipState, config.size_x, 2),
+	DEFINE_PROP_UINT32("size-y", NumachipState, config.size_y, 2),
+	DEFINE_PROP_BOOL("interleave", NumachipState, config.interleave, false),
+	DEFINE_PROP_UINT32("clock-hz", NumachipState, config.clock_hz, EMU_DEFAULT_HZ),
+	DEFINE_PROP_END_OF_LIST(),
+};
+
+static void numachip_class_init(ObjectClass *class, void *data)
+{
+	PCIDeviceClass *pci = PCI_DEVICE_CLASS(class);
+	DeviceClass *device = DEVICE_CLASS(class);
+
+	pci->realize = numachip_realize;
+	pci->vendor_id = EMU_PCI_VENDOR;
+	pci->device_id = EMU_PCI_DEVICE;
+	pci->class_id = PCI_CLASS_SYSTEM_OTHER;
+	device->desc = "The NumaChips of a NumaConnect-1 machine";
+	device->hotpluggable = false;
+	device_class_set_props(device, numachip_properties);
+}
+
+static const TypeInfo numachip_types[] = { {
+	.name = TYPE_NUMACHIP,
+	.parent = TYPE_PCI_DEVICE,
+	.instance_size = sizeof(NumachipState),
+	.class_init = numachip_class_init,
+	.interfaces = (InterfaceInfo[]){ { INTERFACE_CONVENTIONAL_PCI_DEVICE }, {} },
+} };
+
+DEFINE_TYPES(numachip_types)

@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: GPL-2.0
+specific_ss.add(files('bridge.c', 'chip.c', 'control.c', 'device.c', 'fabric.c', 'traffic.c'))

@@ -1,0 +1,58 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Tests that each need a machine of their own. They run on the host.
+
+# shellcheck source=selftests/ktap.sh
+. "$(dirname "$0")/../../../selftests/ktap.sh"
+
+boot() {
+	"$(dirname "$0")/../boot.py" --timeout 300 --chips 1 --cpus-per-chip 1 "$@"
+}
+
+test_output_and_status_reach_the_host() {
+	local status=0
+	# shellcheck disable=SC2016 # the guest expands it
+	boot 'echo "$((6 * 7))"; echo oops >/dev/stderr; sleep 999 & exit 7' \
+		>"$scratch/out" 2>"$scratch/err" || status=$?
+	expect_equal "7 42 oops" "$status $(<"$scratch/out") $(<"$scratch/err")"
+}
+
+test_a_bad_access_fails_the_run() {
+	expect_failure 125 "1-byte read at 0x3ffffff08008.*no chip has this id" \
+		boot '/run/busybox devmem 0x3ffffff08008 8; /run/busybox devmem 0x3fff00058008 32'
+}
+
+test_a_kernel_warning_fails_the_run() {
+	expect_failure 125 "kernel warned" boot 'echo "<4>WARNING: planted" >/dev/kmsg'
+}
+
+test_impossible_machines_are_refused() {
+	expect_failure 2 "at most 255 CPUs" boot --chips 200 --cpus-per-chip 2 true
+	expect_failure 2 "divide evenly" boot --nodes-per-chip 2 true
+}
+
+test_the_machine_shows_what_the_vendors_tools_look_for() {
+	# Fabric sizes of 1, 2 and 1; two PCI functions; chip 0x010's id, big-endian.
+	expect_equal "1210 0x1b47 0x0601 0x1b47 0x0602 0xA5A51000" "$(boot --chips 2 --no-load '
+		od -An -j36 -N2 -tx2 /sys/firmware/acpi/tables/OEMN
+		cat /sys/bus/pci/devices/0000:00:1a.{0,1}/{vendor,device}
+		/run/busybox devmem 0x3fff00108008 32' | xargs)"
+}
+
+test_each_numaconnect_firmware_is_recognised() {
+	for firmware in old no-oemn second-oemn; do
+		expect_equal numachip1 "$(boot --kernel 6.1 --firmware $firmware \
+			'cat /sys/bus/event_source/devices/numachip/identifier')"
+	done
+}
+
+test_other_machines_get_enodev_and_no_access() {
+	for firmware in plain numachip2 other-oemn; do
+		# shellcheck disable=SC2016 # the guest expands it
+		expect_equal "No such device 0" "$(boot --firmware $firmware --no-load '
+			insmod "$NUMACHIP_MODULE" 2>&1 | grep -o "No such device$"
+			numachip-emu status | awk "END { print \$NF }"' | xargs)"
+	done
+}
+
+run_tests
