@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <endian.h>
+#include <err.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "emulated.h"
+
+#define REGISTERS_SIZE 0x8000
+
+bool emulator_reset(void)
+{
+	if (!emu_open())
+		return false;
+
+	emu_set(EMU_RUNNING, 0);
+	emu_set(EMU_CLOCK_HZ, EMU_DEFAULT_HZ);
+	emu_set(EMU_STICKY, 0);
+	emu_set(EMU_LATCH, EMU_LATCH_NONE);
+	for (int chip = 0; chip < (int)emu_get(EMU_CHIPS); chip++) {
+		emu_chip_set(chip, EMU_PROFILE, EMU_CONTENDED);
+		emu_chip_set(chip, EMU_TRAP_AFTER, 0);
+		emu_chip_set(chip, EMU_TRAP_STEP, 0);
+		emu_chip_set(chip, EMU_TRAP_NMI, 0);
+	}
+	for (int cpu = 1; cpu < cpu_count(); cpu++)
+		if (cpu_set_online(cpu, true))
+			err(1, "bringing CPU %d online", cpu);
+
+	helper_module_unload();
+	if ((pmu_present() && driver_unload()) || driver_load())
+		err(1, "reloading the driver");
+	return true;
+}
+
+bool time_is_virtual(void)
+{
+	const char *value = getenv("NUMACHIP_VIRTUAL_TIME");
+
+	return value && *value;
+}
+
+struct watch watch_open_attr(int chip, const struct perf_event_attr *attr, int group)
+{
+	return (struct watch){
+		.fd = event_open(attr, chip_reader(chip), group),
+		.chip = chip,
+		.config = attr->config,
+		.start = emu_truth(chip, attr->config),
+	};
+}
+
+struct watch watch_open(int chip, uint64_t config)
+{
+	struct perf_event_attr attr = event_attr(config);
+
+	return watch_open_attr(chip, &attr, -1);
+}
+
+uint64_t watch_truth(const struct watch *watch)
+{
+	return emu_truth(watch->chip, watch->config) - watch->start;
+}
+
+void run_traffic(uint64_t ns)
+{
+	emu_set(EMU_RUNNING, 1);
+	sleep_ns(ns);
+	emu_set(EMU_RUNNING, 0);
+}
+
+uint64_t accesses(int chip)
+{
+	return emu_chip_get(chip, EMU_ACCESSES);
+}
+
+uint64_t all_accesses(void)
+{
+	uint64_t sum = 0;
+
+	for (int chip = 0; chip < (int)emu_get(EMU_CHIPS); chip++)
+		sum += accesses(chip);
+	return sum;
+}
+
+int poll_timers(void)
+{
+	return count_lines_with("/proc/timer_list", "numachip_poll_timer");
+}
+
+static volatile uint32_t *registers(int chip)
+{
+	static void *mappings[EMU_MAX_CHIPS];
+
+	if (!mappings[chip]) {
+		uint64_t base = 0x3fff00008000 | emu_chip_get(chip, EMU_ID) << 16;
+		int fd = open("/dev/mem", O_RDWR | O_CLOEXEC);
+
+		mappings[chip] = mmap(NULL, REGISTERS_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, fd,
+				      (off_t)base);
+		if (mappings[chip] == MAP_FAILED)
+			err(1, "mapping /dev/mem");
+		close(fd);
+	}
+	return mappings[chip];
+}
+
+uint32_t reg_read(int chip, unsigned int reg)
+{
+	return be32toh(registers(chip)[reg / 4]);
+}
+
+void reg_write(int chip, unsigned int reg, uint32_t value)
+{
+	registers(chip)[reg / 4] = htobe32(value);
+}
+
+/* Load the module at @relative, from the directory that holds the driver. */
+static int load(const char *relative, const char *parameters)
+{
+	const char *driver = getenv("NUMACHIP_MODULE");
+	char path[4096];
+	int fd, result;
+
+	if (!driver || !strchr(driver, '/'))
+		errx(1, "NUMACHIP_MODULE must be the path of numachip_pmu.ko");
+	snprintf(path, sizeof(path), "%.*s/%s", (int)(strrchr(driver, '/') - driver), driver,
+		 relative);
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return -errno;
+	result = syscall(SYS_finit_module, fd, parameters, 0) ? -errno : 0;
+	close(fd);
+	return result;
+}
+
+static int unload(const char *name)
+{
+	return syscall(SYS_delete_module, name, O_NONBLOCK) ? -errno : 0;
+}
+
+int driver_load(void)
+{
+	return load("numachip_pmu.ko", "");
+}
+
+int driver_unload(void)
+{
+	return unload("numachip_pmu");
+}
+
+int helper_module_load(const char *parameters)
+{
+	return load("test_modules/numachip_helper.ko", parameters);
+}
+
+int helper_module_unload(void)
+{
+	return unload("numachip_helper");
+}
+
+bool driver_left_traces(void)
+{
+	return pmu_present() || !access(CHIPS_DIR, F_OK) ||
+	       !access("/sys/bus/platform/drivers/numachip_pmu", F_OK) ||
+	       count_lines_with("/sys/devices/system/cpu/hotplug/states", "numachip") ||
+	       count_lines_with("/proc/iomem", "numachip") ||
+	       count_lines_with("/proc/vmallocinfo", "phys=0x00003ffffff08000");
+}

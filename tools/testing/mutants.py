@@ -1,0 +1,141 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: GPL-2.0
+"""Plant faults in a copy of the driver, one at a time, and see that a test fails for each."""
+
+import os
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+from run import LOGS, TOP, Outcome, run_suite
+from suites import TWO_CHIPS, VIRTUAL_TIME, Suite
+
+
+class Mutant(NamedTuple):
+    name: str
+    file: str
+    old: str
+    new: str
+    # A selftest program, and the test in it that is there to catch this.
+    test: str
+
+
+MUTANTS = [
+    Mutant("no-byte-swap", "counters.c", "return ioread32be(", "return ioread32(",
+           "count enable_disable_and_reset"),
+    Mutant("no-retry-on-carry", "counters.c", "if (lower < before)", "if (false)",
+           "overflow a_carry_inside_a_read"),
+    Mutant("no-timer", "counters.c", "else if (!hrtimer_is_queued(&chip->poll) &&",
+           "else if (false &&", "overflow hours_without_a_read"),
+    Mutant("timer-pushed-back", "counters.c", "!hrtimer_is_queued(&chip->poll) && ", "",
+           "multiplex rotation_does_not_put_off_the_poll"),
+    Mutant("timer-left-running", "counters.c", "hrtimer_try_to_cancel(&chip->poll);", "return;",
+           "cost of_idling"),
+    Mutant("32-bit-mask", "regs.h", "GENMASK_ULL(39, 0)", "GENMASK_ULL(31, 0)",
+           "overflow reads_at_any_pace"),
+    Mutant("lower-half-trusted-too-long", "slot.h", "(2 * NSEC_PER_SEC)", "(5 * NSEC_PER_SEC)",
+           "overflow reads_at_any_pace"),
+    Mutant("counter-allowed-to-fill", "counters.c", "BIT_ULL(39)", "BIT_ULL(40)",
+           "overflow hours_without_a_read"),
+    Mutant("rewind-loses-counts", "counters.c", "slot->total += (u32)(raw - slot->raw);", "",
+           "overflow a_carry_inside_a_poll"),
+    Mutant("clobbered-select", "counters.c", "chip->select & ~NUMACHIP_SELECT_FIELD(n)", "0",
+           "count a_group_is_read_together"),
+    Mutant("select-ored-in", "counters.c", "chip->select & ~NUMACHIP_SELECT_FIELD(n)",
+           "chip->select", "count every_named_event_on_every_chip"),
+    Mutant("stale-select-trusted", "counters.c", "!select_is_known || select != chip->select",
+           "select != chip->select", "count whatever_the_registers_held"),
+    Mutant("stale-upper-half", "counters.c",
+           "NUMACHIP_COUNT_LOWER(n), 0);\n\tnumachip_write(chip, NUMACHIP_COUNT_UPPER(n), 0);",
+           "NUMACHIP_COUNT_LOWER(n), 0);", "count whatever_the_registers_held"),
+    Mutant("timer-register-not-restored", "counters.c", "NUMACHIP_TIMER, chip->saved_timer)",
+           "NUMACHIP_TIMER, 1)", "count counter_7_is_taken_last_and_given_back"),
+    Mutant("counts-lost-in-reschedule", "counters.c", "chip->slots[n].settled = true;", "",
+           "count others_coming_and_going_cost_nothing"),
+    Mutant("spikes-believed", "slot.h", "if (delta > elapsed", "if (false && delta > elapsed",
+           "interference a_cleared_count_is_no_spike"),
+    Mutant("poll-does-not-audit", "counters.c", "numachip_audit(chip, NUMACHIP_ALL_COUNTERS);", "",
+           "interference the_poll_repairs_a_filter"),
+    Mutant("inv-ignored", "slot.h", "compare = ~compare;", "compare |= 0;",
+           "count high_and_low_add_up_to_the_clocks"),
+    Mutant("no-sharing", "slot.h", "if (slots[n].config == config)",
+           "if (slots[n].config == config && !slots[n].users)",
+           "count five_users_share_eight_counters"),
+    Mutant("migration-to-another-chip", "hotplug.c",
+           " && per_cpu(numachip_cpu_chip, cpu) == chip)", ")",
+           "hotplug readers_leave_in_turn_and_nothing_is_lost"),
+    Mutant("counts-lost-in-migration", "pmu.c", "chip->slots[hwc->idx].held = true;", "",
+           "hotplug readers_leave_in_turn_and_nothing_is_lost"),
+    Mutant("timer-left-on-old-reader", "hotplug.c", "hrtimer_cancel(&chip->poll);", "",
+           "hotplug the_timer_follows_the_reader"),
+    Mutant("disabled-siblings-skipped", "pmu.c", "err = numachip_group_add(&group, sibling);",
+           "err = sibling->state < 0 ? 0 : numachip_group_add(&group, sibling);",
+           "abi a_group_has_eight_counters"),
+    Mutant("unknown-bits-masked", "pmu.c", "attr->config & ~(u64)NUMACHIP_CONFIG_VALID", "false",
+           "abi unknown_config_bits_are_refused"),
+    Mutant("module-not-pinned", "pmu.c", "= THIS_MODULE,", "= NULL,",
+           "module an_open_event_pins_the_driver"),
+    Mutant("rotation-timer-not-cancelled", "platform.c",
+           "numachip_cancel_rotation(&numachip_pmu);", "",
+           "module unloading_straight_after_multiplexing"),
+    Mutant("nmi-waits-for-the-lock", "pmu.c", "if (!in_nmi())", "if (true)",
+           "context an_nmi_after_each_of_the_drivers_accesses"),
+]
+
+
+def build(mutant: Mutant, headers: str) -> str:
+    """Build the faulty driver, and return the module's path."""
+    directory = TOP / "build/mutants" / mutant.name
+    shutil.rmtree(directory, ignore_errors=True)
+    shutil.copytree(TOP / "drivers/perf/numachip", directory)
+    (directory / "test_modules").symlink_to(TOP / "build/modules/6.12/test_modules")
+
+    source = (directory / mutant.file).read_text()
+    if source.count(mutant.old) != 1:
+        sys.exit(f"{mutant.name}: {mutant.file} must have {mutant.old!r} exactly once")
+    (directory / mutant.file).write_text(source.replace(mutant.old, mutant.new))
+
+    made = subprocess.run(
+        ["make", "-s", "-C", headers, f"M={directory}", f"NUMACHIP_INCLUDE={TOP}/include"],
+        stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
+    if made.returncode:
+        sys.exit(f"{mutant.name} does not build:\n{made.stdout}")
+    return str(directory / "numachip_pmu.ko")
+
+
+def run_test(mutant: Mutant, headers: str) -> Outcome:
+    program, test = mutant.test.split()
+    path = f"build/selftests/{program}_test"
+    machine = TWO_CHIPS if path in VIRTUAL_TIME else "--chips 2"
+    suite = Suite(mutant.name, machine, [f"{path} -t {test}"], timeout=120)
+    return run_suite(suite, LOGS / f"mutant-{mutant.name}.log",
+                     f"--module {build(mutant, headers)}")
+
+
+def verdict(mutant: Mutant, outcome: Outcome) -> str | None:
+    """How the fault showed. A machine that never reached the test proves nothing."""
+    test = mutant.test.split()[1]
+    if any(line.startswith("not ok") and test in line for line in outcome.log.splitlines()):
+        return f"fails {test}"
+    if test in outcome.log and "machine: " in outcome.log:
+        return f"brings the machine down in {test}"
+    return None
+
+
+def main() -> int:
+    headers, *names = sys.argv[1:]
+    mutants = [mutant for mutant in MUTANTS if not names or mutant.name in names]
+    survivors = 0
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        for mutant, outcome in zip(mutants, pool.map(lambda m: run_test(m, headers), mutants)):
+            how = verdict(mutant, outcome)
+            survivors += how is None
+            print(f"{mutant.name:30} {how or 'SURVIVED'}", flush=True)
+    print(f"{len(mutants) - survivors} caught, {survivors} survived")
+    return 1 if survivors or not mutants else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,48 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Which test programs run where. Each prints KTAP."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Suite:
+    """Programs that share one boot of a machine, or run on the host if there is none."""
+
+    name: str
+    machine: str | None
+    programs: list[str]
+    # Whether "make check" runs it.
+    routine: bool = True
+    timeout: int = 1500
+
+
+def selftests(names: str) -> list[str]:
+    return [f"build/selftests/{name}_test" for name in names.split()]
+
+
+REAL_TIME = selftests("abi count context hotplug module stress")
+VIRTUAL_TIME = selftests("cost multiplex overflow interference")
+PERF = "selftests/perf_test.sh"
+HARDWARE = "selftests/hardware_test.sh"
+
+TWO_CHIPS = "--virtual-time --chips 2 --cpus-per-chip 1"
+
+# The slowest come first. The shapes differ so that a chip is never taken for a
+# socket or a node, nor CPU order for chip order.
+SUITES = [
+    Suite("debug", "--kernel debug --chips 2 --append kunit.enable=1",
+          [*REAL_TIME, "selftests/kunit_test.sh"]),
+    Suite("debug-faults", "--kernel debug --chips 2 --cpus-per-chip 1 --append kmemleak=on",
+          selftests("probe_fault")),
+    Suite("debug-virtual", f"--kernel debug {TWO_CHIPS}", VIRTUAL_TIME),
+    Suite("6.12", "--kernel 6.12 --chips 3 --nodes-per-chip 0 --interleave",
+          [PERF, *REAL_TIME, HARDWARE]),
+    Suite("6.1", "--kernel 6.1 --chips 3 --nodes-per-chip 2", [PERF, *REAL_TIME]),
+    Suite("6.12-virtual", f"--kernel 6.12 {TWO_CHIPS}", VIRTUAL_TIME),
+    Suite("6.1-virtual", "--kernel 6.1 --virtual-time --chips 1 --cpus-per-chip 1", VIRTUAL_TIME),
+    Suite("boot", None, ["tools/emulator/tests/boot_test.sh"]),
+    Suite("model", None, ["env CMOCKA_MESSAGE_OUTPUT=TAP build/tests/model_test"]),
+    Suite("soak", "--kernel 6.12 --chips 2",
+          ["env NUMACHIP_OPERATIONS=1000000 build/selftests/stress_test"],
+          routine=False, timeout=7200),
+]
