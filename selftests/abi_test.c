@@ -190,7 +190,7 @@ TEST_F(abi, eight_counters_tick)
 
 	/* Eight different filters that all match every clock: signal 5.1 is always low. */
 	for (int i = 0; i < 8; i++) {
-		self->attr.config = CYCLES | NUMACHIP_CONFIG(0, i << 4, 0);
+		self->attr.config = NUMACHIP_CONFIG(5, 0x02 | i << 4, 0);
 		fds[i] = event_open(&self->attr, self->cpu, -1);
 	}
 	sleep_ns(200 * MS);

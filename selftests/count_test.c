@@ -199,6 +199,21 @@ TEST_F_TIMEOUT(count, others_coming_and_going_cost_nothing, 120)
 	EXPECT_EXACT(link);
 }
 
+TEST_F(count, an_eighth_event_that_goes_first_costs_nothing)
+{
+	struct perf_event_attr attr = event_attr(CYCLES);
+	struct watch watches[7];
+
+	for (int i = 0; i < 7; i++)
+		watches[i] = watch_open(0, signal_config(i) | NUMACHIP_CONFIG_INV);
+	attr.pinned = 1;
+	emu_set(EMU_RUNNING, 1);
+	event_open(&attr, chip_reader(0), -1);
+	emu_set(EMU_RUNNING, 0);
+	for (int i = 0; i < 7; i++)
+		EXPECT_EXACT(watches[i]);
+}
+
 TEST_F(count, counter_7_is_taken_last_and_given_back)
 {
 	struct watch watches[8];

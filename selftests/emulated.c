@@ -22,6 +22,7 @@ bool emulator_reset(void)
 	emu_set(EMU_RUNNING, 0);
 	emu_set(EMU_CLOCK_HZ, EMU_DEFAULT_HZ);
 	emu_set(EMU_STICKY, 0);
+	emu_set(EMU_FAULT, EMU_SOUND);
 	emu_set(EMU_LATCH, EMU_LATCH_NONE);
 	for (int chip = 0; chip < (int)emu_get(EMU_CHIPS); chip++) {
 		emu_chip_set(chip, EMU_PROFILE, EMU_CONTENDED);

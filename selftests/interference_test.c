@@ -116,6 +116,15 @@ TEST_F(interference, a_short_run_notices_as_it_ends)
 	EXPECT_EQ(1, chip_number(0, "interference"));
 }
 
+TEST_F(interference, a_sharer_notices_as_it_ends)
+{
+	struct watch sharer = watch_open(0, self->watches[4].config);
+
+	reg_write(0, REG_FILTER(4), 0x0101);
+	close(sharer.fd);
+	EXPECT_EQ(1, chip_number(0, "interference"));
+}
+
 TEST_F(interference, reading_is_harmless)
 {
 	/* The route that the vendor's tools take: every register, by global address. */

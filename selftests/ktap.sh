@@ -65,5 +65,5 @@ run_tests() {
 		esac
 		rm -rf "$scratch"
 	done
-	exit $failed
+	return $failed
 }

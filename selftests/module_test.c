@@ -39,6 +39,15 @@ TEST_F(module, loading_reads_one_register_a_cpu)
 	EXPECT_EQ(before + cpu_count(), all_accesses());
 }
 
+TEST_F(module, chips_that_do_not_answer)
+{
+	ASSERT_EQ(0, driver_unload());
+	emu_set(EMU_FAULT, EMU_NO_ID);
+	EXPECT_EQ(-ENODEV, driver_load());
+	EXPECT_FALSE(driver_left_traces());
+	emu_set(EMU_FAULT, EMU_SOUND);
+}
+
 TEST_F(module, unloading_straight_after_multiplexing)
 {
 	int before = count_lines_with("/proc/timer_list", "perf_mux_hrtimer_handler");

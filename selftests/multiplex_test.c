@@ -95,6 +95,23 @@ TEST_F_TIMEOUT(multiplex, groups_take_turns_whole, 600)
 	}
 }
 
+TEST_F_TIMEOUT(multiplex, groups_of_five_leave_counter_7_alone, 600)
+{
+	uint64_t before;
+	int fds[5];
+
+	group_open(fds, 5, 0, chip_reader(0));
+	group_open(fds, 5, 5, chip_reader(0));
+	before = accesses(0);
+	sleep_ns(100 * self->interval);
+	/* At most ten accesses for each event that changes place. */
+	EXPECT_GE(101 * 5 * 10, accesses(0) - before);
+	/* To use counter 7, the driver would have to clear it. */
+	reg_write(0, REG_LOWER(7), 12345);
+	sleep_ns(100 * self->interval);
+	EXPECT_EQ(12345, reg_read(0, REG_LOWER(7)));
+}
+
 TEST_F_TIMEOUT(multiplex, a_pinned_event_stays_exact, 600)
 {
 	struct perf_event_attr attr = event_attr(CYCLES);

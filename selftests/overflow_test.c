@@ -51,7 +51,8 @@ TEST_F_TIMEOUT(overflow, hours_without_a_read, 30000)
 	close(watches[1].fd);
 	watches[1] = watch_open(self->chip, signal_config(1));
 
-	run_traffic(seconds * SECOND);
+	/* The guest's clock and the chip's differ by parts in a million. */
+	run_traffic((seconds + 1) * SECOND);
 	EXPECT_LE(seconds * SECOND, watch_truth(&watches[0]));
 	for (int i = 0; i < 8; i++)
 		EXPECT_EXACT(watches[i]);

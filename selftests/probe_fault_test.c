@@ -8,8 +8,11 @@
 #define FAILSLAB "/sys/kernel/debug/failslab/"
 #define KMEMLEAK "/sys/kernel/debug/kmemleak"
 
-/* Returns what loading did, and whether it got as far as the @nth allocation. */
-static int load_with_fault(int nth, bool *injected)
+/* Registering the platform device and driver, before any access, takes fewer than this. */
+#define EARLY_ALLOCATIONS 70
+
+/* Load with the @nth allocation failing. @unspent is what is left of @nth afterwards. */
+static int load_with_fault(int nth, int *unspent)
 {
 	int fd = open("/proc/thread-self/fail-nth", O_RDWR), result;
 	char text[16];
@@ -22,7 +25,7 @@ static int load_with_fault(int nth, bool *injected)
 		abort();
 	close(fd);
 
-	*injected = text[0] == '0';
+	*unspent = atoi(text);
 	return result;
 }
 
@@ -50,25 +53,37 @@ FIXTURE_TEARDOWN(probe)
 
 TEST_F_TIMEOUT(probe, failures_leak_nothing, 3600)
 {
-	int nth = 0, failed_in_probe = 0;
+	int total, nth, unspent, failed_in_probe = 0, early = 0;
 	struct watch cycles;
-	bool injected;
+
+	/* A failure in the file system that the host shares would break it for good. */
+	ASSERT_EQ(0, system("cp \"$NUMACHIP_MODULE\" /dev/shm"));
+	setenv("NUMACHIP_MODULE", "/dev/shm/numachip_pmu.ko", 1);
 
 	ASSERT_EQ(0, write_number(0, FAILSLAB "verbose"));
 	ASSERT_EQ(0, write_number(0, FAILSLAB "ignore-gfp-wait"));
 	ASSERT_EQ(0, driver_unload());
+	ASSERT_EQ(0, load_with_fault(100000, &unspent));
+	ASSERT_EQ(0, driver_unload());
+	total = 100000 - unspent;
 
-	do {
+	/* From the last one back, stopping short of the module loader's own, which warn. */
+	for (nth = total; nth > 0 && early < EARLY_ALLOCATIONS; nth--) {
 		uint64_t before = all_accesses();
 
-		if (load_with_fault(++nth, &injected))
-			failed_in_probe += all_accesses() != before;
-		else
+		if (!load_with_fault(nth, &unspent)) {
 			ASSERT_EQ(0, driver_unload());
+		} else if (all_accesses() != before) {
+			failed_in_probe++;
+		} else if (!early) {
+			early = 1;
+		}
+		early += early > 0;
 		ASSERT_FALSE(driver_left_traces()) TH_LOG("after failing allocation %d", nth);
-	} while (injected);
+	}
 
-	TH_LOG("%d allocations, of which %d failed the probe midway", nth - 1, failed_in_probe);
+	TH_LOG("failed %d allocations of %d; %d stopped the probe midway", total - nth, total,
+	       failed_in_probe);
 	/* At least one for each event's file. */
 	EXPECT_LT(62, failed_in_probe);
 

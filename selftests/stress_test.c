@@ -32,7 +32,7 @@ struct group {
 static pthread_rwlock_t traffic = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 /* Odd while one of the chip's CPUs is going offline. */
 static atomic_uint hotplugs[EMU_MAX_CHIPS];
-static atomic_long remaining, exact_reads, bounded_reads, offlines;
+static atomic_long remaining, exact_reads, bounded_reads, offlines, stranded;
 static int cpus_of[EMU_MAX_CHIPS][2], kinds;
 static struct perf_event_attr base_attr;
 
@@ -139,7 +139,7 @@ static void check_group(struct group *group)
 		uint64_t least = kinds > 8 ? 0 : due;
 
 		if (counts[i] < least && is_stranded(group)) {
-			ksft_print_msg("an open was stranded on a departing CPU\n");
+			stranded++;
 			close_group(group);
 			return;
 		}
@@ -277,8 +277,10 @@ TEST_F_TIMEOUT(stress, random_operations_match_the_truth, 86400)
 
 	TH_LOG("%ld operations in %d rounds, %ld CPUs offlined; %ld counts exact, %ld within bounds",
 	       done, round, offlines, exact_reads, bounded_reads);
-	EXPECT_LT(operations / 4, exact_reads);
-	EXPECT_LT(0, offlines);
+	EXPECT_LT(operations / 4, (long)exact_reads);
+	EXPECT_LT(0, (long)offlines);
+	TH_LOG("%ld opens missed a move", stranded);
+	EXPECT_GE(2 + offlines / 20, (long)stranded);
 }
 
 TEST_HARNESS_MAIN

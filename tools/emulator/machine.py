@@ -102,6 +102,10 @@ class Machine:
         # Emulated CPUs stall whenever the host is busy, which the checks of timers mistake
         # for broken hardware.
         cmdline = "console=ttyS0 loglevel=5 panic=-1 mitigations=off no_timer_check tsc=nowatchdog"
+        if self.virtual_time:
+            # Each wake-up of an idle guest costs the host real time.
+            cmdline += " nowatchdog psi=0 cgroup_disable=memory sysctl.vm.stat_interval=600"
+            cmdline += " sysctl.vm.compaction_proactiveness=0"
         arguments = [
             str(CACHE / "qemu/qemu"),
             *("-machine", "q35,sata=off,smbus=off", "-nodefaults", "-no-reboot"),

@@ -22,6 +22,8 @@ def selftests(names: str) -> list[str]:
 
 REAL_TIME = selftests("abi count context hotplug module stress")
 VIRTUAL_TIME = selftests("cost multiplex overflow interference")
+# The debug kernel has no tracing.
+TRACING = selftests("tracepoint")
 PERF = "selftests/perf_test.sh"
 HARDWARE = "selftests/hardware_test.sh"
 
@@ -32,12 +34,14 @@ TWO_CHIPS = "--virtual-time --chips 2 --cpus-per-chip 1"
 SUITES = [
     Suite("debug", "--kernel debug --chips 2 --append kunit.enable=1",
           [*REAL_TIME, "selftests/kunit_test.sh"]),
-    Suite("debug-faults", "--kernel debug --chips 2 --cpus-per-chip 1 --append kmemleak=on",
+    Suite("debug-faults", "--kernel debug --chips 1 --cpus-per-chip 1"
+          " --append 'kmemleak=on rcupdate.rcu_expedited=1'",
           selftests("probe_fault")),
     Suite("debug-virtual", f"--kernel debug {TWO_CHIPS}", VIRTUAL_TIME),
     Suite("6.12", "--kernel 6.12 --chips 3 --nodes-per-chip 0 --interleave",
-          [PERF, *REAL_TIME, HARDWARE]),
-    Suite("6.1", "--kernel 6.1 --chips 3 --nodes-per-chip 2", [PERF, *REAL_TIME]),
+          [PERF, *REAL_TIME, *TRACING, HARDWARE]),
+    Suite("6.1", "--kernel 6.1 --chips 3 --nodes-per-chip 2",
+          [PERF, *REAL_TIME, *TRACING]),
     Suite("6.12-virtual", f"--kernel 6.12 {TWO_CHIPS}", VIRTUAL_TIME),
     Suite("6.1-virtual", "--kernel 6.1 --virtual-time --chips 1 --cpus-per-chip 1", VIRTUAL_TIME),
     Suite("boot", None, ["tools/emulator/tests/boot_test.sh"]),

@@ -32,21 +32,19 @@ static inline void numachip_set_parent(struct pmu *pmu, struct device *parent)
 #endif
 }
 
-/*
- * The core's multiplexing timer outlives the last event by up to two
- * intervals, and perf_pmu_unregister() frees it without cancelling it.
- */
-static inline void numachip_cancel_rotation(struct pmu *pmu)
+/* The timer by which the core multiplexes this PMU's events on @cpu. */
+static inline struct hrtimer *numachip_rotation_timer(struct pmu *pmu, int cpu)
 {
-	int cpu;
-
-	for_each_possible_cpu(cpu)
 #if defined(HAVE_PMU_CPU_CONTEXT)
-		hrtimer_cancel(&per_cpu_ptr(pmu->pmu_cpu_context, cpu)->hrtimer);
+	return &per_cpu_ptr(pmu->pmu_cpu_context, cpu)->hrtimer;
 #elif defined(HAVE_CPU_PMU_CONTEXT_POINTERS)
-		hrtimer_cancel(&(*per_cpu_ptr(pmu->cpu_pmu_context, cpu))->hrtimer);
+	/* Some kernels put __percpu on the wrong level of this pointer. */
+	struct perf_cpu_pmu_context * __percpu *contexts =
+		(void __percpu __force *)pmu->cpu_pmu_context;
+
+	return &(*per_cpu_ptr(contexts, cpu))->hrtimer;
 #else
-		hrtimer_cancel(&per_cpu_ptr(pmu->cpu_pmu_context, cpu)->hrtimer);
+	return &per_cpu_ptr(pmu->cpu_pmu_context, cpu)->hrtimer;
 #endif
 }
 

@@ -17,6 +17,36 @@
 
 #define NUMACHIP_ALL_COUNTERS	GENMASK(NUMACHIP_COUNTERS - 1, 0)
 
+static DEFINE_PER_CPU(bool, numachip_in_driver);
+
+void numachip_lock(struct numachip_chip *chip)
+{
+	this_cpu_write(numachip_in_driver, true);
+	raw_spin_lock(&chip->lock);
+}
+
+/* An NMI, or a tracepoint that reads events, can fire inside the driver. */
+bool numachip_lock_if_safe(struct numachip_chip *chip)
+{
+	if (this_cpu_read(numachip_in_driver))
+		return false;
+
+	this_cpu_write(numachip_in_driver, true);
+	if (!in_nmi()) {
+		raw_spin_lock(&chip->lock);
+	} else if (!raw_spin_trylock(&chip->lock)) {
+		this_cpu_write(numachip_in_driver, false);
+		return false;
+	}
+	return true;
+}
+
+void numachip_unlock(struct numachip_chip *chip)
+{
+	raw_spin_unlock(&chip->lock);
+	this_cpu_write(numachip_in_driver, false);
+}
+
 static u32 numachip_read(struct numachip_chip *chip, unsigned int reg)
 {
 	return ioread32be(chip->regs + reg);
@@ -198,14 +228,12 @@ static void numachip_counter_program(struct numachip_chip *chip, int n, u32 conf
 		numachip_counter_zero(chip, n);
 	slot->settled = was_stopped;
 	slot->held = false;
+	slot->committed_users = 0;
 	slot->config = config;
 }
 
 static void numachip_counter_stop(struct numachip_chip *chip, int n)
 {
-	/* Most runs end before the first poll, and must not miss interference. */
-	numachip_audit(chip, BIT(n));
-
 	numachip_write(chip, NUMACHIP_FILTER(n), 0);
 	if (n == NUMACHIP_TIMER_COUNTER)
 		numachip_write(chip, NUMACHIP_TIMER, chip->saved_timer);
@@ -226,7 +254,7 @@ static void numachip_counter_settle(struct numachip_chip *chip, int n)
 /* Return a counter that counts @config, or -EAGAIN if all are taken. */
 int numachip_counter_get(struct numachip_chip *chip, u32 config)
 {
-	int n = numachip_slot_find(chip->slots, config);
+	int n = numachip_slot_find(chip->slots, config, chip->taking_turns);
 
 	if (n < 0)
 		return n;
@@ -245,35 +273,66 @@ void numachip_counter_put(struct numachip_chip *chip, int n)
 	chip->slots[n].users--;
 }
 
-/* Stop the counters that nobody came back for, and poll only if any are left. */
-void numachip_counters_commit(struct numachip_chip *chip)
+/* Stop the counters that nobody came back for. */
+static void numachip_release_unused(struct numachip_chip *chip)
 {
+	unsigned long left = 0;
 	int n;
 
 	for (n = 0; n < NUMACHIP_COUNTERS; n++) {
 		struct numachip_slot *slot = &chip->slots[n];
 
+		if (slot->users < slot->committed_users)
+			__set_bit(n, &left);
+		slot->committed_users = slot->users;
 		slot->settled = false;
-		if (slot->config && !slot->users && !slot->held)
-			numachip_counter_stop(chip, n);
 	}
 
+	/* Most runs end before the next poll, and must not miss interference. */
+	if (left)
+		numachip_audit(chip, left);
+
+	for (n = 0; n < NUMACHIP_COUNTERS; n++)
+		if (chip->slots[n].config && !chip->slots[n].users && !chip->slots[n].held)
+			numachip_counter_stop(chip, n);
+}
+
+/*
+ * Poll while anything counts, and only then. Timer functions hit tracepoints
+ * under locks of their own, so the chip is unlocked first.
+ */
+static void numachip_unlock_and_set_timer(struct numachip_chip *chip)
+{
+	bool counting = numachip_is_counting(chip);
+
+	numachip_unlock(chip);
+	if (READ_ONCE(chip->reader) != smp_processor_id())
+		return;
+
 	/* Restarting a queued timer would let multiplexing put it off for ever. */
-	if (!numachip_is_counting(chip))
+	if (!counting)
 		hrtimer_try_to_cancel(&chip->poll);
-	else if (!hrtimer_is_queued(&chip->poll) && READ_ONCE(chip->reader) == smp_processor_id())
+	else if (!hrtimer_is_queued(&chip->poll))
 		hrtimer_start(&chip->poll, ns_to_ktime(NUMACHIP_POLL_NS),
 			      HRTIMER_MODE_REL_PINNED_HARD);
 }
 
-void numachip_counters_poll(struct numachip_chip *chip)
+/* The core has finished deleting and adding events. */
+void numachip_counters_commit(struct numachip_chip *chip)
+{
+	numachip_lock(chip);
+	chip->taking_turns = chip->refused;
+	chip->refused = false;
+	numachip_release_unused(chip);
+	numachip_unlock_and_set_timer(chip);
+}
+
+static void numachip_poll(struct numachip_chip *chip)
 {
 	int n;
 
-	if (!numachip_is_counting(chip))
-		return;
-
-	numachip_audit(chip, NUMACHIP_ALL_COUNTERS);
+	if (numachip_is_counting(chip))
+		numachip_audit(chip, NUMACHIP_ALL_COUNTERS);
 
 	for (n = 0; n < NUMACHIP_COUNTERS; n++) {
 		if (!chip->slots[n].config)
@@ -283,20 +342,30 @@ void numachip_counters_poll(struct numachip_chip *chip)
 		if (chip->slots[n].raw >= NUMACHIP_REWIND_AT)
 			numachip_counter_rewind(chip, n);
 	}
-
-	numachip_counters_commit(chip);
 }
 
 static enum hrtimer_restart numachip_poll_timer(struct hrtimer *timer)
 {
 	struct numachip_chip *chip = container_of(timer, struct numachip_chip, poll);
 
-	raw_spin_lock(&chip->lock);
-	numachip_counters_poll(chip);
-	raw_spin_unlock(&chip->lock);
+	numachip_lock(chip);
+	numachip_poll(chip);
+	numachip_unlock_and_set_timer(chip);
 
-	/* The poll has started the timer again if it is still needed. */
 	return HRTIMER_NORESTART;
+}
+
+/* On a new reader, once the events have arrived. The old one's timer is gone. */
+void numachip_counters_take_over(struct numachip_chip *chip)
+{
+	int n;
+
+	numachip_lock(chip);
+	for (n = 0; n < NUMACHIP_COUNTERS; n++)
+		chip->slots[n].held = false;
+	numachip_release_unused(chip);
+	numachip_poll(chip);
+	numachip_unlock_and_set_timer(chip);
 }
 
 void numachip_counters_init(struct numachip_chip *chip)

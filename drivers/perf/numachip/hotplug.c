@@ -7,11 +7,14 @@
  * The CPU hotplug lock serialises everything in this file.
  */
 #include <linux/cpu.h>
+#include <linux/delay.h>
 #include <linux/io.h>
 #include <linux/slab.h>
 #include <linux/xarray.h>
 
 #include "numachip.h"
+
+#define NUMACHIP_OPEN_GRACE_MS	20
 
 DEFINE_PER_CPU(struct numachip_chip *, numachip_cpu_chip);
 struct cpumask numachip_readers;
@@ -57,7 +60,7 @@ static struct numachip_chip *numachip_chip_create(u16 id, int node)
 	return chip;
 }
 
-static void numachip_chips_destroy(void)
+void numachip_chips_destroy(void)
 {
 	struct numachip_chip *chip;
 	unsigned long id;
@@ -78,17 +81,9 @@ static void numachip_set_reader(struct numachip_chip *chip, int cpu)
 	WRITE_ONCE(chip->reader, cpu);
 }
 
-/* Runs on a new reader, which has to start the poll timer for itself. */
-static void numachip_take_over(void *info)
+static void numachip_take_over(void *chip)
 {
-	struct numachip_chip *chip = info;
-	int n;
-
-	raw_spin_lock(&chip->lock);
-	for (n = 0; n < NUMACHIP_COUNTERS; n++)
-		chip->slots[n].held = false;
-	numachip_counters_poll(chip);
-	raw_spin_unlock(&chip->lock);
+	numachip_counters_take_over(chip);
 }
 
 static void numachip_read_id(void *id)
@@ -153,6 +148,8 @@ static int numachip_cpu_offline(unsigned int cpu)
 	if (!chip || chip->reader != cpu)
 		return 0;
 
+	chip->moves++;
+	WRITE_ONCE(chip->mover, current);
 	heir = numachip_find_heir(chip);
 	numachip_set_reader(chip, heir);
 
@@ -160,21 +157,18 @@ static int numachip_cpu_offline(unsigned int cpu)
 	hrtimer_cancel(&chip->poll);
 
 	/* With no heir, the core deletes the events while this CPU still runs. */
-	if (heir == NUMACHIP_NO_READER)
-		return 0;
+	if (heir != NUMACHIP_NO_READER) {
+		/* Nothing lets us wait for opens that chose the old reader. Most arrive. */
+		msleep(NUMACHIP_OPEN_GRACE_MS);
+		perf_pmu_migrate_context(&numachip_pmu, cpu, heir);
+		smp_call_function_single(heir, numachip_take_over, chip, true);
+	}
 
-	/* Give opens that chose the old reader time to arrive there. */
-	synchronize_rcu();
-
-	chip->moves++;
-	WRITE_ONCE(chip->mover, current);
-	perf_pmu_migrate_context(&numachip_pmu, cpu, heir);
 	WRITE_ONCE(chip->mover, NULL);
-
-	smp_call_function_single(heir, numachip_take_over, chip, true);
 	return 0;
 }
 
+/* Even if this fails, there may be chips to destroy. */
 int numachip_hotplug_init(struct device *parent, void __iomem *regs)
 {
 	int cpu, ret;
@@ -189,28 +183,22 @@ int numachip_hotplug_init(struct device *parent, void __iomem *regs)
 	for_each_online_cpu(cpu) {
 		ret = numachip_cpu_online(cpu);
 		if (ret)
-			goto destroy_chips;
+			return ret;
 	}
 
-	ret = -ENODEV;
 	if (xa_empty(&numachip_chips))
-		goto destroy_chips;
+		return -ENODEV;
 
 	ret = cpuhp_setup_state_nocalls_cpuslocked(CPUHP_AP_ONLINE_DYN, "perf/numachip:online",
 						   numachip_cpu_online, numachip_cpu_offline);
 	if (ret < 0)
-		goto destroy_chips;
+		return ret;
 
 	numachip_cpuhp_state = ret;
 	return 0;
-
-destroy_chips:
-	numachip_chips_destroy();
-	return ret;
 }
 
 void numachip_hotplug_exit(void)
 {
 	cpuhp_remove_state_nocalls_cpuslocked(numachip_cpuhp_state);
-	numachip_chips_destroy();
 }

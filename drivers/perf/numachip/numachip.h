@@ -22,12 +22,14 @@
  * @reader: the CPU that its events live on, or NUMACHIP_NO_READER
  * @mover: the task that is moving its events to a new reader
  * @moves: how many such moves have begun
- * @lock: guards the registers and the fields below. Only NMIs and a change
- *	of reader ever contend for it.
+ * @lock: guards the registers and the fields below, apart from @poll. It is
+ *	contended only while the reader changes.
  * @slots: its counters
+ * @refused: an event found no counter since pmu_disable()
+ * @taking_turns: @refused as of the last pmu_enable()
  * @select: what the select register should hold
  * @saved_timer: what the timer register held before counter 7 was borrowed
- * @poll: reads the counters before they can overflow
+ * @poll: reads the counters before they can overflow. It belongs to the reader.
  * @interference: how often something else was found to have written registers
  * @report: logs that, which cannot be done under the scheduler's locks
  */
@@ -40,6 +42,8 @@ struct numachip_chip {
 	u64 moves;
 	raw_spinlock_t lock; /* see above */
 	struct numachip_slot slots[NUMACHIP_COUNTERS];
+	bool refused;
+	bool taking_turns;
 	u32 select;
 	u32 saved_timer;
 	struct hrtimer poll;
@@ -49,12 +53,17 @@ struct numachip_chip {
 
 #define to_numachip_chip(d)	container_of(d, struct numachip_chip, dev)
 
-/* counters.c: call these on one of the chip's CPUs, with its lock held. */
+/* counters.c: call these on one of the chip's CPUs, with interrupts off. */
+void numachip_lock(struct numachip_chip *chip);
+bool numachip_lock_if_safe(struct numachip_chip *chip);
+void numachip_unlock(struct numachip_chip *chip);
+void numachip_counters_commit(struct numachip_chip *chip);
+void numachip_counters_take_over(struct numachip_chip *chip);
+
+/* counters.c: and these with the chip locked as well. */
 int numachip_counter_get(struct numachip_chip *chip, u32 config);
 void numachip_counter_put(struct numachip_chip *chip, int n);
 u64 numachip_counter_read(struct numachip_chip *chip, int n);
-void numachip_counters_commit(struct numachip_chip *chip);
-void numachip_counters_poll(struct numachip_chip *chip);
 
 /* counters.c: the start and end of a chip's life. */
 void numachip_counters_init(struct numachip_chip *chip);
@@ -65,6 +74,7 @@ DECLARE_PER_CPU(struct numachip_chip *, numachip_cpu_chip);
 extern struct cpumask numachip_readers;
 int numachip_hotplug_init(struct device *parent, void __iomem *regs);
 void numachip_hotplug_exit(void);
+void numachip_chips_destroy(void);
 
 /* pmu.c */
 extern struct pmu numachip_pmu;

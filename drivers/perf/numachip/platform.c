@@ -35,6 +35,23 @@ static bool __init numachip_is_present(void)
 				  numachip_acpi_has("OEMN", "N313NUMA"));
 }
 
+static void numachip_teardown(void *unused)
+{
+	int cpu;
+
+	cpus_read_lock();
+	numachip_hotplug_exit();
+	cpus_read_unlock();
+
+	/* These outlive the last event, and the core frees them without a look. */
+	for_each_possible_cpu(cpu)
+		hrtimer_cancel(numachip_rotation_timer(&numachip_pmu, cpu));
+
+	/* This waits for sysfs writers, which take the hotplug lock. */
+	perf_pmu_unregister(&numachip_pmu);
+	numachip_chips_destroy();
+}
+
 static int __init numachip_probe(struct platform_device *pdev)
 {
 	struct resource *res = platform_get_resource(pdev, IORESOURCE_MEM, 0);
@@ -53,20 +70,21 @@ static int __init numachip_probe(struct platform_device *pdev)
 	cpus_read_lock();
 	err = numachip_hotplug_init(dev, regs);
 	if (!err) {
-		/* Last, because once events can be opened there is no way back. */
+		/* Last, because events can be opened from here on. */
 		err = perf_pmu_register(&numachip_pmu, "numachip", -1);
 		if (err)
 			numachip_hotplug_exit();
 	}
 	cpus_read_unlock();
-	if (err)
+	if (err) {
+		numachip_chips_destroy();
 		return dev_err_probe(dev, err, "cannot set up the PMU\n");
+	}
 
 	dev_info(dev, "%u chips\n", cpumask_weight(&numachip_readers));
-	return 0;
+	return devm_add_action_or_reset(dev, numachip_teardown, NULL);
 }
 
-/* Nothing but the module's exit can unbind it, so there is no remove(). */
 static struct platform_driver numachip_driver = {
 	.driver = {
 		.name = KBUILD_MODNAME,
@@ -90,12 +108,6 @@ module_init(numachip_init);
 
 static void __exit numachip_exit(void)
 {
-	cpus_read_lock();
-	numachip_cancel_rotation(&numachip_pmu);
-	perf_pmu_unregister(&numachip_pmu);
-	numachip_hotplug_exit();
-	cpus_read_unlock();
-
 	platform_driver_unregister(&numachip_driver);
 	platform_device_unregister(numachip_device);
 }

@@ -24,22 +24,29 @@ static int numachip_refuse(int err, const char *reason)
 	return err;
 }
 
-static int numachip_group_add(struct numachip_group *group, struct perf_event *event)
+/* Returns false if that makes more than there are counters. */
+static bool numachip_group_add(struct numachip_group *group, u32 config)
 {
 	int i;
 
+	for (i = 0; i < group->count; i++)
+		if (group->configs[i] == config)
+			return true;
+
+	if (group->count == NUMACHIP_COUNTERS)
+		return false;
+	group->configs[group->count++] = config;
+	return true;
+}
+
+static int numachip_check_member(struct numachip_group *group, struct perf_event *event)
+{
 	if (is_software_event(event))
 		return 0;
 	if (event->pmu != &numachip_pmu)
 		return numachip_refuse(-EINVAL, "its group spans hardware PMUs");
-
-	for (i = 0; i < group->count; i++)
-		if (group->configs[i] == event->hw.config)
-			return 0;
-
-	if (group->count == NUMACHIP_COUNTERS)
+	if (!numachip_group_add(group, event->hw.config))
 		return numachip_refuse(-EINVAL, "its group needs more than eight counters");
-	group->configs[group->count++] = event->hw.config;
 	return 0;
 }
 
@@ -53,17 +60,17 @@ static int numachip_check_group(struct perf_event *event)
 	if (leader == event)
 		return 0;
 
-	err = numachip_group_add(&group, leader);
+	err = numachip_check_member(&group, leader);
 	if (err)
 		return err;
 
 	for_each_sibling_event(sibling, leader) {
-		err = numachip_group_add(&group, sibling);
+		err = numachip_check_member(&group, sibling);
 		if (err)
 			return err;
 	}
 
-	return numachip_group_add(&group, event);
+	return numachip_check_member(&group, event);
 }
 
 static int numachip_check_attr(struct perf_event *event)
@@ -138,45 +145,68 @@ static void numachip_event_read(struct perf_event *event)
 {
 	struct numachip_chip *chip = event->pmu_private;
 
-	/* An NMI that interrupts the driver makes do with the last count. */
-	if (!in_nmi())
-		raw_spin_lock(&chip->lock);
-	else if (!raw_spin_trylock(&chip->lock))
-		return;
-
-	numachip_event_update(chip, event);
-	raw_spin_unlock(&chip->lock);
+	/* Whoever interrupts the driver makes do with the last count. */
+	if (numachip_lock_if_safe(chip)) {
+		numachip_event_update(chip, event);
+		numachip_unlock(chip);
+	}
 }
 
 static void numachip_event_start(struct perf_event *event, int flags)
 {
 	struct numachip_chip *chip = event->pmu_private;
 
-	raw_spin_lock(&chip->lock);
+	numachip_lock(chip);
 	numachip_event_update(chip, event);
 	local64_set(&event->hw.prev_count, numachip_counter_read(chip, event->hw.idx));
 	event->hw.state = 0;
-	raw_spin_unlock(&chip->lock);
+	numachip_unlock(chip);
 }
 
 static void numachip_event_stop(struct perf_event *event, int flags)
 {
 	struct numachip_chip *chip = event->pmu_private;
 
-	raw_spin_lock(&chip->lock);
+	numachip_lock(chip);
 	numachip_event_update(chip, event);
 	event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
-	raw_spin_unlock(&chip->lock);
+	numachip_unlock(chip);
+}
+
+/* Asking first saves setting up counters for a group that will not all fit. */
+static bool numachip_has_room(struct numachip_chip *chip, struct perf_event *leader)
+{
+	struct numachip_group group = {};
+	struct perf_event *sibling;
+	int n;
+
+	for (n = 0; n < NUMACHIP_COUNTERS; n++)
+		if (chip->slots[n].users)
+			numachip_group_add(&group, chip->slots[n].config);
+
+	for_each_sibling_event(sibling, leader)
+		if (sibling->pmu == &numachip_pmu && sibling->state > PERF_EVENT_STATE_OFF &&
+		    !numachip_group_add(&group, sibling->hw.config))
+			return false;
+
+	return numachip_group_add(&group, leader->hw.config);
 }
 
 static int numachip_event_add(struct perf_event *event, int flags)
 {
 	struct numachip_chip *chip = event->pmu_private;
 	struct hw_perf_event *hwc = &event->hw;
-	int n;
+	int n = -EAGAIN;
 
-	raw_spin_lock(&chip->lock);
-	n = numachip_counter_get(chip, hwc->config);
+	/* An open that missed a move is better not counted than cut short. */
+	if (!READ_ONCE(chip->mover) && READ_ONCE(chip->reader) != smp_processor_id())
+		return -ENODEV;
+
+	numachip_lock(chip);
+	if (event != event->group_leader || numachip_has_room(chip, event))
+		n = numachip_counter_get(chip, hwc->config);
+	chip->refused |= n < 0;
+
 	if (n >= 0) {
 		struct numachip_slot *slot = &chip->slots[n];
 
@@ -188,7 +218,7 @@ static int numachip_event_add(struct perf_event *event, int flags)
 		if (flags & PERF_EF_START)
 			hwc->state = 0;
 	}
-	raw_spin_unlock(&chip->lock);
+	numachip_unlock(chip);
 
 	return min(n, 0);
 }
@@ -198,7 +228,7 @@ static void numachip_event_del(struct perf_event *event, int flags)
 	struct numachip_chip *chip = event->pmu_private;
 	struct hw_perf_event *hwc = &event->hw;
 
-	raw_spin_lock(&chip->lock);
+	numachip_lock(chip);
 	numachip_counter_put(chip, hwc->idx);
 	numachip_event_update(chip, event);
 	hwc->state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
@@ -208,7 +238,7 @@ static void numachip_event_del(struct perf_event *event, int flags)
 		chip->slots[hwc->idx].held = true;
 		hwc->last_tag = chip->moves;
 	}
-	raw_spin_unlock(&chip->lock);
+	numachip_unlock(chip);
 }
 
 /* The chip has no way to freeze its counters, and needs none. */
@@ -220,12 +250,8 @@ static void numachip_pmu_enable(struct pmu *pmu)
 {
 	struct numachip_chip *chip = this_cpu_read(numachip_cpu_chip);
 
-	if (!chip)
-		return;
-
-	raw_spin_lock(&chip->lock);
-	numachip_counters_commit(chip);
-	raw_spin_unlock(&chip->lock);
+	if (chip)
+		numachip_counters_commit(chip);
 }
 
 struct pmu numachip_pmu = {

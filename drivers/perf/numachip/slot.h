@@ -22,6 +22,7 @@
  * struct numachip_slot - what the driver knows of one counter
  * @config: what it counts, from numachip_canonical(); 0 if it is stopped
  * @users: scheduled events that are views of @total
+ * @committed_users: @users as of the last pmu_enable()
  * @held: it runs on for events that are between two CPUs
  * @settled: it was read since pmu_disable(), and @total stays as it is
  * @raw: its 40 bits when last read
@@ -31,6 +32,7 @@
 struct numachip_slot {
 	u32 config;
 	unsigned int users;
+	unsigned int committed_users;
 	bool held;
 	bool settled;
 	u64 raw;
@@ -52,10 +54,12 @@ static inline u32 numachip_canonical(u64 config)
 
 /*
  * Choose a counter for @config: one that counts it already, else the first
- * that is stopped, else one that runs for nobody. The last kind comes last
- * because its events may be about to return.
+ * that is stopped, else one that runs for nobody. The events of the last kind
+ * may be about to return, and would lose a few counts. That matters more than
+ * borrowing the scrub timer, unless they are @taking_turns anyway.
  */
-static inline int numachip_slot_find(const struct numachip_slot *slots, u32 config)
+static inline int numachip_slot_find(const struct numachip_slot *slots, u32 config,
+				     bool taking_turns)
 {
 	int n, stopped = -EAGAIN, unused = -EAGAIN;
 
@@ -68,6 +72,8 @@ static inline int numachip_slot_find(const struct numachip_slot *slots, u32 conf
 			unused = n;
 	}
 
+	if (stopped == NUMACHIP_TIMER_COUNTER && taking_turns && unused >= 0)
+		return unused;
 	return stopped >= 0 ? stopped : unused;
 }
 

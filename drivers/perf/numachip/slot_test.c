@@ -79,22 +79,27 @@ static void numachip_test_find(struct kunit *test)
 
 	/* In order, and so counter 7 last. */
 	for (n = 0; n < NUMACHIP_COUNTERS; n++) {
-		KUNIT_EXPECT_EQ(test, numachip_slot_find(slots, 0x100 + n), n);
+		KUNIT_EXPECT_EQ(test, numachip_slot_find(slots, 0x100 + n, false), n);
 		slots[n].config = 0x100 + n;
 		slots[n].users = 1;
 	}
 
-	KUNIT_EXPECT_EQ(test, numachip_slot_find(slots, other), -EAGAIN);
-	KUNIT_EXPECT_EQ(test, numachip_slot_find(slots, 0x105), 5);
+	KUNIT_EXPECT_EQ(test, numachip_slot_find(slots, other, false), -EAGAIN);
+	KUNIT_EXPECT_EQ(test, numachip_slot_find(slots, 0x105, false), 5);
 
 	slots[2].users = 0;
 	slots[4].users = 0;
-	KUNIT_EXPECT_EQ(test, numachip_slot_find(slots, other), 2);
-	KUNIT_EXPECT_EQ(test, numachip_slot_find(slots, 0x104), 4);
+	KUNIT_EXPECT_EQ(test, numachip_slot_find(slots, other, false), 2);
+	KUNIT_EXPECT_EQ(test, numachip_slot_find(slots, 0x104, false), 4);
 
 	slots[4].config = 0;
-	KUNIT_EXPECT_EQ(test, numachip_slot_find(slots, other), 4);
-	KUNIT_EXPECT_EQ(test, numachip_slot_find(slots, 0x106), 6);
+	KUNIT_EXPECT_EQ(test, numachip_slot_find(slots, other, false), 4);
+	KUNIT_EXPECT_EQ(test, numachip_slot_find(slots, 0x106, false), 6);
+
+	slots[4].config = 0x104;
+	slots[7] = (struct numachip_slot){};
+	KUNIT_EXPECT_EQ(test, numachip_slot_find(slots, other, false), 7);
+	KUNIT_EXPECT_EQ(test, numachip_slot_find(slots, other, true), 2);
 }
 
 static struct kunit_case numachip_test_cases[] = {

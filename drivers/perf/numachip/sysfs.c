@@ -23,11 +23,11 @@ static const struct attribute_group numachip_format_group = {
 	.attrs = numachip_format_attrs,
 };
 
-#define NUMACHIP_EVENT(name, select, mask, compare, description)		\
-	(&(struct perf_pmu_events_attr) {					\
-		.attr = __ATTR(name, 0444, perf_event_sysfs_show, NULL),	\
-		.event_str = "select=" #select ",mask=" #mask ",compare=" #compare, \
-	}.attr.attr),
+#define NUMACHIP_EVENT(name, select, mask, compare, ...)				\
+	(&((struct perf_pmu_events_attr) {						\
+		.attr = __ATTR(name, 0444, perf_event_sysfs_show, NULL),		\
+		.event_str = "select=" #select ",mask=" #mask ",compare=" #compare,	\
+	}).attr.attr),
 
 static struct attribute *numachip_event_attrs[] = {
 #include <linux/numachip_events.h>

@@ -94,8 +94,8 @@ static void advance(struct chip *chip, uint64_t cycles, bool with_access)
 		}
 
 		if (counter->count > FULL_COUNT)
-			counter->count = chip->quirks->sticky ? FULL_COUNT :
-								counter->count & FULL_COUNT;
+			counter->count =
+				chip->quirks->sticky ? FULL_COUNT : counter->count & FULL_COUNT;
 	}
 
 	if (with_access)
@@ -153,6 +153,8 @@ bool chip_read(struct chip *chip, uint32_t offset, uint32_t *value)
 	if (offset == REG_IDS) {
 		/* The lower half is not documented, so nothing may depend on it. */
 		*value = (uint32_t)chip->id << 16 | 0xa5a5;
+		if (chip->quirks->fault == EMU_NO_ID)
+			*value = UINT32_MAX;
 	} else if (offset == REG_SELECT) {
 		*value = chip->select;
 	} else if (offset == REG_OVERFLOW) {
@@ -187,8 +189,8 @@ bool chip_write(struct chip *chip, uint32_t offset, uint32_t value)
 		struct chip_counter *counter = &chip->counters[(offset - REG_COUNTS) / 8];
 
 		if (offset % 8 == 0)
-			counter->count = (uint64_t)(value & 0xff) << 32 |
-					 (counter->count & LOWER_HALF);
+			counter->count =
+				(uint64_t)(value & 0xff) << 32 | (counter->count & LOWER_HALF);
 		else
 			counter->count = (counter->count & ~LOWER_HALF) | value;
 		counter->is_latched = false;

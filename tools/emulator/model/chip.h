@@ -11,6 +11,7 @@
 struct chip_quirks {
 	bool sticky;
 	enum emu_latch latch;
+	enum emu_fault fault;
 };
 
 struct chip_counter {

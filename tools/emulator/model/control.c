@@ -15,6 +15,7 @@ static bool read_machine(struct fabric *fabric, unsigned int cpu, unsigned int r
 		[EMU_CLOCK_HZ] = fabric->config.clock_hz,
 		[EMU_STICKY] = fabric->config.quirks.sticky,
 		[EMU_LATCH] = fabric->config.quirks.latch,
+		[EMU_FAULT] = fabric->config.quirks.fault,
 	};
 
 	if (reg >= sizeof(values) / sizeof(*values))
@@ -38,6 +39,8 @@ static bool write_machine(struct fabric *fabric, unsigned int reg, uint64_t valu
 		config->quirks.sticky = value;
 	else if (reg == EMU_LATCH && value < EMU_LATCH_MODES)
 		config->quirks.latch = value;
+	else if (reg == EMU_FAULT && value < EMU_FAULTS)
+		config->quirks.fault = value;
 	else if (reg == EMU_SCRAMBLE)
 		for (unsigned int i = 0; i < config->chips; i++)
 			chip_scramble(&fabric->nodes[i].chip, value + i);

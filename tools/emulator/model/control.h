@@ -28,6 +28,7 @@ enum emu_machine_reg {
 	EMU_CLOCK_HZ,
 	EMU_STICKY, /* 1: a full counter sticks; 0: it wraps */
 	EMU_LATCH, /* an enum emu_latch */
+	EMU_FAULT, /* an enum emu_fault */
 	EMU_SCRAMBLE, /* write a seed: leave junk in every chip's counter registers */
 };
 
@@ -51,6 +52,13 @@ enum emu_latch {
 	EMU_UPPER_LATCHES_LOWER,
 	EMU_LOWER_LATCHES_UPPER,
 	EMU_LATCH_MODES,
+};
+
+/* Ways in which the hardware could differ from what the driver assumes. */
+enum emu_fault {
+	EMU_SOUND,
+	EMU_NO_ID, /* the id register reads as all ones */
+	EMU_FAULTS,
 };
 
 enum emu_profile {

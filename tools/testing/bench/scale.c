@@ -2,14 +2,17 @@
 /* Check exact counts on every chip of a machine, and print what each chip costs. */
 #include <err.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/klog.h>
 #include <unistd.h>
 
 #include "emulated.h"
-#include "instructions.h"
 
+#define KLOG_READ_ALL 3
+#define KLOG_CLEAR 5
 #define TRACING "/sys/kernel/debug/tracing/"
 
 /* Returns the accesses that it took. */
@@ -47,7 +50,8 @@ static long memory_to_load(void)
 	char line[512];
 	FILE *trace;
 
-	if (driver_unload() || write_number(getpid(), TRACING "set_event_pid") ||
+	if (driver_unload() || write_number(0, TRACING "options/hash-ptr") ||
+	    write_number(getpid(), TRACING "set_event_pid") ||
 	    write_number(4096, TRACING "per_cpu/cpu0/buffer_size_kb") ||
 	    write_number(1, TRACING "events/kmem/enable") || driver_load() ||
 	    write_number(0, TRACING "tracing_on"))
@@ -78,27 +82,31 @@ static long memory_to_load(void)
 	return total;
 }
 
-static uint64_t instructions_to_load(void)
+/* The module's init function, as initcall_debug times it. */
+static long microseconds_to_probe(void)
 {
-	uint64_t least = UINT64_MAX;
+	static const char marker[] = "[numachip_pmu] returned 0 after ";
+	static char log[1 << 20];
+	long least = LONG_MAX;
 
-	for (int i = 0; i < 5; i++) {
-		uint64_t start, took;
+	klogctl(KLOG_CLEAR, NULL, 0);
+	for (int i = 0; i < 5; i++)
+		if (driver_unload() || driver_load())
+			err(1, "reloading the driver");
+	klogctl(KLOG_READ_ALL, log, sizeof(log) - 1);
 
-		if (driver_unload())
-			err(1, "unloading the driver");
-		start = now_ns();
-		if (driver_load())
-			err(1, "loading the driver");
-		took = now_ns() - start;
-		least = took < least ? took : least;
-	}
-	return least / NS_PER_INSTRUCTION;
+	for (char *at = log; (at = strstr(at, marker)); at++)
+		if (atol(at + strlen(marker)) < least)
+			least = atol(at + strlen(marker));
+	if (least == LONG_MAX)
+		errx(1, "this needs initcall_debug on the kernel's command line");
+	return least;
 }
 
 int main(void)
 {
-	uint64_t accesses, instructions;
+	uint64_t accesses;
+	long microseconds;
 	int chips;
 
 	if (!time_is_virtual() || !emulator_reset())
@@ -109,7 +117,7 @@ int main(void)
 
 	run_on(0);
 	accesses = check_counts();
-	instructions = instructions_to_load();
-	printf("%d %" PRIu64 " %" PRIu64 " %ld\n", chips, accesses, instructions, memory_to_load());
+	microseconds = microseconds_to_probe();
+	printf("%d %" PRIu64 " %ld %ld\n", chips, accesses, microseconds, memory_to_load());
 	return 0;
 }
