@@ -260,6 +260,17 @@ TEST_F_TIMEOUT(count, whatever_the_registers_held, 300)
 	}
 }
 
+TEST_F(count, a_stale_upper_half_is_cleared)
+{
+	struct watch cycles;
+
+	reg_write(0, REG_UPPER(0), 0x55);
+	cycles = watch_open(0, CYCLES);
+	/* Long enough for the driver to look at that half. */
+	run_traffic(2500 * MS);
+	EXPECT_EXACT(cycles);
+}
+
 TEST_F(count, refused_events_leave_nothing_behind)
 {
 	struct perf_event_attr attr = event_attr(CYCLES), bad = event_attr(CYCLES | 1 << 30);

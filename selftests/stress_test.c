@@ -110,19 +110,19 @@ static void reset_group(struct group *group)
 	}
 }
 
-/* An open that stalls through a whole handover ends with the old CPU: its time stops. */
+/* An open that stalls through a whole move is left on the old CPU, and never runs again. */
 static bool is_stranded(const struct group *group)
 {
-	uint64_t counts[MEMBERS], enabled;
+	uint64_t counts[MEMBERS], running;
 
 	if (!group->raced_with_hotplug)
 		return false;
 	event_ioctl(group->fds[0], PERF_EVENT_IOC_ENABLE);
 	while (hotplugs[group->chip] % 2)
 		sleep_ns(MS);
-	enabled = group_read(group->fds[0], counts).enabled;
-	sleep_ns(10 * MS);
-	return group_read(group->fds[0], counts).enabled == enabled;
+	running = group_read(group->fds[0], counts).running;
+	sleep_ns(500 * MS);
+	return group_read(group->fds[0], counts).running == running;
 }
 
 static void check_group(struct group *group)
@@ -131,25 +131,27 @@ static void check_group(struct group *group)
 	struct reading times = group_read(group->fds[0], counts);
 
 	note_waking(group);
-	for (int i = 0; i < (int)times.count; i++) {
+	for (int i = 0; i < group->size; i++) {
 		uint64_t truth = emu_truth(group->chip, group->configs[i]);
 		uint64_t due =
 			group->banked[i] + (group->enabled ? truth - group->at_enable[i] : 0);
 		uint64_t most = group->maybe_woken ? truth - group->at_reset[i] : due;
 		uint64_t least = kinds > 8 ? 0 : due;
+		bool falls_short = (int)times.count != group->size || counts[i] < least;
 
-		if (counts[i] < least && is_stranded(group)) {
+		if (falls_short && is_stranded(group)) {
 			stranded++;
 			close_group(group);
 			return;
 		}
-		if (counts[i] < least || counts[i] > most)
-			errx(1, "chip %d, config %#lx: read %lu, not %lu to %lu", group->chip,
-			     group->configs[i], counts[i], least, most);
+		if (falls_short || counts[i] > most)
+			errx(1,
+			     "chip %d, config %#lx: read %lu, not %lu to %lu; %lu members of %d%s",
+			     group->chip, group->configs[i], counts[i], least, most, times.count,
+			     group->size,
+			     group->raced_with_hotplug ? ", opened during a move" : "");
 		*(least == most ? &exact_reads : &bounded_reads) += 1;
 	}
-	if ((int)times.count != group->size && !is_stranded(group))
-		errx(1, "a group of %d has %lu members", group->size, times.count);
 }
 
 static void operate(struct group *group, uint64_t *seed)
@@ -272,8 +274,12 @@ TEST_F_TIMEOUT(stress, random_operations_match_the_truth, 86400)
 		ASSERT_LT(0, cpus_of[chip][1]);
 	}
 
-	for (round = 0; done < operations; round++, done += each)
+	for (round = 0; done < operations; round++, done += each) {
 		run_round(_metadata, round, each, &seed);
+		if (round % 5 == 4)
+			TH_LOG("%ld operations so far; %ld opens missed a move", done + each,
+			       stranded);
+	}
 
 	TH_LOG("%ld operations in %d rounds, %ld CPUs offlined; %ld counts exact, %ld within bounds",
 	       done, round, offlines, exact_reads, bounded_reads);

@@ -49,7 +49,7 @@ MUTANTS = [
            "select != chip->select", "count whatever_the_registers_held"),
     Mutant("stale-upper-half", "counters.c",
            "NUMACHIP_COUNT_LOWER(n), 0);\n\tnumachip_write(chip, NUMACHIP_COUNT_UPPER(n), 0);",
-           "NUMACHIP_COUNT_LOWER(n), 0);", "count whatever_the_registers_held"),
+           "NUMACHIP_COUNT_LOWER(n), 0);", "count a_stale_upper_half_is_cleared"),
     Mutant("timer-register-not-restored", "counters.c", "NUMACHIP_TIMER, chip->saved_timer)",
            "NUMACHIP_TIMER, 1)", "count counter_7_is_taken_last_and_given_back"),
     Mutant("counts-lost-in-reschedule", "counters.c", "chip->slots[n].settled = true;", "",

@@ -46,7 +46,7 @@ SUITES = [
     Suite("6.1-virtual", "--kernel 6.1 --virtual-time --chips 1 --cpus-per-chip 1", VIRTUAL_TIME),
     Suite("boot", None, ["tools/emulator/tests/boot_test.sh"]),
     Suite("model", None, ["env CMOCKA_MESSAGE_OUTPUT=TAP build/tests/model_test"]),
-    Suite("soak", "--kernel 6.12 --chips 2",
+    Suite("soak", "--kernel 6.12 --chips 2 --virtual-time",
           ["env NUMACHIP_OPERATIONS=1000000 build/selftests/stress_test"],
           routine=False, timeout=7200),
 ]
