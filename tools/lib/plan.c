@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Packing events into groups of eight, so that each metric's are counted together. */
+#include "set.h"
+
+static int missing_from(const struct event_group *group, const struct event_group *wanted)
+{
+	int missing = 0;
+
+	for (int i = 0; i < wanted->size; i++)
+		missing += event_group_find(group, wanted->events[i].config) < 0;
+	return missing;
+}
+
+/* The group that has room for @wanted and most of it already; a new one if need be. */
+static int choose_group(struct plan *plan, const struct event_group *wanted)
+{
+	int best = -1, fewest = NUMACHIP_COUNTERS + 1;
+
+	for (int i = 0; i < plan->group_count; i++) {
+		int missing = missing_from(&plan->groups[i], wanted);
+
+		if (plan->groups[i].size + missing <= NUMACHIP_COUNTERS && missing < fewest) {
+			best = i;
+			fewest = missing;
+		}
+	}
+	if (best >= 0)
+		return best;
+	if (plan->group_count == MAX_SET_GROUPS)
+		return fail(E2BIG, "that needs more than %d groups of events", MAX_SET_GROUPS);
+	return plan->group_count++;
+}
+
+static bool has_event(const struct plan *plan, uint64_t config)
+{
+	for (int i = 0; i < plan->event_count; i++)
+		if (plan->events[i].event.config == config)
+			return true;
+	return false;
+}
+
+/* Returns the group, with each event's place in it in @members. */
+static int place(struct plan *plan, const struct event_group *wanted, unsigned char *members)
+{
+	int group = choose_group(plan, wanted);
+
+	for (int i = 0; group >= 0 && i < wanted->size; i++) {
+		const struct event *event = &wanted->events[i];
+
+		members[i] = event_group_add(&plan->groups[group], event);
+		if (has_event(plan, event->config))
+			continue;
+		if (plan->event_count == MAX_SET_EVENTS)
+			return fail(E2BIG, "that is more than %d events", MAX_SET_EVENTS);
+		plan->events[plan->event_count].event = *event;
+		plan->events[plan->event_count].group = group;
+		plan->events[plan->event_count++].member = members[i];
+	}
+	return group;
+}
+
+int plan_add_event(struct plan *plan, const struct event *event)
+{
+	const struct event_group alone = { 1, { *event } };
+	unsigned char member;
+	int group = place(plan, &alone, &member);
+
+	return group < 0 ? group : 0;
+}
+
+int plan_add_metric(struct plan *plan, const struct numachip_metric *metric)
+{
+	int group;
+
+	for (int i = 0; i < plan->metric_count; i++)
+		if (plan->metrics[i].metric == metric)
+			return 0;
+	if (plan->metric_count == MAX_METRICS)
+		return fail(E2BIG, "that is more than %d metrics", MAX_METRICS);
+
+	group = place(plan, &metric->formula.inputs, plan->metrics[plan->metric_count].members);
+	if (group < 0)
+		return group;
+	plan->metrics[plan->metric_count].metric = metric;
+	plan->metrics[plan->metric_count++].group = group;
+	return 0;
+}
+
+struct plan_mark plan_mark(const struct plan *plan)
+{
+	struct plan_mark mark = { plan->event_count, plan->metric_count, plan->group_count };
+
+	for (int i = 0; i < plan->group_count; i++)
+		mark.group_sizes[i] = plan->groups[i].size;
+	return mark;
+}
+
+void plan_undo(struct plan *plan, const struct plan_mark *mark)
+{
+	for (int i = 0; i < plan->group_count; i++)
+		plan->groups[i].size = mark->group_sizes[i];
+	plan->event_count = mark->event_count;
+	plan->metric_count = mark->metric_count;
+	plan->group_count = mark->group_count;
+}
