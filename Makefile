@@ -1,19 +1,24 @@
 # SPDX-License-Identifier: GPL-2.0
 
 define HELP
-make modules [KDIR=headers]  build the driver, by default for the running kernel
-make demo                    boot an emulated machine and count with perf
-make shell                   a prompt in that machine
-make run CMD='...'           run one command there
-make check                   run every test
-make bench                   measure what counting costs
-make soak|mutants|check-scale  the long tests
-make lint                    run every linter
-make clean                   remove build/; the cache stays
+make modules [KDIR=headers]    build the driver, by default for the running kernel
+make tools                     build libnumachip and the numachip command
+make install-tools             install them; takes prefix= and DESTDIR=
+make perf-patch                write a patch that adds the events and metrics to perf
+make demo                      boot an emulated machine and count in it
+make shell                     a prompt in that machine
+make run CMD='...'             run one command there
+make check                     run every routine test
+make soak|mutants|check-scale  run the long ones
+make bench                     measure what counting costs
+make lint                      run every linter
+make clean                     remove build/; the cache stays
 
 KERNEL=6.1|6.12|debug picks the guest's kernel, and MACHINE='--chips 8' its
 shape: see tools/emulator/boot.py --help.
 endef
+
+VERSION := 1.0.0
 
 MAKEFLAGS += --no-print-directory --no-builtin-rules
 .DEFAULT_GOAL := modules
@@ -50,16 +55,23 @@ CFLAGS ?= -O2 -g
 C_OPTIONS = -std=gnu11 -D_GNU_SOURCE -Iinclude -Iinclude/uapi -pthread \
 	-Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers
 
-objects = $(patsubst %.c,build/obj/%.o,$(1))
+# SANITIZE=1 builds a second copy, with ASan and UBSan.
+OUT := build$(if $(SANITIZE),/asan)
+override CFLAGS += $(if $(SANITIZE),$(SANITIZERS))
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
+
+comma := ,
+objects = $(patsubst %.c,$(OUT)/obj/%.o,$(1))
 link = @mkdir -p $(@D) && echo "  LD      $@" && \
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $(filter %.o,$^) $(LDLIBS)
 
-build/obj/%.o: %.c
+$(OUT)/obj/%.o: %.c
 	@mkdir -p $(@D) && echo "  CC      $<"
 	@$(CC) $(C_OPTIONS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
--include $(shell find build/obj -name '*.d' 2>/dev/null)
+-include $(shell find $(OUT)/obj -name '*.d' 2>/dev/null)
 
+include tools/build.mk
 include tools/emulator/build.mk
 include selftests/build.mk
 include tools/testing/build.mk

@@ -81,6 +81,7 @@ def write_settings(options: argparse.Namespace, machine: Machine, exchange: Path
         "export NUMACHIP_MODULE": options.module.absolute(),
         "export NUMACHIP_WORKDIR": Path.cwd() if machine.root == Path("/") else "/",
         "export NUMACHIP_VIRTUAL_TIME": "yes" if machine.virtual_time else "",
+        "export NUMACHIP_CACHE": CACHE,
         "export TERM": os.environ.get("TERM", "dumb"),
         "export PATH": f"{TOP}/build/bin:/usr/sbin:/usr/bin:/sbin:/bin",
     }

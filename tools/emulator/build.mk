@@ -27,7 +27,7 @@ GUEST_PACKAGES := build-essential python3 linux-perf kmod
 GUEST_PROGRAMS := build/bin/numachip-emu
 
 # The packages come first, so that make finds a compiler and headers.
-guest-programs:
+guest-programs: tools
 	@$(SETUP)/packages.sh $(GUEST_PACKAGES)
 	@$(MAKE) -s $(GUEST_PROGRAMS) >&2
 
