@@ -2,25 +2,50 @@
 # Running the tests and the linters.
 
 KERNELS := 6.1 6.12 debug
-TEST_PACKAGES := libcmocka-dev
-HOST_TESTS := build/tests/model_test
+TEST_PACKAGES := libcmocka-dev clang libclang-rt-dev tmux pkg-config
+TOOL_TESTS = $(addprefix $(OUT)/tests/,catalog_test library_test papi_reader example)
+HOST_TESTS := build/tests/model_test build/tests/workload build/tests/catalog_fuzz $(TOOL_TESTS)
 
-build/tests/%: LDLIBS += -lcmocka
 build/tests/model_test: $(call objects,tools/emulator/tests/model_test.c) $(MODEL_OBJS)
+	$(link) -lcmocka
+
+$(OUT)/tests/%_test: $(OUT)/obj/tools/tests/%_test.o $(EMU_OBJ) $(LIBRARY)
+	$(link) $(WITH_LIBRARY) -lcmocka -lm
+
+$(OUT)/tests/catalog_test: $(call objects,tools/tests/catalog_test.c $(LIBRARY_SOURCES))
+	$(link) -ljansson -lcmocka -lm
+
+$(OUT)/tests/example: $(call objects,tools/lib/example.c) $(LIBRARY)
+	$(link) $(WITH_LIBRARY)
+
+$(OUT)/tests/papi_reader: $(call objects,tools/tests/papi_reader.c) $(LIBRARIES)
+	$(link) -Wl,--no-as-needed $(WITH_LIBRARY) -lnumachip-sde -lpapi
+
+build/tests/workload: $(call objects,tools/tests/workload.c) $(EMU_OBJ)
 	$(link)
+
+fuzzer = @mkdir -p $(@D) && echo "  FUZZER  $@" && clang -O1 -g $(C_OPTIONS) $(SANITIZERS) \
+	-fsanitize=fuzzer -o $@ $(filter %.c,$^)
+
+build/tests/catalog_fuzz: tools/tests/catalog_fuzz.c $(LIBRARY_SOURCES) $(wildcard tools/lib/*.h)
+	$(fuzzer) -ljansson
 
 BENCH_OPTIONS := $(SELFTEST_OPTIONS) -Iselftests
 build/obj/tools/testing/bench/%.o: C_OPTIONS += $(BENCH_OPTIONS)
-build/bench/%: build/obj/tools/testing/bench/%.o $(SELFTEST_OBJS)
+build/bench/%: build/obj/tools/testing/bench/%.o build/obj/tools/testing/bench/subject.o $(SELFTEST_OBJS)
 	$(link)
 
 module-debug: export CONFIG_NUMACHIP_PMU_KUNIT_TEST := m
 
-.PHONY: host-tests check soak mutants bench check-scale lint
+.PHONY: host-tests sanitized check soak mutants bench check-scale lint
 
 host-tests: guest-programs
 	@$(SETUP)/packages.sh $(TEST_PACKAGES)
 	@$(MAKE) -s $(HOST_TESTS)
+	@$(MAKE) -s SANITIZE=1 sanitized
+	@tools/perf/build.sh
+
+sanitized: $(PROGRAMS) $(TOOL_TESTS)
 
 check: qemu $(KERNELS:%=helper-module-%) selftests host-tests
 	@tools/testing/run.py $(SUITES)
@@ -32,8 +57,9 @@ mutants: qemu helper-module-6.12 selftests
 	@tools/testing/mutants.py $(CACHE)/kernels/6.12/headers $(MUTANTS)
 
 bench: machine
-	@$(MAKE) -s build/bench/driver
+	@$(MAKE) -s build/bench/driver build/bench/stat
 	@$(BOOT) --virtual-time --chips 2 --cpus-per-chip 1 build/bench/driver
+	@tools/testing/bench/tools.sh
 
 check-scale: machine
 	@$(MAKE) -s build/bench/scale

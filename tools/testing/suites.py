@@ -27,6 +27,13 @@ TRACING = selftests("tracepoint")
 PERF = "selftests/perf_test.sh"
 HARDWARE = "selftests/hardware_test.sh"
 
+CMOCKA = "env CMOCKA_MESSAGE_OUTPUT=TAP"
+
+
+def tool_tests(build: str) -> list[str]:
+    return [f"{CMOCKA} {build}/tests/library_test", f"tools/tests/guest_test.py {build}"]
+
+
 TWO_CHIPS = "--virtual-time --chips 2 --cpus-per-chip 1"
 
 # The slowest come first. The shapes differ so that a chip is never taken for a
@@ -37,6 +44,9 @@ SUITES = [
     Suite("debug-faults", "--kernel debug --chips 1 --cpus-per-chip 1"
           " --append 'kmemleak=on rcupdate.rcu_expedited=1'",
           selftests("probe_fault")),
+    Suite("tools-asan", "--chips 3", tool_tests("build/asan")),
+    Suite("tools", "--chips 3 --nodes-per-chip 2", tool_tests("build")),
+    Suite("contention", "--virtual-time --chips 3 --cpus-per-chip 1", ["tools/tests/contention_test.py"]),
     Suite("debug-virtual", f"--kernel debug {TWO_CHIPS}", VIRTUAL_TIME),
     Suite("6.12", "--kernel 6.12 --chips 3 --nodes-per-chip 0 --interleave",
           [PERF, *REAL_TIME, *TRACING, HARDWARE]),
@@ -45,7 +55,9 @@ SUITES = [
     Suite("6.12-virtual", f"--kernel 6.12 {TWO_CHIPS}", VIRTUAL_TIME),
     Suite("6.1-virtual", "--kernel 6.1 --virtual-time --chips 1 --cpus-per-chip 1", VIRTUAL_TIME),
     Suite("boot", None, ["tools/emulator/tests/boot_test.sh"]),
-    Suite("model", None, ["env CMOCKA_MESSAGE_OUTPUT=TAP build/tests/model_test"]),
+    Suite("model", None, [f"{CMOCKA} build/tests/model_test"]),
+    Suite("host", None, [f"{CMOCKA} build/tests/catalog_test",
+                         f"{CMOCKA} build/asan/tests/catalog_test", "tools/tests/host_test.sh"]),
     Suite("soak", "--kernel 6.12 --chips 2 --virtual-time",
           ["env NUMACHIP_OPERATIONS=1000000 build/selftests/stress_test"],
           routine=False, timeout=7200),

@@ -1,0 +1,145 @@
+# SPDX-License-Identifier: GPL-2.0
+"""numachip stat and numachip list. The traffic is stopped unless a test steps or starts it."""
+
+import csv
+import re
+import signal
+import statistics
+import subprocess
+from pathlib import Path
+
+from harness import background, emu, fails, json_lines, near, run, setting, true_counts
+
+HIT, MISS = "rem_hreq_ctag_hit", "rem_hreq_ctag_miss"
+
+
+def stat(arguments, status=0):
+    return json_lines(run(f"numachip stat --json {arguments}", status).stdout)
+
+
+def test_the_default_is_exact_and_needs_no_turns():
+    with true_counts(HIT, MISS, "cave_out_probe") as true:
+        *chips, total = stat("-- numachip-emu step all 3000000")
+
+    assert [line["chip"] for line in chips + [total]] == [0, 1, 2, "total"]
+    for event, counts in true.items():
+        assert [line["counts"][event] for line in chips + [total]] == counts + [sum(counts)]
+    hits, misses = sum(true[HIT]), sum(true[MISS])
+    near(total["metrics"]["remote_cache_hit_ratio"], hits / (hits + misses), 1e-12)
+    near(total["metrics"]["remote_bandwidth"], 64 * misses / total["seconds"], 0.3)
+    assert set(total["coverage"].values()) == {1}
+
+
+def test_the_formats_agree_and_no_traffic_is_not_a_ratio():
+    # 16384 clocks are one period of the traffic, so each run counts the same.
+    what = ("-M remote_cache_hit_ratio -e numachip/select=1,mask=0x60,compare=0x60/ -c 0-1"
+            " -- numachip-emu step 1 1638400")
+    with true_counts(HIT, MISS) as true:
+        lines = stat(what)
+    hits, misses = true[HIT][1], true[MISS][1]
+    either = "select=0x1,mask=0x60,compare=0x60"
+    assert lines[0]["metrics"] == {"remote_cache_hit_ratio": None}
+    assert lines[1]["counts"] == {HIT: hits, MISS: misses, either: hits + misses}
+
+    rows = csv.DictReader(run(f"numachip stat --csv {what}").stdout.splitlines())
+    values = {(row["chip"], row["name"]): row["value"] for row in rows}
+    assert values["0", "remote_cache_hit_ratio"] == "n/a"
+    assert values["total", either] == str(hits + misses)
+    near(float(values["1", "remote_cache_hit_ratio"]), hits / (hits + misses), 1e-12)
+
+    table = run(f"numachip stat {what}").stdout
+    assert re.search(rf"^ +0 +n/a\n +1 +{100 * hits / (hits + misses):.1f}%$", table, re.M), table
+    assert re.search(rf"^total +{hits} +{misses} +{hits + misses}$", table, re.M), table
+
+
+def test_intervals_add_up_and_show_their_peak():
+    script = "sleep 1; numachip-emu step 0 5000; sleep 1; numachip-emu step 0 700; sleep 1"
+    lines = stat(f"-e chip_cycles -c 0 -I 300 -- sh -c '{script}'")
+    chip = [line for line in lines if line["chip"] == 0]
+    assert [n for line in chip if (n := line["counts"]["chip_cycles"])] == [5000, 700]
+    assert [line["time"] for line in chip] == sorted({line["time"] for line in chip})
+    assert ["summary" in line for line in chip] == [False] * (len(chip) - 1) + [True]
+    summary = chip[-1]["summary"]
+    assert (summary["counts"], summary["peak"]) == ({"chip_cycles": 5700}, {"chip_cycles": 5000})
+
+
+def test_repeats_show_their_spread():
+    script = "echo >>runs; numachip-emu step 0 $(wc -l <runs)000"
+    summary = stat(f"-e chip_cycles -r 3 -- sh -c '{script}'")[-1]["summary"]
+    assert (summary["runs"], summary["counts"]["chip_cycles"]) == (3, 2000)
+    near(summary["spread"]["chip_cycles"], statistics.stdev([1, 2, 3]) / 2, 1e-9)
+
+    table = run(f"numachip stat -e chip_cycles -r 2 -I 60000 -- sh -c '{script}'").stdout
+    assert re.search(r"^total +4500 +\+-15.7% +4500 +5000$", table, re.M), table
+
+
+def test_turns_are_scaled_and_marked():
+    emu("run")
+    total = stat("-M cache,traffic,coherence,contention -- sleep 3")[-1]
+    assert 0.1 < total["coverage"]["chip_cycles"] < 0.8
+    near(total["counts"]["chip_cycles"], 3 * 200e6 * total["seconds"], 0.2)
+    assert "scaled up" in run("numachip stat -M cache,coherence -- sleep 1").stdout
+
+
+def test_a_chip_that_goes_is_not_counted():
+    online = [f"/sys/devices/system/cpu/cpu{cpu}/online" for cpu in (5, 4)]
+    with setting(online[0], 0), setting(online[1], 1):
+        script = f"numachip-emu step all 9; echo 0 >{online[1]}"
+        lines = stat(f"-e chip_cycles -- sh -c '{script}'")
+        assert [line["counts"]["chip_cycles"] for line in lines] == [9, 9, None, None]
+        assert lines[2]["coverage"] == {"chip_cycles": 0}
+
+        result = run("numachip stat -- true")
+        assert re.search(r"^ +2 +not counted", result.stdout, re.M)
+        assert "chip 2 has no online CPU" in result.stderr
+        fails("numachip stat -c 2 -- true", 1, "chip 2 has no online CPU")
+    # Put CPU 4 back as the reader.
+    with setting(online[0], 0):
+        pass
+
+
+def test_the_status_is_the_commands():
+    assert len(stat("-- sh -c 'exit 42'", 42)) == 4
+    assert len(stat("-r 5 -- sh -c 'kill -9 $$'", 137)) == 4
+
+
+def test_ctrl_c_prints_what_there_is():
+    for command, status in (("", 0), ("-- sleep 999", 130)):
+        with background(f"numachip stat --json -e chip_cycles -c 1 -I 200 {command}",
+                        stdout=subprocess.PIPE) as process:
+            process.stdout.readline()
+            emu("step 1 1234")
+            process.send_signal(signal.SIGINT)
+            last = json_lines(process.stdout.read())[-1]
+            assert last["summary"]["counts"] == {"chip_cycles": 1234}
+            assert process.wait() == status
+
+
+def test_mistakes_are_named_and_lose_nothing():
+    Path("kept").write_text("precious\n" * 1000)
+    for arguments, status, message in (
+        ("-M cahce -- true", 1, "the nearest is 'cache'"),
+        ("-e ctag_miss -- true", 1, f"the nearest is '{MISS}'"),
+        (f"-M {MISS} -- true", 1, "is an event, not a metric"),
+        ("-c 3 -- true", 1, "the chips are 0 to 2"),
+        ("-- ./absent", 127, "cannot run './absent'"),
+    ):
+        fails(f"numachip stat -o kept {arguments}", status, message)
+    assert Path("kept").read_text() == "precious\n" * 1000
+
+    fails("numachip stat -o /dev/full -- true", 1, "No space left on device")
+    run("numachip stat --json -o kept -- true")
+    assert len(json_lines(Path("kept").read_text())) == 4
+
+
+def test_a_users_metric():
+    Path("my.json").write_bytes(b'\xef\xbb\xbf[{"metricname": "Twice",\r\n'
+                                b'"MetricExpr": "2 * CHIP_CYCLES"}]\r\n')
+    total = stat("-M twice --metric-file my.json -- numachip-emu step all 50")[-1]
+    assert total["metrics"] == {"Twice": 300}
+
+
+def test_list_shows_the_chips():
+    nodes = len(list(Path("/sys/devices/system/node").glob("node[0-9]*"))) // 3
+    rows = [line.split() for line in run("numachip list chips").stdout.splitlines()]
+    assert rows[2] == ["1", "0x010", "2", "1" if nodes == 1 else "2-3", "2-3"], rows
