@@ -71,9 +71,12 @@ int catalog_add_text(struct numachip_catalog *catalog, const char *path, const c
 
 		result = formula_compile(&metric->formula, metric->expression, catalog);
 		result = result ?: add_groups(catalog, metric->groups);
-		if (result)
-			set_error("%s:%d: %s: %s", path, metric->expression_line, metric->name,
+		if (result) {
+			const struct numachip_metric *culprit = metric->formula.culprit ?: metric;
+
+			set_error("%s:%d: %s: %s", path, culprit->expression_line, culprit->name,
 				  numachip_error());
+		}
 	}
 
 	if (result) {

@@ -31,6 +31,8 @@ static int explain_refusal(int error, int chip)
 		return fail(error, "cannot open an event on chip %d: %s", chip, strerror(error));
 
 	read_text(level, sizeof(level), "/proc/sys/kernel/perf_event_paranoid");
+	if (atoi(level) <= 0)
+		return fail(error, "a seccomp filter or a security module forbids perf_event_open");
 	return fail(error,
 		    "no permission to count: kernel.perf_event_paranoid is %s, which asks for %s;"
 		    " use sudo, or as root run: sysctl kernel.perf_event_paranoid=0",
@@ -39,9 +41,6 @@ static int explain_refusal(int error, int chip)
 
 static void close_group(struct open_group *group)
 {
-	/* Stop them all first: closing members of a live group reschedules the rest. */
-	if (group->size)
-		ioctl(group->fds[0], PERF_EVENT_IOC_DISABLE, 0);
 	while (group->size)
 		close(group->fds[--group->size]);
 }

@@ -22,6 +22,7 @@ struct parser {
 	int depth;
 	struct formula *formula;
 	const struct numachip_catalog *catalog;
+	const struct numachip_metric *culprit;
 };
 
 static int parse_expression(struct parser *parser);
@@ -125,8 +126,14 @@ static int parse_name(struct parser *parser)
 	if (!event_parse(name, &event))
 		return emit_event(parser, &event);
 	metric = catalog_find(parser->catalog, name);
-	if (metric)
-		return parse_whole(parser, metric->expression);
+	if (metric) {
+		int result = parse_whole(parser, metric->expression);
+
+		/* Limits are the outer metric's fault; anything else is this one's. */
+		if (result && result != -E2BIG && !parser->culprit)
+			parser->culprit = metric;
+		return result;
+	}
 
 	suggest_events(&suggestion);
 	suggest_metrics(&suggestion, parser->catalog);
@@ -225,6 +232,7 @@ int formula_compile(struct formula *formula, const char *text,
 	struct parser parser = { .formula = &draft, .catalog = catalog };
 	int result = parse_whole(&parser, text);
 
+	formula->culprit = parser.culprit;
 	if (result)
 		return result;
 	if (!draft.inputs.size)

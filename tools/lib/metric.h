@@ -13,6 +13,8 @@
 /* An expression, in postfix order. */
 struct formula {
 	struct event_group inputs;
+	/* If compiling failed inside a metric that it uses, that metric. */
+	const struct numachip_metric *culprit;
 	int length;
 	struct step {
 		/* A character of the syntax, or one of those in expression.c. */

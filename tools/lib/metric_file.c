@@ -97,7 +97,10 @@ static int copy_field(const struct reader *reader, const char *key, const char *
 static int check_name(const struct reader *reader, const struct numachip_catalog *catalog,
 		      const struct numachip_metric *metric)
 {
+	static const char *const keywords[] = { "duration_time", "min", "max",
+						"d_ratio",	 "if",	"else" };
 	const char *name = metric->name;
+	bool is_word = false;
 	size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_."
 				     "0123456789");
 	struct event event;
@@ -107,7 +110,11 @@ static int check_name(const struct reader *reader, const struct numachip_catalog
 			       "a name is a letter and up to %d letters, digits, '_' and '.',"
 			       " not '%.80s'",
 			       NAME_SIZE - 2, name);
-	if (catalog_find(catalog, name) != metric || !event_parse(name, &event))
+	for (int i = 0; i < catalog->group_count; i++)
+		is_word |= !strcasecmp(name, catalog->groups[i]);
+	for (size_t i = 0; i < sizeof(keywords) / sizeof(*keywords); i++)
+		is_word |= !strcasecmp(name, keywords[i]);
+	if (is_word || catalog_find(catalog, name) != metric || !event_parse(name, &event))
 		return fail_at(reader, metric->line, "the name '%s' is taken", name);
 	return 0;
 }
@@ -134,11 +141,14 @@ static int split_scale(const struct reader *reader, struct numachip_metric *metr
 static int add_entry(const struct reader *reader, struct numachip_catalog *catalog)
 {
 	struct numachip_metric *metric;
+	const char *key;
+	json_t *value;
 	int result;
 
 	/* perf's files can describe events too. */
-	if (json_object_get(reader->entry, "EventName"))
-		return 0;
+	json_object_foreach(reader->entry, key, value)
+		if (!strcasecmp(key, "EventName"))
+			return 0;
 	if (catalog->count == MAX_METRICS)
 		return fail_at(reader, reader->line, "there are more than %d metrics", MAX_METRICS);
 

@@ -61,13 +61,18 @@ static void reject_option(const char *typed, const struct option *options)
 {
 	char name[64];
 	struct suggestion suggestion = { name };
+	int starts = 0;
 
 	if (strncmp(typed, "--", 2) != 0)
 		errx(EXIT_USAGE, "no option '-%c'; see --help", optopt);
 
 	snprintf(name, sizeof(name), "%.*s", (int)strcspn(typed + 2, "="), typed + 2);
-	for (; options->name; options++)
+	for (; options->name; options++) {
 		suggest(&suggestion, options->name);
+		starts += !strncmp(options->name, name, strlen(name));
+	}
+	if (starts > 1)
+		errx(EXIT_USAGE, "several options start with '--%s'; see --help", name);
 	if (!strcmp(name, suggestion.nearest))
 		errx(EXIT_USAGE, "--%s takes no value", name);
 	errx(EXIT_USAGE, "no option '--%s'; the nearest is '--%s'", name, suggestion.nearest);

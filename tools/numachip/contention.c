@@ -54,29 +54,53 @@ struct experiment {
 /* The process groups of running co-runners, for a clean-up on any exit. */
 static pid_t running[MAX_CO_RUNNERS];
 
+static void signal_children(int signal)
+{
+	char path[64];
+	FILE *children;
+	int pid;
+
+	snprintf(path, sizeof(path), "/proc/self/task/%d/children", getpid());
+	children = fopen(path, "re");
+	while (children && fscanf(children, "%d", &pid) == 1)
+		if (kill(-pid, signal))
+			kill(pid, signal);
+	if (children)
+		fclose(children);
+}
+
+/* We inherit every orphan, so once we have no child, nothing is left to spoil the next run. */
 static void stop_co_runners(void)
 {
-	int64_t patience = now_ns() + 2 * SECOND;
-
-	for (int i = 0; i < MAX_CO_RUNNERS; i++)
+	for (int i = 0; i < MAX_CO_RUNNERS; running[i++] = 0)
 		if (running[i])
 			kill(-running[i], SIGTERM);
 
-	/* As their reaper, we know that all of a group are gone before the next run. */
-	for (int i = 0; i < MAX_CO_RUNNERS; running[i++] = 0) {
-		while (running[i] && waitpid(-running[i], NULL, WNOHANG) >= 0) {
-			if (now_ns() > patience)
-				kill(-running[i], SIGKILL);
-			usleep(5000);
+	for (int ticks = 1; waitpid(-1, NULL, WNOHANG) >= 0; ticks++) {
+		if (ticks > 3000) {
+			warnx("a co-runner cannot be stopped, and will spoil the results");
+			return;
 		}
+		if (ticks % 50 == 0)
+			signal_children(ticks < 300 ? SIGTERM : SIGKILL);
+		usleep(10000);
 	}
+}
+
+static pid_t must_spawn(char *const *command, enum spawn_flags flags)
+{
+	pid_t pid = spawn(command, flags);
+
+	if (pid < 0)
+		exit(-pid);
+	return pid;
 }
 
 static void start_co_runner(struct experiment *experiment, int i)
 {
 	char *command[] = { "/bin/sh", "-c", experiment->findings.co_runners[i], NULL };
 
-	running[i] = spawn(command, SPAWN_BACKGROUND);
+	running[i] = must_spawn(command, SPAWN_BACKGROUND);
 }
 
 static void restart_co_runners(struct experiment *experiment)
@@ -131,7 +155,7 @@ static struct measurement measure(struct experiment *experiment, unsigned int ma
 		supervise(experiment, 0, experiment->warm_up_ns);
 
 	check(numachip_sample_read(experiment->before));
-	supervise(experiment, seconds > 0 ? 0 : spawn(experiment->program, SPAWN_ASIDE),
+	supervise(experiment, seconds > 0 ? 0 : must_spawn(experiment->program, SPAWN_ASIDE),
 		  (int64_t)(seconds * SECOND));
 	check(numachip_sample_read(sample));
 	stop_co_runners();

@@ -42,7 +42,8 @@ static void print_layer(const struct effect *effect, enum quantity q, const char
 	if (is_clear(effect, q))
 		printf("  %-*.*s", BAR_WIDTH, bar, "########################");
 	else
-		printf("  %-*s", BAR_WIDTH, "no clear effect");
+		printf("  %-*s", BAR_WIDTH,
+		       fabs(extra) > margin ? "no clear effect (<2%)" : "no clear effect");
 	printf("  %s\n", label);
 }
 
@@ -75,6 +76,7 @@ void print_findings(const struct findings *findings)
 
 	printf("\nMeans of %d rounds, +- their 95%% confidence interval.\n%s\n", findings->rounds,
 	       caveat);
+	puts("(<2%): under 2% of all that was counted; -c with the program's chips sees more.");
 	if (findings->least_coverage < 1)
 		printf("Counts are estimates: one run was counted for only %.0f%% of its time.\n",
 		       floor(100 * findings->least_coverage));

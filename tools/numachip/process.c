@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -28,6 +29,9 @@ void hold_signals(void)
 	sigaddset(&held, SIGCHLD);
 	sigaddset(&held, SIGINT);
 	sigaddset(&held, SIGTERM);
+	sigaddset(&held, SIGQUIT);
+	/* A reader that has gone then shows as a failed write, after which we clean up. */
+	sigaddset(&held, SIGPIPE);
 	/* Unless under nohup. */
 	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
 		sigaddset(&held, SIGHUP);
@@ -68,11 +72,28 @@ static void become(char *const *command, enum spawn_flags flags)
 	execvp(command[0], command);
 }
 
+/* Each run should get the same input. */
+static void rewind_input(void)
+{
+	static int runs;
+	static off_t start;
+	struct stat input;
+
+	if (!runs++)
+		start = lseek(STDIN_FILENO, 0, SEEK_CUR);
+	else if (start >= 0)
+		lseek(STDIN_FILENO, start, SEEK_SET);
+	else if (runs == 2 && !fstat(STDIN_FILENO, &input) && S_ISFIFO(input.st_mode))
+		warnx("standard input is a pipe, so later runs get only what the first left");
+}
+
 pid_t spawn(char *const *command, enum spawn_flags flags)
 {
 	int failure[2], error = 0;
 	pid_t pid;
 
+	if (!(flags & SPAWN_BACKGROUND))
+		rewind_input();
 	if (pipe2(failure, O_CLOEXEC))
 		err(EXIT_FAILURE, "cannot make a pipe");
 	pid = fork();
@@ -85,9 +106,11 @@ pid_t spawn(char *const *command, enum spawn_flags flags)
 	}
 
 	close(failure[1]);
-	if (read(failure[0], &error, sizeof(error)) > 0)
-		errx(error == ENOENT ? 127 : 126, "cannot run '%s': %s", command[0],
-		     strerror(error));
+	if (read(failure[0], &error, sizeof(error)) > 0) {
+		waitpid(pid, NULL, 0);
+		warnx("cannot run '%s': %s", command[0], strerror(error));
+		pid = error == ENOENT ? -127 : -126;
+	}
 	close(failure[0]);
 	return pid;
 }

@@ -24,7 +24,7 @@ enum spawn_flags {
 	SPAWN_BACKGROUND = 2,
 };
 
-/* If the command cannot be run, exits with 126 or 127 as a shell does. */
+/* If the command cannot be run, says why and returns -126 or -127, as a shell would exit. */
 pid_t spawn(char *const *command, enum spawn_flags flags);
 /* Whether @pid has ended, and if so its status as a shell gives it. */
 bool reap(pid_t pid, bool wait, int *status);

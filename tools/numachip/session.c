@@ -34,15 +34,30 @@ void session_load_catalog(struct session *session)
 			check(numachip_catalog_load(session->catalog, session->requests[i].value));
 }
 
+static void add_events(struct session *session, const char *list)
+{
+	const struct numachip_metric *metric;
+
+	if (!numachip_set_add_events(session->set, list))
+		return;
+	for (int i = 0; (metric = numachip_catalog_metric(session->catalog, i)); i++)
+		if (strcasestr(list, numachip_metric_name(metric)))
+			errx(EXIT_FAILURE, "'%s' is a metric, not an event: give it to -M",
+			     numachip_metric_name(metric));
+	errx(EXIT_FAILURE, "%s", numachip_error());
+}
+
 static void add_requests(struct session *session, int option)
 {
 	for (int i = 0; i < session->request_count; i++) {
 		const char *list = session->requests[i].value;
 
-		if (session->requests[i].option == option)
-			check(option == 'e' ? numachip_set_add_events(session->set, list) :
-					      numachip_set_add_metrics(session->set,
-								       session->catalog, list));
+		if (session->requests[i].option != option)
+			continue;
+		if (option == 'e')
+			add_events(session, list);
+		else
+			check(numachip_set_add_metrics(session->set, session->catalog, list));
 	}
 }
 

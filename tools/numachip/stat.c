@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <math.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "process.h"
@@ -46,6 +47,8 @@ struct stat_run {
 	int run, status;
 	bool interrupted;
 };
+
+static pid_t running_command;
 
 static void parse_options(struct stat_run *stat, int argc, char **argv)
 {
@@ -132,7 +135,10 @@ static struct summary_cell summarise(const struct history *history, const struct
 	return (struct summary_cell){
 		.whole = { mean, (double)statistic_mean(&history->coverage) },
 		.mean = column->is_event || !intervals->count ? statistic_mean(intervals) : mean,
-		.peak = statistic_largest(intervals),
+		/* A short interval's ratio is noisy, but its count cannot be too high. */
+		.peak = fmaxl(statistic_largest(intervals),
+			      column->is_event ? statistic_largest(&history->short_intervals) :
+						 NAN),
 		.spread = deviation == 0 ? 0 :
 			  mean == 0	 ? NAN :
 					   deviation / fabs((double)mean),
@@ -152,6 +158,21 @@ static void print_last(struct stat_run *stat, const struct stretch *stretch)
 	free(cells);
 }
 
+/* @length is 1 for an interval that ended on time. */
+static void record_interval(struct stat_run *stat, double length)
+{
+	for (int i = 0; i < cell_count(stat); i++) {
+		struct history *history = &stat->history[i];
+		long double value = stat->cells[i].value;
+
+		/* If we were held up, that is no burst of events. */
+		if (length > 1.25 && stat->session.column[i % stat->session.columns].is_event)
+			value /= length;
+		statistic_add(length < 0.9 ? &history->short_intervals : &history->intervals,
+			      value);
+	}
+}
+
 /* Report the time from the previous sample to the one just read. */
 static void end_stretch(struct stat_run *stat, bool is_last)
 {
@@ -162,13 +183,9 @@ static void end_stretch(struct stat_run *stat, bool is_last)
 		.seconds = evaluate_since(stat, stat->previous ?: stat->run_start),
 		.cells = stat->cells,
 	};
-	bool is_short = stretch.seconds * SECOND < 0.9 * (double)stat->interval_ns;
 
-	for (int i = 0; stat->interval_ns && i < cell_count(stat); i++)
-		statistic_add(is_short ? &stat->history[i].short_intervals :
-					 &stat->history[i].intervals,
-			      stat->cells[i].value);
-
+	if (stat->interval_ns)
+		record_interval(stat, stretch.seconds * SECOND / (double)stat->interval_ns);
 	if (is_last)
 		print_last(stat, &stretch);
 	else
@@ -218,6 +235,9 @@ static bool run_once(struct stat_run *stat)
 
 	check(numachip_sample_read(stat->run_start));
 	child = stat->command ? spawn(stat->command, 0) : 0;
+	if (child < 0 && !stat->run)
+		exit(-child);
+	stat->status = child < 0 ? -child : 0;
 	if (!stat->run++) {
 		stat->first_start = numachip_sample_seconds(stat->run_start);
 		if (stat->path && lseek(fileno(stat->report.out), 0, SEEK_END) > 0 &&
@@ -226,7 +246,9 @@ static bool run_once(struct stat_run *stat)
 			err(EXIT_FAILURE, "cannot empty %s", stat->path);
 	}
 
-	ended = follow(stat, child, start_ns);
+	running_command = child;
+	ended = child < 0 || follow(stat, child, start_ns);
+	running_command = 0;
 	check(numachip_sample_read(stat->now));
 	is_last = stat->interrupted || stat->status || stat->run == stat->repeat;
 	record_run(stat);
@@ -249,12 +271,20 @@ static bool run_once(struct stat_run *stat)
 	return !is_last;
 }
 
+/* A full disk or a closed pipe ends the counting, but not the user's command. */
+static void wait_for_command(void)
+{
+	if (running_command > 0)
+		waitpid(running_command, NULL, 0);
+}
+
 int stat_main(int argc, char **argv)
 {
 	struct stat_run stat = { .repeat = 1, .format = report_table };
 
 	parse_options(&stat, argc, argv);
 	hold_signals();
+	atexit(wait_for_command);
 	session_start(&stat.session);
 
 	stat.report = (struct report){

@@ -197,6 +197,10 @@ static void errors_name_the_line_and_add_nothing(void **state)
 					" nearest is 'cave_in_probe'" },
 		{ EXPR("(" A), "3: m: expected ')' at the end" },
 		{ EXPR(A " * 0,5"), "expected an operator at ',5'" },
+		{ GOOD "{\"MetricName\": \"a\", \"MetricExpr\": \"b\"},\n"
+		       "{\"MetricName\": \"b\", \"MetricExpr\": \"typo\"}]",
+		  "my.json:3: b: no event" },
+		{ GOOD "{\"MetricName\": \"cache\", \"MetricExpr\": \"1\"}]", "is taken" },
 		{ EXPR("m + 1"), "refers to itself" },
 		{ EXPR("1 + 2"), "counts no event" },
 		{ EXPR("retry_ratio + lock_pending_ratio + tag_cache_hit_ratio + shared_probe_ratio"

@@ -58,8 +58,9 @@ def test_no_interference_is_reported_as_none():
 
 def test_failures_stop_it_and_leave_nothing_running():
     fails("numachip contention -w 'exit 3' -- sleep 1", 1, "'exit 3' failed, with status 3")
-    fails("numachip contention -w 'touch flag; workload bully' -- sh -c 'sleep 1; ! [ -e flag -a -e"
-          " again ] && { ! [ -e flag ] || touch again; }'", 1, "'sh' failed")
+    # timeout puts what it runs in a process group of its own.
+    fails("numachip contention --warm-up 2000 -w 'timeout 999 workload bully; true' --"
+          " sh -c '! numachip-emu status | grep -q streaming'", 1, "'sh' failed")
     assert "streaming" not in emu("status")
 
 

@@ -60,7 +60,24 @@ def test_intervals_add_up_and_show_their_peak():
     assert [line["time"] for line in chip] == sorted({line["time"] for line in chip})
     assert ["summary" in line for line in chip] == [False] * (len(chip) - 1) + [True]
     summary = chip[-1]["summary"]
-    assert (summary["counts"], summary["peak"]) == ({"chip_cycles": 5700}, {"chip_cycles": 5000})
+    [burst] = [line["seconds"] / 0.3 for line in chip if line["counts"]["chip_cycles"] == 5000]
+    assert summary["counts"] == {"chip_cycles": 5700}
+    near(summary["peak"]["chip_cycles"], 5000 / burst if burst > 1.25 else 5000, 1e-4)
+
+
+def test_a_stall_is_no_peak():
+    emu("run")
+    script = "sleep 1; kill -STOP $PPID; sleep 4; kill -CONT $PPID; sleep 1"
+    summary = stat(f"-e chip_cycles -c 0 -I 500 -- sh -c '{script}'")[-1]["summary"]
+    near(summary["peak"]["chip_cycles"], 100e6, 0.6)
+
+
+def test_each_run_gets_the_input_and_a_lost_command_loses_no_run():
+    Path("input").write_text("a\nb\n")
+    with open("input") as lines:
+        assert run("numachip stat -r 2 -o out -- wc -l", stdin=lines).stdout == "2\n2\n"
+    run("cp /bin/rm once")
+    assert stat("-r 3 -- ./once once", 127)[-1]["summary"]["runs"] == 1
 
 
 def test_repeats_show_their_spread():
@@ -121,6 +138,7 @@ def test_mistakes_are_named_and_lose_nothing():
         ("-M cahce -- true", 1, "the nearest is 'cache'"),
         ("-e ctag_miss -- true", 1, f"the nearest is '{MISS}'"),
         (f"-M {MISS} -- true", 1, "is an event, not a metric"),
+        ("-e retry_ratio -- true", 1, "is a metric, not an event"),
         ("-c 3 -- true", 1, "the chips are 0 to 2"),
         ("-- ./absent", 127, "cannot run './absent'"),
     ):

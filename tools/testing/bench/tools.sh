@@ -18,5 +18,6 @@ done | awk '
 		require($4 < 8000, "under 8 MB resident")
 		require(!each || $3 / $2 <= 1.1 * each, "a flat cost for each chip")
 		each = $3 / $2
+		measured++
 	}
-	END { exit missed }'
+	END { exit missed || !measured }'
