@@ -11,7 +11,7 @@ EMU_OBJ := $(call objects,tools/emulator/guest/emu.c)
 build/bin/numachip-emu: $(call objects,tools/emulator/guest/numachip-emu.c) $(EMU_OBJ)
 	$(link)
 
-.PHONY: qemu guest-programs machine demo shell run
+.PHONY: qemu guest-programs machine demo dashboard shell run
 
 qemu:
 	@$(SETUP)/qemu.sh
@@ -36,6 +36,11 @@ machine: qemu module-$(KERNEL) guest-programs
 demo: machine
 	@echo "==> Booting the emulated machine" >&2
 	@$(BOOT) --kernel $(KERNEL) $(MACHINE) tools/emulator/guest/demo
+
+PORT ?= 9747
+dashboard: machine
+	@echo "==> Booting the emulated machine" >&2
+	@$(BOOT) --kernel $(KERNEL) --forward $(PORT) $(MACHINE) 'tools/emulator/guest/dashboard $(PORT)'
 
 shell: machine
 	@$(BOOT) --kernel $(KERNEL) $(MACHINE)

@@ -22,6 +22,8 @@ int stat_main(int argc, char **argv);
 int top_main(int argc, char **argv);
 int contention_main(int argc, char **argv);
 int doctor_main(int argc, char **argv);
+int serve_main(int argc, char **argv);
+int nc_stat_d_main(int argc, char **argv);
 
 /* Pass on what libnumachip returned, unless it is an error. */
 int64_t check(int64_t result);

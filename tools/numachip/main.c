@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,6 +15,7 @@ static const struct {
 	{ "stat", stat_main, "count while a command runs" },
 	{ "top", top_main, "watch a heat map of the chips" },
 	{ "contention", contention_main, "measure what other programs cost this one" },
+	{ "serve", serve_main, "serve a dashboard, and metrics for Prometheus" },
 	{ "doctor", doctor_main, "find out why nothing counts" },
 };
 
@@ -56,6 +58,8 @@ int main(int argc, char **argv)
 {
 	int status;
 
+	if (!strcmp(program_invocation_short_name, "nc_stat_d"))
+		return nc_stat_d_main(argc, argv);
 	if (argc < 2) {
 		print_help(stderr);
 		return EXIT_USAGE;

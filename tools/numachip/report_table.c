@@ -94,7 +94,7 @@ static int format_part(char *text, const struct column *column, const struct sum
 		return format_with_coverage(text, column, cell->whole);
 	if (part == SPREAD)
 		return isnan(cell->spread) ? sprintf(text, "n/a") :
-					     sprintf(text, "+-%.3g%%", 100 * cell->spread);
+					     sprintf(text, fabs(cell->spread) < 1e3 ? "+-%.2f%%" : "+-%.3g%%", 100 * cell->spread);
 	return format_cell(
 		text, column,
 		(struct cell){ part == MEAN ? cell->mean : cell->peak, cell->whole.coverage });

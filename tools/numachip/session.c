@@ -125,6 +125,8 @@ void session_start(struct session *session)
 	add_requests(session, 'e');
 	if (!numachip_set_event(session->set, 0))
 		check(numachip_set_add_metrics(session->set, session->catalog, "overview"));
+	if (session->required_events)
+		check(numachip_set_add_events(session->set, session->required_events));
 	check(numachip_set_select_chips(session->set, session->chip_list ?: "all"));
 
 	make_columns(session);

@@ -46,6 +46,8 @@ struct session {
 	} * requests;
 	int request_count;
 	const char *chip_list;
+	/* Counted on top of what was asked for. */
+	const char *required_events;
 
 	struct numachip_machine *machine;
 	struct numachip_catalog *catalog;

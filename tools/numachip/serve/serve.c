@@ -1,0 +1,282 @@
+// SPDX-License-Identifier: GPL-2.0
+/* numachip serve and nc_stat_d: options, listening, and the event loop. */
+#include <event2/listener.h>
+#include <fcntl.h>
+#include <netdb.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "../process.h"
+#include "parse.h"
+#include "serve.h"
+
+#define DEFAULT_HTTP "9747"
+#define MAX_LISTENERS 8
+
+#define DAEMON_HELP                                                            \
+	"      --max-clients N     refuse connections past N (default: 256)\n" \
+	"      --user NAME         if started as root, run as NAME (default: nobody)\n"
+
+static const char serve_help[] =
+	"Usage: numachip serve [OPTION...]\n"
+	"Count once for all clients, and serve a dashboard at / and Prometheus's format\n"
+	"at /metrics. Clients can only read. An ADDRESS is a PORT on loopback, or\n"
+	"IP:PORT, such as 0.0.0.0:9747 or [::]:9747.\n\n"
+	"  -l, --listen ADDRESS    serve HTTP here (default: " DEFAULT_HTTP ")\n"
+	"      --vendor ADDRESS    serve the protocol of the vendor's nc_stat_d here too\n"
+	"      --replay FILE       show what numachip stat --json wrote; needs no driver\n"
+	"  -I, --interval MS       read every MS milliseconds (default: 1000)\n" SESSION_HELP
+		DAEMON_HELP "\nExamples:\n"
+	"  sudo numachip serve\n"
+	"  sudo numachip serve -M overview,lock_pending_ratio --listen 0.0.0.0:9747\n"
+	"  numachip serve --replay run.jsonl\n";
+
+static const char vendor_help[] =
+	"Usage: nc_stat_d [OPTION...] [IP:]PORT\n"
+	"Serve the NumaChips' counts to the vendor's GUI. A PORT alone is on loopback.\n\n"
+	"  -I, --interval MS       read every MS milliseconds (default: 100)\n" DAEMON_HELP
+	"\nExample:\n"
+	"  sudo nc_stat_d 0.0.0.0:7070\n";
+
+struct endpoint {
+	struct server *server;
+	const struct protocol *protocol;
+	const char *text;
+	struct address address;
+	struct evconnlistener *listener;
+};
+
+struct daemon {
+	struct server server;
+	struct endpoint endpoints[MAX_LISTENERS];
+	int endpoint_count;
+	long interval_ms;
+	const char *user;
+};
+
+static void add_endpoint(struct daemon *daemon, const struct protocol *protocol, const char *text)
+{
+	struct endpoint *endpoint = &daemon->endpoints[daemon->endpoint_count];
+
+	if (daemon->endpoint_count++ == MAX_LISTENERS)
+		errx(EXIT_USAGE, "there can be at most %d addresses", MAX_LISTENERS);
+	*endpoint = (struct endpoint){ &daemon->server, protocol, text };
+	if (!address_parse(text, &endpoint->address))
+		errx(EXIT_USAGE, "'%s' is neither a port up to 65535 nor IP:PORT", text);
+}
+
+static bool speaks(const struct daemon *daemon, const struct protocol *protocol)
+{
+	for (int i = 0; i < daemon->endpoint_count; i++)
+		if (daemon->endpoints[i].protocol == protocol)
+			return true;
+	return false;
+}
+
+static void parse_options(struct daemon *daemon, int argc, char **argv, const char *help)
+{
+	enum {
+		OPTION_VENDOR = OPTION_OWN,
+		OPTION_REPLAY,
+		OPTION_MAX_CLIENTS,
+		OPTION_USER
+	};
+	static const struct option options[] = {
+		SESSION_OPTIONS,
+		{ "listen", required_argument, NULL, 'l' },
+		{ "interval", required_argument, NULL, 'I' },
+		{ "vendor", required_argument, NULL, OPTION_VENDOR },
+		{ "replay", required_argument, NULL, OPTION_REPLAY },
+		{ "max-clients", required_argument, NULL, OPTION_MAX_CLIENTS },
+		{ "user", required_argument, NULL, OPTION_USER },
+		{ 0 },
+	};
+	struct server *server = &daemon->server;
+	int option;
+
+	while ((option = next_option(argc, argv, SESSION_LETTERS "l:I:", options, help)) >= 0) {
+		if (option == 'l' || option == OPTION_VENDOR)
+			add_endpoint(daemon, option == 'l' ? &http_protocol : &vendor_protocol,
+				     optarg);
+		else if (option == 'I')
+			daemon->interval_ms = parse_number(optarg, "-I", 10, 3600000);
+		else if (option == OPTION_REPLAY)
+			server->replay_path = optarg;
+		else if (option == OPTION_MAX_CLIENTS)
+			server->max_clients = (int)parse_number(optarg, "--max-clients", 1, 100000);
+		else if (option == OPTION_USER)
+			daemon->user = optarg;
+		else
+			session_option(&server->sampler.session, option, optarg);
+	}
+}
+
+static void on_connection(struct evconnlistener *listener, evutil_socket_t fd,
+			  struct sockaddr *peer, int length, void *data)
+{
+	struct endpoint *endpoint = data;
+
+	client_accept(endpoint->server, endpoint->protocol, fd);
+}
+
+static void listen_on(struct endpoint *endpoint)
+{
+	struct address *address = &endpoint->address;
+
+	endpoint->listener = evconnlistener_new_bind(
+		endpoint->server->base, on_connection, endpoint,
+		LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC | LEV_OPT_REUSEABLE, SOMAXCONN,
+		(struct sockaddr *)&address->storage, (int)address->length);
+	if (!endpoint->listener ||
+	    getsockname(evconnlistener_get_fd(endpoint->listener),
+			(struct sockaddr *)&address->storage, &address->length))
+		err(EXIT_FAILURE, "cannot listen on %s", endpoint->text);
+}
+
+static void announce(const struct endpoint *endpoint)
+{
+	const struct address *address = &endpoint->address;
+	bool is_http = endpoint->protocol == &http_protocol;
+	bool is_v6 = address->storage.ss_family == AF_INET6;
+	char host[NI_MAXHOST] = "", port[NI_MAXSERV] = "";
+
+	getnameinfo((const struct sockaddr *)&address->storage, address->length, host, sizeof(host),
+		    port, sizeof(port), NI_NUMERICHOST | NI_NUMERICSERV);
+	warnx("serving %s%s%s%s:%s%s", is_http ? "http://" : "the vendor's protocol on ",
+	      is_v6 ? "[" : "", host, is_v6 ? "]" : "", port, is_http ? "/" : "");
+	if (!is_http && address->is_loopback)
+		warnx("only this machine can connect; for a GUI on another, give 0.0.0.0:%s", port);
+}
+
+static void on_tick(evutil_socket_t fd, short what, void *data)
+{
+	struct server *server = data;
+
+	sampler_tick(&server->sampler);
+	server_forget_pages(server);
+	for (struct client *next, *client = LIST_FIRST(&server->clients); client; client = next) {
+		next = LIST_NEXT(client, link);
+		client->protocol->tick(client);
+	}
+}
+
+static void on_signal(evutil_socket_t signal, short what, void *base)
+{
+	event_base_loopbreak(base);
+}
+
+static void open_source(struct daemon *daemon)
+{
+	struct server *server = &daemon->server;
+	struct session *session = &server->sampler.session;
+	struct stat file;
+
+	if (server->replay_path) {
+		if (session->request_count || session->chip_list ||
+		    speaks(daemon, &vendor_protocol))
+			errx(EXIT_USAGE,
+			     "--replay shows a file as it is, and only on the dashboard");
+		server->replay_fd = open(server->replay_path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+		if (server->replay_fd < 0 || fstat(server->replay_fd, &file))
+			err(EXIT_FAILURE, "%s", server->replay_path);
+		if (!S_ISREG(file.st_mode))
+			errx(EXIT_FAILURE, "%s is not a regular file", server->replay_path);
+		raise_file_limit();
+		return;
+	}
+
+	if (speaks(daemon, &vendor_protocol))
+		session->required_events = vendor_events;
+	sampler_start(&server->sampler);
+	prometheus_check_names(session);
+}
+
+/* With no descriptor left, a client could be neither served nor refused. */
+static void check_file_limit(const struct server *server)
+{
+	int lowest_free = dup(STDERR_FILENO);
+	struct rlimit limit = { 0 };
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	if (lowest_free < 0 || limit.rlim_cur < (rlim_t)lowest_free + server->max_clients + 8)
+		errx(EXIT_FAILURE,
+		     "%d clients need more file descriptors; raise ulimit -n, or lower --max-clients",
+		     server->max_clients);
+	close(lowest_free);
+}
+
+static void run_loop(struct daemon *daemon)
+{
+	struct server *server = &daemon->server;
+	const struct timeval interval = { daemon->interval_ms / 1000,
+					  daemon->interval_ms % 1000 * 1000 };
+	struct event *events[] = {
+		event_new(server->base, -1, EV_PERSIST, on_tick, server),
+		evsignal_new(server->base, SIGINT, on_signal, server->base),
+		evsignal_new(server->base, SIGTERM, on_signal, server->base),
+	};
+
+	signal(SIGPIPE, SIG_IGN);
+	for (int i = server->replay_path ? 1 : 0; i < ARRAY_SIZE(events); i++)
+		if (!events[i] || event_add(events[i], i ? NULL : &interval))
+			errx(EXIT_FAILURE, "cannot set up the event loop");
+	for (int i = 0; i < daemon->endpoint_count; i++)
+		announce(&daemon->endpoints[i]);
+
+	if (event_base_dispatch(server->base) < 0)
+		errx(EXIT_FAILURE, "the event loop failed");
+	for (int i = 0; i < ARRAY_SIZE(events); i++)
+		event_free(events[i]);
+}
+
+static int serve(struct daemon *daemon)
+{
+	struct server *server = &daemon->server;
+
+	open_source(daemon);
+	server->base = event_base_new();
+	if (!server->base)
+		errx(EXIT_FAILURE, "cannot set up the event loop");
+	for (int i = 0; i < daemon->endpoint_count; i++)
+		listen_on(&daemon->endpoints[i]);
+	check_file_limit(server);
+	drop_privilege(daemon->user);
+
+	run_loop(daemon);
+
+	while (!LIST_EMPTY(&server->clients))
+		client_close(LIST_FIRST(&server->clients));
+	for (int i = 0; i < daemon->endpoint_count; i++)
+		evconnlistener_free(daemon->endpoints[i].listener);
+	server_forget_pages(server);
+	event_base_free(server->base);
+	sampler_end(&server->sampler);
+	return EXIT_SUCCESS;
+}
+
+int serve_main(int argc, char **argv)
+{
+	struct daemon daemon = { .server.max_clients = 256, .interval_ms = 1000 };
+
+	parse_options(&daemon, argc, argv, serve_help);
+	expect_no_arguments(argc, argv);
+	if (!speaks(&daemon, &http_protocol))
+		add_endpoint(&daemon, &http_protocol, DEFAULT_HTTP);
+	return serve(&daemon);
+}
+
+int nc_stat_d_main(int argc, char **argv)
+{
+	/* A reply waits for the next sample, and the old GUI waits for the reply. */
+	struct daemon daemon = { .server.max_clients = 256, .interval_ms = 100 };
+
+	parse_options(&daemon, argc, argv, vendor_help);
+	if (optind == argc)
+		errx(EXIT_USAGE, "give a port, as in: nc_stat_d 7070");
+	add_endpoint(&daemon, &vendor_protocol, argv[optind++]);
+	expect_no_arguments(argc, argv);
+	return serve(&daemon);
+}
