@@ -6,6 +6,7 @@ make tools                     build libnumachip and the numachip command
 make install-tools             install them; takes prefix= and DESTDIR=
 make perf-patch                write a patch that adds the events and metrics to perf
 make demo                      boot an emulated machine and count in it
+make dashboard                 boot it with changing traffic, and serve the dashboard
 make shell                     a prompt in that machine
 make run CMD='...'             run one command there
 make check                     run every routine test
