@@ -2,9 +2,11 @@
 # Running the tests and the linters.
 
 KERNELS := 6.1 6.12 debug
-TEST_PACKAGES := libcmocka-dev clang libclang-rt-dev tmux pkg-config
-TOOL_TESTS = $(addprefix $(OUT)/tests/,catalog_test library_test papi_reader example)
-HOST_TESTS := build/tests/model_test build/tests/workload build/tests/catalog_fuzz $(TOOL_TESTS)
+TEST_PACKAGES := libcmocka-dev clang libclang-rt-dev tmux pkg-config chromium \
+	chromium-driver python3-selenium fonts-dejavu-core
+TOOL_TESTS = $(addprefix $(OUT)/tests/,catalog_test library_test papi_reader example vendor_program)
+HOST_TESTS := build/tests/model_test build/tests/workload build/tests/catalog_fuzz \
+	build/tests/serve_fuzz $(TOOL_TESTS)
 
 build/tests/model_test: $(call objects,tools/emulator/tests/model_test.c) $(MODEL_OBJS)
 	$(link) -lcmocka
@@ -21,6 +23,9 @@ $(OUT)/tests/example: $(call objects,tools/lib/example.c) $(LIBRARY)
 $(OUT)/tests/papi_reader: $(call objects,tools/tests/papi_reader.c) $(LIBRARIES)
 	$(link) -Wl,--no-as-needed $(WITH_LIBRARY) -lnumachip-sde -lpapi
 
+$(OUT)/tests/vendor_program: $(call objects,tools/tests/vendor_program.c) $(LIBRARIES)
+	$(link) -L$(OUT)/lib -lnumachip_user $(RUNPATH)
+
 build/tests/workload: $(call objects,tools/tests/workload.c) $(EMU_OBJ)
 	$(link)
 
@@ -29,6 +34,9 @@ fuzzer = @mkdir -p $(@D) && echo "  FUZZER  $@" && clang -O1 -g $(C_OPTIONS) $(S
 
 build/tests/catalog_fuzz: tools/tests/catalog_fuzz.c $(LIBRARY_SOURCES) $(wildcard tools/lib/*.h)
 	$(fuzzer) -ljansson
+
+build/tests/serve_fuzz: tools/tests/serve_fuzz.c $(wildcard tools/numachip/serve/parse.*)
+	$(fuzzer)
 
 BENCH_OPTIONS := $(SELFTEST_OPTIONS) -Iselftests
 build/obj/tools/testing/bench/%.o: C_OPTIONS += $(BENCH_OPTIONS)
@@ -44,6 +52,7 @@ host-tests: guest-programs
 	@$(MAKE) -s $(HOST_TESTS)
 	@$(MAKE) -s SANITIZE=1 sanitized
 	@tools/perf/build.sh
+	@tools/testing/prometheus.sh
 
 sanitized: $(PROGRAMS) $(TOOL_TESTS)
 
@@ -57,13 +66,15 @@ mutants: qemu helper-module-6.12 selftests
 	@tools/testing/mutants.py $(CACHE)/kernels/6.12/headers $(MUTANTS)
 
 bench: machine
-	@$(MAKE) -s build/bench/driver build/bench/stat
+	@$(MAKE) -s build/bench/driver build/bench/stat build/bench/daemon
 	@$(BOOT) --virtual-time --chips 2 --cpus-per-chip 1 build/bench/driver
 	@tools/testing/bench/tools.sh
 
 check-scale: machine
+	@$(SETUP)/packages.sh tmux
 	@$(MAKE) -s build/bench/scale
 	@tools/testing/bench/scale.sh
+	@tools/testing/run.py tools-108
 
 lint: linux-source kernel-6.1 kernel-6.12 qemu
 	@tools/testing/lint.sh $(C_OPTIONS) $(BENCH_OPTIONS)

@@ -62,6 +62,9 @@ test_installed_tools_work_away_from_the_checkout() {
 	expect_equal "$root/bin/../lib/libnumachip.so.1" \
 		"$(ldd "$root/bin/numachip" | awk '/libnumachip.so/ { print $3 }')"
 	"$root/bin/numachip" list groups | grep -q coherence
+	expect_failure 1 "has no NumaChip" "$root/bin/nc_stat_d" 0
+	"$root/bin/nc_perf" help -counter-mask | grep -q '1    6  Requests that missed'
+	grep -q '^ExecStart=/opt/n/bin/numachip serve' "$root/lib/systemd/system/numachip.service"
 
 	read -ra flags < <(PKG_CONFIG_SYSROOT_DIR=$scratch PKG_CONFIG_LIBDIR=$root/lib/pkgconfig \
 		pkg-config --cflags --libs numachip)
@@ -73,6 +76,14 @@ test_fuzzing_metric_files() {
 	mkdir "$scratch/corpus"
 	cp tools/tests/metrics.json "$scratch/corpus"
 	build/tests/catalog_fuzz -seed=1 -runs=100000 -max_len=1500 -verbosity=0 \
+		-artifact_prefix=build/ "$scratch/corpus"
+}
+
+test_fuzzing_the_daemons_parsers() {
+	mkdir "$scratch/corpus"
+	printf 'GET /metrics?a=b HTTP/1.1\r\nHost: x\r\n\r\n' >"$scratch/corpus/request"
+	printf '[::1]:9747' >"$scratch/corpus/address"
+	build/tests/serve_fuzz -seed=1 -runs=200000 -max_len=9000 -len_control=20 -verbosity=0 \
 		-artifact_prefix=build/ "$scratch/corpus"
 }
 

@@ -87,7 +87,7 @@ def test_repeats_show_their_spread():
     near(summary["spread"]["chip_cycles"], statistics.stdev([1, 2, 3]) / 2, 1e-9)
 
     table = run(f"numachip stat -e chip_cycles -r 2 -I 60000 -- sh -c '{script}'").stdout
-    assert re.search(r"^total +4500 +\+-15.7% +4500 +5000$", table, re.M), table
+    assert re.search(r"^total +4500 +\+-15.71% +4500 +5000$", table, re.M), table
 
 
 def test_turns_are_scaled_and_marked():

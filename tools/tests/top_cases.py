@@ -5,7 +5,7 @@ import contextlib
 import re
 from pathlib import Path
 
-from harness import emu, run, wait_for
+from harness import emu, run, truth, wait_for
 
 
 def tmux(arguments):
@@ -44,3 +44,11 @@ def test_top_shows_the_hot_chip_and_survives_resizing():
         tmux("resize-window -x 100 -y 30")
         tmux("send-keys Space")
         screen_has(r"PAUSED[^$]*^chip 2: ")
+
+
+def test_top_fits_every_chip():
+    chips = len(truth("chip_cycles"))
+    emu("run")
+    with top("-I 2000"):
+        screen = screen_has(r"(?s)\A.*^chip 0: .*q quit")[0]
+        assert re.findall(r"(\d+)[-.:=+*#@](?= |$)", screen, re.M) == list(map(str, range(chips)))
