@@ -10,9 +10,11 @@
 
 struct counter {
 	bool selected;
-	uint32_t select;
+	uint32_t select, bit;
 	/* Not NULL while it counts. */
 	struct numachip_set *set;
+	/* It has given up its event, for a start that may yet fail. */
+	bool paused;
 	/* What it had counted when it was last stopped, and the least coverage of that. */
 	bool has_count;
 	struct reading kept;
@@ -111,11 +113,41 @@ static int read_counter(const struct counter *counter, struct reading *reading)
 	return result;
 }
 
-/* Do all that can fail, and change nothing. An event that is opened goes in @set. */
+/* A ninth event, even for a moment, would make all of the chip's take turns. */
+static int pause_counter(struct counter *counter)
+{
+	struct reading reading;
+	int result = counter->set ? read_counter(counter, &reading) : 0;
+
+	if (result || !counter->set)
+		return result;
+	numachip_set_free(counter->set);
+	counter->set = NULL;
+	running--;
+	counter->kept = reading;
+	counter->has_count = counter->paused = true;
+	return 0;
+}
+
+static void resume_counter(struct counter *counter, int chip)
+{
+	if (!counter->paused)
+		return;
+	counter->paused = false;
+	if (!open_event(chip, counter->select, counter->bit, &counter->set)) {
+		running++;
+		return;
+	}
+	numachip_set_free(counter->set);
+	counter->set = NULL;
+	counter->kept.coverage = 0;
+}
+
+/* Do all that can fail, and nothing that cannot be undone. An event that is opened goes in @set. */
 static bool prepare(const struct request *request, int chip, struct reply *reply,
 		    struct numachip_set **set)
 {
-	const struct counter *counter = &counters[chip][request->counter];
+	struct counter *counter = &counters[chip][request->counter];
 	enum verb verb = request->verb;
 	int result = 0;
 
@@ -126,9 +158,11 @@ static bool prepare(const struct request *request, int chip, struct reply *reply
 		return false;
 	}
 
-	if (verb == VERB_MASK || verb == VERB_START)
-		result = open_event(chip, verb == VERB_START ? request->select : counter->select,
-				    request->bit, set);
+	if (verb == VERB_MASK)
+		result = open_event(chip, counter->select, request->bit, set);
+	else if (verb == VERB_START)
+		result = pause_counter(counter) ?:
+				 open_event(chip, request->select, request->bit, set);
 	else if (verb == VERB_READ || verb == VERB_STOP)
 		result = read_counter(counter, &reply->readings[reply->count++]);
 	return !result || fail_as_library_did(reply);
@@ -144,7 +178,9 @@ static void commit(const struct request *request, struct counter *counter, struc
 
 		running -= counter->set != NULL;
 		numachip_set_free(counter->set);
-		*counter = (struct counter){ .has_count = keep, .kept = reading };
+		*counter = (struct counter){ .select = verb == VERB_STOP ? counter->select : 0,
+					     .has_count = keep,
+					     .kept = reading };
 	}
 	if (verb == VERB_SELECT || verb == VERB_START) {
 		counter->selected = true;
@@ -152,6 +188,7 @@ static void commit(const struct request *request, struct counter *counter, struc
 	}
 	if (set) {
 		counter->set = set;
+		counter->bit = request->bit;
 		running++;
 	}
 }
@@ -169,10 +206,13 @@ void bank_apply(const struct request *request, struct reply *reply)
 	for (int i = 0; i < count && ready; i++)
 		ready = prepare(request, first + i, reply, &sets[i]);
 	for (int i = 0; i < count; sets[i++] = NULL) {
-		if (ready)
-			commit(request, &counters[first + i][request->counter], sets[i],
-			       reply->readings[i]);
-		else
+		struct counter *counter = &counters[first + i][request->counter];
+
+		if (ready) {
+			commit(request, counter, sets[i], reply->readings[i]);
+		} else {
 			numachip_set_free(sets[i]);
+			resume_counter(counter, first + i);
+		}
 	}
 }

@@ -36,8 +36,9 @@ void warn_if_scaled(const struct reading *reading, int chip, uint32_t counter)
 	if (reading->coverage < 1)
 		fprintf(stderr,
 			"%s: counter %u of node %d took turns with other events, and is scaled up"
-			" from %.0f%% of the time\n",
-			program_invocation_short_name, counter, chip, 100 * reading->coverage);
+			" from %d%% of the time\n",
+			program_invocation_short_name, counter, chip,
+			(int)(100 * reading->coverage));
 }
 
 /* Not under XDG_RUNTIME_DIR, which differs between a user's logins and cron jobs. */
@@ -55,7 +56,10 @@ static int lock_directory(char *path, size_t size, struct reply *reply)
 	if (fd < 0 || fstat(fd, &status))
 		reply_fail(reply, NUMACHIP_ERR_FAILED, "%s: %m", path);
 	else if (status.st_uid != geteuid() || status.st_mode & 077)
-		reply_fail(reply, NUMACHIP_ERR_FAILED, "%s must be yours alone; remove it", path);
+		reply_fail(
+			reply, NUMACHIP_ERR_FAILED,
+			"%s must be yours alone, but belongs to user %u with mode %o; have root remove it",
+			path, status.st_uid, status.st_mode & 0777);
 	while (!reply->error && flock(fd, LOCK_EX) && errno == EINTR)
 		;
 	return fd;
@@ -157,7 +161,11 @@ static void exchange(const char *path, int directory, const struct request *requ
 
 	snprintf(address.sun_path, sizeof(address.sun_path), "%s/" HOLDER_SOCKET, path);
 	connected = !connect(fd, (struct sockaddr *)&address, sizeof(address));
-	if (!connected && may_count(reply)) {
+	/* A holder that ends in good order removes its socket. */
+	if (!connected && errno == ECONNREFUSED && request->verb == VERB_READ) {
+		reply_fail(reply, NUMACHIP_ERR_FAILED,
+			   "the counts were lost when their holder was killed; start them again");
+	} else if (!connected && may_count(reply)) {
 		start_holder(&address, directory, reply);
 		connected = !connect(fd, (struct sockaddr *)&address, sizeof(address));
 	}

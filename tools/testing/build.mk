@@ -27,7 +27,7 @@ $(OUT)/tests/vendor_program: $(call objects,tools/tests/vendor_program.c) $(LIBR
 	$(link) -L$(OUT)/lib -lnumachip_user $(RUNPATH)
 
 build/tests/workload: $(call objects,tools/tests/workload.c) $(EMU_OBJ)
-	$(link)
+	$(link) -static
 
 fuzzer = @mkdir -p $(@D) && echo "  FUZZER  $@" && clang -O1 -g $(C_OPTIONS) $(SANITIZERS) \
 	-fsanitize=fuzzer -o $@ $(filter %.c,$^)

@@ -49,7 +49,9 @@ SUITES = [
     Suite("browser", None, ["tools/tests/browser_test.py"]),
     Suite("vendor-2", "--chips 2 --cpus-per-chip 1",
           ["tools/tests/guest_test.py build the_old_protocol_is_exact"]),
-    Suite("contention", "--virtual-time --chips 3 --cpus-per-chip 1", ["tools/tests/contention_test.py"]),
+    # Without ticks, virtual time leaps while the guest waits for the host's files.
+    Suite("contention", "--virtual-time --chips 3 --cpus-per-chip 1 --append nohz=off",
+          ["tools/tests/contention_test.py"]),
     Suite("debug-virtual", f"--kernel debug {TWO_CHIPS}", VIRTUAL_TIME),
     Suite("6.12", "--kernel 6.12 --chips 3 --nodes-per-chip 0 --interleave",
           [PERF, *REAL_TIME, *TRACING, HARDWARE]),

@@ -216,6 +216,9 @@ def test_what_stat_wrote_opens_whole():
     assert not find("#notice").is_displayed()
     for chip in (0, 1):
         own = [line for line in lines if line["chip"] == chip]
+        for row, line in zip(plotted("rates"), own, strict=True):
+            assert row[1 + 2 * chip:3 + 2 * chip] == [line["counts"][event] / line["seconds"]
+                                                      for event in EVENTS[2:4]]
         assert plotted("probes")[1 + chip][1] == own[-1]["summary"]["counts"]["cave_in_probe"]
         for row, line in zip(plotted("hits"), own, strict=True):
             near(row[1 + chip], 100 * line["metrics"]["remote_cache_hit_ratio"], 1e-9)

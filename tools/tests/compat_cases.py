@@ -52,7 +52,7 @@ def test_the_sequences_of_the_vendors_two_examples():
 def test_stopping_one_counter_leaves_the_other_seven_right():
     signals = [signal(n, 4) for n in range(8)]
     with counters(*range(8)):
-        nc_perf(*(f"start all {n} {n} 4" for n in range(8)))
+        nc_perf(*(f"start all {n} {n} 4" for n in range(7)), "start all 7 0 0", "start all 7 7 4")
         with true_counts(*signals) as whole:
             with true_counts(signals[3]) as part:
                 emu("step all 1000000")
@@ -104,6 +104,19 @@ def test_only_those_who_may_count_get_counters():
         fails("ls /run/nc_perf", 2, "Permission denied", **nobody)
         with setting(PARANOID, 0):
             assert run(f"{program} -counter-read 0 0", **nobody).stdout == line(0, 0, 0)
+
+
+def test_a_stopped_counter_goes_on_with_its_signal_and_a_lost_one_says_so():
+    with counters(0):
+        with true_counts(signal(1, 6)) as true:
+            nc_perf("start 0 0 1 6")
+            emu("step 0 100000")
+            nc_perf("stop 0 0", "mask 0 0 6")
+            emu("step 0 100000")
+        assert nc_perf("read 0 0") == line(0, 0, true[signal(1, 6)][0])
+
+        run("/run/busybox killall -9 nc_perf")
+        fails("nc_perf -counter-read 0 0", 1, "holder")
 
 
 def test_a_program_on_the_vendors_calls():

@@ -35,7 +35,7 @@ def test_planted_interference_is_found_and_blamed_on_its_cause():
     contended, streaming, idle = map(true_rates, ("contended", "streaming", "idle"))
     quiet_machine()
     for build in BUILDS:
-        found = json.loads(run(f"{build}/bin/numachip contention --json -r 3 --warm-up 2000"
+        found = json.loads(run(f"{build}/bin/numachip contention --json -r 3 --warm-up 500"
                                " -w 'workload innocent' -w 'workload bully'"
                                " -- workload victim").stdout)
         innocent, bully = found["co_runners"]
@@ -50,7 +50,7 @@ def test_planted_interference_is_found_and_blamed_on_its_cause():
 
 def test_no_interference_is_reported_as_none():
     for build in BUILDS:
-        text = run(f"{build}/bin/numachip contention -r 3 --warm-up 2000 -w 'workload innocent'"
+        text = run(f"{build}/bin/numachip contention -r 3 --warm-up 500 -w 'workload innocent'"
                    " -- workload victim").stdout
         assert len(re.findall(r"\+- .*no clear effect +workload innocent", text)) == 5, text
         assert "see chips, not tasks" in text
@@ -59,7 +59,7 @@ def test_no_interference_is_reported_as_none():
 def test_failures_stop_it_and_leave_nothing_running():
     fails("numachip contention -w 'exit 3' -- sleep 1", 1, "'exit 3' failed, with status 3")
     # timeout puts what it runs in a process group of its own.
-    fails("numachip contention --warm-up 2000 -w 'timeout 999 workload bully; true' --"
+    fails("numachip contention --warm-up 500 -w 'timeout 999 workload bully; true' --"
           " sh -c '! numachip-emu status | grep -q streaming'", 1, "'sh' failed")
     assert "streaming" not in emu("status")
 

@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 from doctor_cases import as_nobody
-from harness import background, emu, fails, near, run, true_counts, truth, wait_for
+from harness import background, emu, fails, near, run, setting, true_counts, truth, wait_for
 
 HIT, MISS = "rem_hreq_ctag_hit", "rem_hreq_ctag_miss"
 EVENTS = (HIT, MISS, "cave_in_nonposted", "cave_out_nonposted", "cave_in_probe", "cave_out_probe")
@@ -50,6 +50,8 @@ def scrape(port):
 
 
 def is_closed(client):
+    """Sooner than any deadline of the daemon's."""
+    client.settimeout(5)
     try:
         return client.makefile("rb").read() is not None
     except ConnectionResetError:
@@ -152,10 +154,8 @@ def test_bad_clients_harm_nobody_and_the_limit_holds():
         ask(good, 3)
 
         silent, slow = connect(vendor), connect(http, b"GET / HTTP/1.1\r\n")
-        deaf = socket.socket()
-        deaf.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1)
-        deaf.connect(("127.0.0.1", http))
-        deaf.sendall(b"GET /stream HTTP/1.1\r\n\r\n")
+        streaming = connect(http, b"GET /stream HTTP/1.1\r\n\r\n")
+        assert streaming.recv(1)
         ask(good, 3)
         assert exchange(http, b"").startswith("HTTP/1.1 503 ")
         assert is_closed(connect(vendor))
@@ -166,9 +166,24 @@ def test_bad_clients_harm_nobody_and_the_limit_holds():
                 time.sleep(1)
                 slow.sendall(b"X: y\r\n")
         ask(good, 3)
-        slow.settimeout(3)
         assert is_closed(slow) and is_closed(silent)
         assert scrape(http)
+
+
+def test_a_client_that_does_not_read_loses_its_place():
+    with setting("/proc/sys/net/ipv4/tcp_wmem", "4096 4096 4096"), \
+            daemon("numachip serve -l 0 -I 200 --max-clients 1") as server:
+        [port] = server.ports
+        with socket.socket() as deaf:
+            deaf.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1)
+            deaf.connect(("127.0.0.1", port))
+            deaf.sendall(b"GET /stream HTTP/1.1\r\n\r\n")
+            assert exchange(port, b"").startswith("HTTP/1.1 503 ")
+
+            def is_served():
+                with contextlib.suppress(ConnectionError):
+                    return scrape(port)
+            wait_for(is_served, 60)
 
 
 def test_daemon_mistakes_are_named():

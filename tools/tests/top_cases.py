@@ -51,4 +51,5 @@ def test_top_fits_every_chip():
     emu("run")
     with top("-I 2000"):
         screen = screen_has(r"(?s)\A.*^chip 0: .*q quit")[0]
-        assert re.findall(r"(\d+)[-.:=+*#@](?= |$)", screen, re.M) == list(map(str, range(chips)))
+        tiles = re.findall(r"(\d+)[-.:=+*#@](?= |$)", screen.split("\n\n")[1], re.M)
+        assert tiles == list(map(str, range(chips))), screen

@@ -265,13 +265,19 @@ export class HeatMap extends Chart {
     }
 
     const tops = [...this.chips, 0].map((_, row) => Math.round(this.graph.toDomYCoord(row - 0.5)));
+    // Intervals that share a pixel show their highest value, so that no spike is lost.
+    /** @type {(number | null)[]} */
+    let peaks = [];
     for (const { start, end, values } of shown) {
       const [left, right] = [start, end].map((time) => Math.round(this.graph.toDomXCoord(time)));
-      values.forEach((value, row) => {
-        if (value === null || left === right) return;
+      peaks = values.map((value, row) => (value === null ? peaks[row] ?? null : Math.max(value, peaks[row] ?? value)));
+      if (left === right) continue;
+      peaks.forEach((value, row) => {
+        if (value === null) return;
         canvas.fillStyle = ramp((value - lowest) / (highest - lowest || 1));
         canvas.fillRect(left, tops[row], right - left, tops[row + 1] - tops[row]);
       });
+      peaks = [];
     }
 
     this.legend.replaceChildren();

@@ -79,7 +79,7 @@ static void on_event(struct bufferevent *stream, short what, void *data)
 
 	/* One that has only finished sending still gets what it asked for. */
 	client->at_end = true;
-	if (!(what & BEV_EVENT_EOF) || (!backlog(client) && !client->waiting))
+	if (what != (BEV_EVENT_EOF | BEV_EVENT_READING) || (!backlog(client) && !client->waiting))
 		client_close(client);
 }
 

@@ -15,16 +15,24 @@ void sampler_start(struct sampler *sampler)
 	sampler->now = session_sample(session);
 	sampler->latest = session_cells(session);
 	sampler->totals = session_cells(session);
+	sampler->missed = allocate(session->rows * session->columns, sizeof(*sampler->missed));
 	for (int i = 0; i < session->rows * session->columns; i++)
 		sampler->latest[i].value = sampler->totals[i].value = NAN;
 }
 
 /* Each interval is scaled on its own. Scaling the whole could make a total go down. */
-static void add_interval(struct cell *total, struct cell interval, double share)
+static void add_interval(struct sampler *sampler, int i)
 {
-	if (interval.coverage > 0)
-		total->value = (isnan(total->value) ? 0 : total->value) + interval.value;
-	total->coverage += (interval.coverage - total->coverage) * share;
+	struct cell *total = &sampler->totals[i], interval = sampler->latest[i];
+
+	/* An interval with no turn in it is estimated from the next that has one. */
+	sampler->missed[i] += sampler->seconds;
+	if (interval.coverage > 0) {
+		total->value = (isnan(total->value) ? 0 : total->value) +
+			       roundl(interval.value * (sampler->missed[i] / sampler->seconds));
+		sampler->missed[i] = 0;
+	}
+	total->coverage += (interval.coverage - total->coverage) * sampler->seconds / sampler->time;
 }
 
 void sampler_tick(struct sampler *sampler)
@@ -42,8 +50,7 @@ void sampler_tick(struct sampler *sampler)
 
 	for (int i = 0; i < session->rows * session->columns; i++)
 		if (session->column[i % session->columns].is_event)
-			add_interval(&sampler->totals[i], sampler->latest[i],
-				     sampler->seconds / sampler->time);
+			add_interval(sampler, i);
 }
 
 void sampler_end(struct sampler *sampler)
@@ -52,6 +59,7 @@ void sampler_end(struct sampler *sampler)
 	numachip_sample_free(sampler->now);
 	free(sampler->latest);
 	free(sampler->totals);
+	free(sampler->missed);
 	session_end(&sampler->session);
 }
 

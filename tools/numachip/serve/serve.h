@@ -33,6 +33,8 @@ struct sampler {
 	/* The latest interval, and the sum of them all. Sums of events never go down. */
 	struct cell *latest, *totals;
 	double time, seconds;
+	/* For each total, the seconds since its event last had a turn. */
+	double *missed;
 };
 
 /* Texts that are made at most once for each sample, however many clients want them. */

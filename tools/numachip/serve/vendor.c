@@ -105,13 +105,14 @@ static void vendor_tick(struct client *client)
 
 	*reply = (struct reply){ htole32(chips), 0, { "PAPI_L1_NAV", "PAPI_L1_NAV" } };
 	find_columns(session, columns);
-	for (int row = 0; row < chips; row++)
-		update_record(&reply->records[row], sampler->totals + row * session->columns,
-			      columns);
-	bufferevent_write(client->stream, reply, size);
-
-	evbuffer_drain(bufferevent_get_input(client->stream), REQUEST_SIZE);
-	client->waiting = queued_requests(client);
+	while (queued_requests(client)) {
+		for (int row = 0; row < chips; row++)
+			update_record(&reply->records[row],
+				      sampler->totals + row * session->columns, columns);
+		bufferevent_write(client->stream, reply, size);
+		evbuffer_drain(bufferevent_get_input(client->stream), REQUEST_SIZE);
+	}
+	client->waiting = false;
 }
 
 const struct protocol vendor_protocol = {
