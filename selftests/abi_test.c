@@ -87,11 +87,8 @@ TEST_F(abi, unknown_config_bits_are_refused)
 
 		self->attr.config = NUMACHIP_CONFIG(0, 1, 0) | 1ULL << bit;
 		fd = try_open(&self->attr, -1, self->cpu, -1);
-		if (bit <= 2 || (bit >= 8 && bit <= 24)) {
-			EXPECT_EQ(0, close(fd));
-		} else {
-			EXPECT_EQ(-EINVAL, fd);
-		}
+		EXPECT_EQ(bit <= 2 || (bit >= 8 && bit <= 24) ? 0 : -EINVAL,
+			  fd < 0 ? fd : close(fd));
 	}
 }
 

@@ -15,7 +15,8 @@ FIXTURE(context)
 
 FIXTURE_SETUP(context)
 {
-	NEED_EMULATOR();
+	if (!emulator_reset())
+		SKIP(return, NO_EMULATOR);
 	self->cpu = chip_reader(0);
 	run_on(self->cpu);
 }

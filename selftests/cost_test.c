@@ -5,33 +5,62 @@
 #include "cost.h"
 #include "emulated.h"
 
-FIXTURE(accesses){};
+FIXTURE(accesses)
+{};
 
 FIXTURE_SETUP(accesses)
 {
-	NEED_VIRTUAL_TIME();
+	if (!time_is_virtual() || !emulator_reset())
+		SKIP(return, NO_VIRTUAL_TIME);
 }
 
 FIXTURE_TEARDOWN(accesses)
 {
 }
 
-#define COST_TEST(name, least, most)                           \
-	TEST_F_TIMEOUT(accesses, name, 7200)                   \
-	{                                                      \
-		double cost = cost_##name();                   \
-                                                               \
-		EXPECT_TRUE(cost >= (least) && cost <= (most)) \
-		TH_LOG("%g accesses", cost);                   \
-	}
+static void expect_cost(struct __test_metadata *_metadata, double cost, double least, double most)
+{
+	EXPECT_TRUE(cost >= least && cost <= most) TH_LOG("%g accesses", cost);
+}
 
-COST_TEST(of_read, 1, 1)
-COST_TEST(of_group_read, 8, 8)
-COST_TEST(of_open_read_close, 4, 9)
-COST_TEST(of_rotation, 3, 13.2)
-COST_TEST(of_worst_rotation, 3, 14)
-COST_TEST(of_busy_minute, 1, 5.5)
-COST_TEST(of_idling, 0, 0)
-COST_TEST(in_fabric_crossings, 0, 0)
+TEST_F_TIMEOUT(accesses, of_read, 7200)
+{
+	expect_cost(_metadata, cost_of_read(), 1, 1);
+}
+
+TEST_F_TIMEOUT(accesses, of_group_read, 7200)
+{
+	expect_cost(_metadata, cost_of_group_read(), 8, 8);
+}
+
+TEST_F_TIMEOUT(accesses, of_open_read_close, 7200)
+{
+	expect_cost(_metadata, cost_of_open_read_close(), 4, 9);
+}
+
+TEST_F_TIMEOUT(accesses, of_rotation, 7200)
+{
+	expect_cost(_metadata, cost_of_rotation(), 3, 13.2);
+}
+
+TEST_F_TIMEOUT(accesses, of_worst_rotation, 7200)
+{
+	expect_cost(_metadata, cost_of_worst_rotation(), 3, 14);
+}
+
+TEST_F_TIMEOUT(accesses, of_busy_minute, 7200)
+{
+	expect_cost(_metadata, cost_of_busy_minute(), 1, 5.5);
+}
+
+TEST_F_TIMEOUT(accesses, of_idling, 7200)
+{
+	expect_cost(_metadata, cost_of_idling(), 0, 0);
+}
+
+TEST_F_TIMEOUT(accesses, in_fabric_crossings, 7200)
+{
+	expect_cost(_metadata, cost_in_fabric_crossings(), 0, 0);
+}
 
 TEST_HARNESS_MAIN

@@ -5,11 +5,13 @@
 
 #include "emulated.h"
 
-FIXTURE(count){};
+FIXTURE(count)
+{};
 
 FIXTURE_SETUP(count)
 {
-	NEED_EMULATOR();
+	if (!emulator_reset())
+		SKIP(return, NO_EMULATOR);
 }
 
 FIXTURE_TEARDOWN(count)

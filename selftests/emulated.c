@@ -69,6 +69,11 @@ uint64_t watch_truth(const struct watch *watch)
 	return emu_truth(watch->chip, watch->config) - watch->start;
 }
 
+int64_t watch_error(const struct watch *watch)
+{
+	return (int64_t)(event_read(watch->fd).count - watch_truth(watch));
+}
+
 void run_traffic(uint64_t ns)
 {
 	emu_set(EMU_RUNNING, 1);
@@ -95,7 +100,7 @@ int poll_timers(void)
 	return count_lines_with("/proc/timer_list", "numachip_poll_timer");
 }
 
-static volatile uint32_t *registers(int chip)
+static uint32_t *registers(int chip)
 {
 	static void *mappings[EMU_MAX_CHIPS];
 
@@ -114,12 +119,12 @@ static volatile uint32_t *registers(int chip)
 
 uint32_t reg_read(int chip, unsigned int reg)
 {
-	return be32toh(registers(chip)[reg / 4]);
+	return be32toh(__atomic_load_n(&registers(chip)[reg / 4], __ATOMIC_SEQ_CST));
 }
 
 void reg_write(int chip, unsigned int reg, uint32_t value)
 {
-	registers(chip)[reg / 4] = htobe32(value);
+	__atomic_store_n(&registers(chip)[reg / 4], htobe32(value), __ATOMIC_RELEASE);
 }
 
 /* Load the module at @relative, from the directory that holds the driver. */

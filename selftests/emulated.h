@@ -28,25 +28,17 @@ struct watch {
 bool emulator_reset(void);
 bool time_is_virtual(void);
 
-#define NEED_EMULATOR()                                             \
-	do {                                                        \
-		if (!emulator_reset())                              \
-			SKIP(return, "needs the emulated machine"); \
-	} while (0)
-
-#define NEED_VIRTUAL_TIME()                                                \
-	do {                                                               \
-		if (!time_is_virtual())                                    \
-			SKIP(return, "needs the emulator's virtual time"); \
-		NEED_EMULATOR();                                           \
-	} while (0)
+#define NO_EMULATOR "needs the emulated machine"
+#define NO_VIRTUAL_TIME "needs the emulator's virtual time"
 
 /* Open these while the traffic is stopped. */
 struct watch watch_open(int chip, uint64_t config);
 struct watch watch_open_attr(int chip, const struct perf_event_attr *attr, int group);
 uint64_t watch_truth(const struct watch *watch);
+/* What the event reads, less the truth. */
+int64_t watch_error(const struct watch *watch);
 
-#define EXPECT_EXACT(watch) EXPECT_EQ(watch_truth(&(watch)), event_read((watch).fd).count)
+#define EXPECT_EXACT(watch) EXPECT_EQ(0, watch_error(&(watch)))
 
 /* Let the traffic run for a while, and stop it again. */
 void run_traffic(uint64_t ns);

@@ -12,7 +12,8 @@ FIXTURE(hotplug)
 
 FIXTURE_SETUP(hotplug)
 {
-	NEED_EMULATOR();
+	if (!emulator_reset())
+		SKIP(return, NO_EMULATOR);
 	self->chip = chip_cpu(0, 0) == 0;
 	while (chip_cpu(self->chip, self->cpus) >= 0)
 		self->cpus++;
@@ -58,9 +59,9 @@ TEST_F_TIMEOUT(hotplug, readers_leave_in_turn_and_nothing_is_lost, 600)
 	for (int chip = 0; chip < chips; chip++) {
 		for (int i = 0; i < 9; i++) {
 			struct perf_event_attr attr = event_attr(i % 8 ? signal_config(i) : CYCLES);
+			int leader = i % 3 ? watches[chip][i - i % 3].fd : -1;
 
-			watches[chip][i] = watch_open_attr(
-				chip, &attr, i % 3 ? watches[chip][i - i % 3].fd : -1);
+			watches[chip][i] = watch_open_attr(chip, &attr, leader);
 		}
 	}
 

@@ -15,7 +15,8 @@ FIXTURE(interference)
 
 FIXTURE_SETUP(interference)
 {
-	NEED_VIRTUAL_TIME();
+	if (!time_is_virtual() || !emulator_reset())
+		SKIP(return, NO_VIRTUAL_TIME);
 	for (int n = 0; n < 8; n++)
 		self->watches[n] = watch_open(0, n ? signal_config(8 + n) : CYCLES);
 	emu_step(0, 1000000);

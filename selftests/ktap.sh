@@ -56,7 +56,7 @@ run_tests() {
 		)
 		case $? in
 		0) echo "ok $((++number)) ${name#test_}" ;;
-		"$KSFT_SKIP") echo "ok $((++number)) ${name#test_} # SKIP needs the emulated machine" ;;
+		"$KSFT_SKIP") echo "ok $((++number)) ${name#test_} # SKIP needs the emulator" ;;
 		*)
 			echo "# ${log//$'\n'/$'\n'# }"
 			echo "not ok $((++number)) ${name#test_}"

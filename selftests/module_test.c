@@ -6,11 +6,13 @@
 
 #include "emulated.h"
 
-FIXTURE(module){};
+FIXTURE(module)
+{};
 
 FIXTURE_SETUP(module)
 {
-	NEED_EMULATOR();
+	if (!emulator_reset())
+		SKIP(return, NO_EMULATOR);
 }
 
 FIXTURE_TEARDOWN(module)

@@ -11,9 +11,10 @@ FIXTURE(multiplex)
 
 FIXTURE_SETUP(multiplex)
 {
-	NEED_VIRTUAL_TIME();
+	if (!time_is_virtual() || !emulator_reset())
+		SKIP(return, NO_VIRTUAL_TIME);
 
-	/* An event's time runs while it is being set up, which lockdep makes ten times slower. */
+	/* An event's time runs during its set-up, which lockdep makes ten times slower. */
 	if (!access("/proc/lockdep", F_OK))
 		ASSERT_EQ(0, write_number(40, PMU_DIR "/perf_event_mux_interval_ms"));
 	self->interval = atoi(read_line(PMU_DIR "/perf_event_mux_interval_ms")) * MS;

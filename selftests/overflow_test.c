@@ -4,8 +4,8 @@
 
 #include "emulated.h"
 
-#define CARRY (1ULL << 32)
-#define FULL (1ULL << 40)
+#define CARRY 0x100000000ULL
+#define FULL 0x10000000000ULL
 
 FIXTURE(overflow)
 {
@@ -18,14 +18,34 @@ FIXTURE_VARIANT(overflow)
 	enum emu_latch latch;
 };
 
-FIXTURE_VARIANT_ADD(overflow, wraps){ false, EMU_LATCH_NONE };
-FIXTURE_VARIANT_ADD(overflow, sticks){ true, EMU_LATCH_NONE };
-FIXTURE_VARIANT_ADD(overflow, upper_latches){ true, EMU_UPPER_LATCHES_LOWER };
-FIXTURE_VARIANT_ADD(overflow, lower_latches){ false, EMU_LOWER_LATCHES_UPPER };
+FIXTURE_VARIANT_ADD(overflow, wraps)
+{
+	.sticky = false,
+	.latch = EMU_LATCH_NONE,
+};
+
+FIXTURE_VARIANT_ADD(overflow, sticks)
+{
+	.sticky = true,
+	.latch = EMU_LATCH_NONE,
+};
+
+FIXTURE_VARIANT_ADD(overflow, upper_latches)
+{
+	.sticky = true,
+	.latch = EMU_UPPER_LATCHES_LOWER,
+};
+
+FIXTURE_VARIANT_ADD(overflow, lower_latches)
+{
+	.sticky = false,
+	.latch = EMU_LOWER_LATCHES_UPPER,
+};
 
 FIXTURE_SETUP(overflow)
 {
-	NEED_VIRTUAL_TIME();
+	if (!time_is_virtual() || !emulator_reset())
+		SKIP(return, NO_VIRTUAL_TIME);
 	emu_set(EMU_CLOCK_HZ, EMU_MAX_HZ);
 	emu_set(EMU_STICKY, variant->sticky);
 	emu_set(EMU_LATCH, variant->latch);

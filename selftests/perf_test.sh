@@ -62,7 +62,8 @@ test_record_gives_a_time_series() {
 
 	# Each reader has samples at rising times, each with the clocks since the last.
 	awk -v readers="$(cat /sys/devices/platform/numachip_pmu/chip-*/reader | wc -l)" '
-		/numachip/ { if ($2 + 0 <= last[$1] || $3 <= 0) bad = 1; last[$1] = $2 + 0; n[$1]++ }
+		/numachip/ { if ($2 + 0 <= last[$1] || $3 <= 0) bad = 1; last[$1] = $2 + 0 }
+		/numachip/ { n[$1]++ }
 		END { for (cpu in n) good += n[cpu] >= 5; exit bad || good != readers }
 	' "$scratch/series"
 }

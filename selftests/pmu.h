@@ -6,6 +6,7 @@
 #ifndef SELFTESTS_PMU_H
 #define SELFTESTS_PMU_H
 
+#include <kselftest.h>
 #include <linux/numachip_pmu.h>
 #include <linux/perf_event.h>
 #include <stdbool.h>
@@ -29,9 +30,9 @@ uint64_t signal_config(int i);
 const char *signal_name(int i);
 
 /* A file's first line, valid until this thread's next call; NULL if unreadable. */
-const char *read_line(const char *format, ...) __attribute__((format(printf, 1, 2)));
+__printf(1, 2) const char *read_line(const char *format, ...);
 /* Returns 0 or -errno. */
-int write_number(long value, const char *format, ...) __attribute__((format(printf, 2, 3)));
+__printf(2, 3) int write_number(long value, const char *format, ...);
 int count_lines_with(const char *path, const char *text);
 bool list_has(const char *list, int cpu);
 

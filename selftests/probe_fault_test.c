@@ -38,13 +38,15 @@ static void scan_for_leaks(void)
 	close(fd);
 }
 
-FIXTURE(probe){};
+FIXTURE(probe)
+{};
 
 FIXTURE_SETUP(probe)
 {
 	if (access(FAILSLAB, F_OK) || access(KMEMLEAK, F_OK))
 		SKIP(return, "needs failslab and kmemleak");
-	NEED_EMULATOR();
+	if (!emulator_reset())
+		SKIP(return, NO_EMULATOR);
 }
 
 FIXTURE_TEARDOWN(probe)
@@ -70,14 +72,13 @@ TEST_F_TIMEOUT(probe, failures_leak_nothing, 3600)
 	/* From the last one back, stopping short of the module loader's own, which warn. */
 	for (nth = total; nth > 0 && early < EARLY_ALLOCATIONS; nth--) {
 		uint64_t before = all_accesses();
+		int result = load_with_fault(nth, &unspent);
 
-		if (!load_with_fault(nth, &unspent)) {
-			ASSERT_EQ(0, driver_unload());
-		} else if (all_accesses() != before) {
+		ASSERT_EQ(0, result ? 0 : driver_unload());
+		if (result && all_accesses() != before)
 			failed_in_probe++;
-		} else if (!early) {
+		else if (result && !early)
 			early = 1;
-		}
 		early += early > 0;
 		ASSERT_FALSE(driver_left_traces()) TH_LOG("after failing allocation %d", nth);
 	}

@@ -61,7 +61,8 @@ static void open_group(struct group *group, uint64_t *seed)
 		struct perf_event_attr attr = base_attr;
 		int fd;
 
-		attr.config = group->configs[i] = signal_config(5 * (int)below(seed, kinds));
+		attr.config = signal_config(5 * (int)below(seed, kinds));
+		group->configs[i] = attr.config;
 		fd = try_open(&attr, -1, cpus_of[chip][below(seed, 2)], i ? group->fds[0] : -1);
 		if (fd < 0) {
 			/* The leader moved in the middle of the open. */
@@ -71,7 +72,8 @@ static void open_group(struct group *group, uint64_t *seed)
 			return;
 		}
 		group->fds[group->size++] = fd;
-		group->at_reset[i] = group->at_enable[i] = emu_truth(chip, attr.config);
+		group->at_reset[i] = emu_truth(chip, attr.config);
+		group->at_enable[i] = group->at_reset[i];
 	}
 	group->raced_with_hotplug = hotplug_since(chip, group->opened);
 }
@@ -249,11 +251,13 @@ static long setting(const char *name, long otherwise)
 	return value;
 }
 
-FIXTURE(stress){};
+FIXTURE(stress)
+{};
 
 FIXTURE_SETUP(stress)
 {
-	NEED_EMULATOR();
+	if (!emulator_reset())
+		SKIP(return, NO_EMULATOR);
 }
 
 FIXTURE_TEARDOWN(stress)
@@ -281,8 +285,8 @@ TEST_F_TIMEOUT(stress, random_operations_match_the_truth, 86400)
 			       stranded);
 	}
 
-	TH_LOG("%ld operations in %d rounds, %ld CPUs offlined; %ld counts exact, %ld within bounds",
-	       done, round, offlines, exact_reads, bounded_reads);
+	TH_LOG("%ld operations, %d rounds, %ld offlines; %ld counts exact, %ld within bounds", done,
+	       round, offlines, exact_reads, bounded_reads);
 	EXPECT_LT(operations / 4, (long)exact_reads);
 	EXPECT_LT(0, (long)offlines);
 	TH_LOG("%ld opens missed a move", stranded);

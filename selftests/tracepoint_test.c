@@ -35,11 +35,13 @@ static void read_at_tracepoint(struct __test_metadata *_metadata, const char *tr
 	EXPECT_LT(0, ring->data_head);
 }
 
-FIXTURE(tracepoint){};
+FIXTURE(tracepoint)
+{};
 
 FIXTURE_SETUP(tracepoint)
 {
-	NEED_EMULATOR();
+	if (!emulator_reset())
+		SKIP(return, NO_EMULATOR);
 }
 
 FIXTURE_TEARDOWN(tracepoint)

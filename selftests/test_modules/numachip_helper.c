@@ -4,8 +4,8 @@
  * hardware PMU, and read an event from an NMI, as a BPF program can.
  */
 #include <linux/module.h>
+#include <linux/nmi.h>
 #include <linux/perf_event.h>
-#include <asm/nmi.h>
 
 static unsigned int type, cpu;
 static unsigned long config;

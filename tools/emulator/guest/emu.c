@@ -11,7 +11,8 @@
 
 #include "emu.h"
 
-static volatile uint64_t *page;
+/* Atomic, so that the compiler makes each access, once and whole. */
+static uint64_t *page;
 static int page_fd = -1;
 
 static bool is_control_device(const char *config_path)
@@ -57,22 +58,22 @@ bool emu_open(void)
 
 uint64_t emu_get(enum emu_machine_reg reg)
 {
-	return page[reg];
+	return __atomic_load_n(&page[reg], __ATOMIC_SEQ_CST);
 }
 
 void emu_set(enum emu_machine_reg reg, uint64_t value)
 {
-	page[reg] = value;
+	__atomic_store_n(&page[reg], value, __ATOMIC_RELEASE);
 }
 
 uint64_t emu_chip_get(int chip, enum emu_chip_reg reg)
 {
-	return page[EMU_CHIP_REG(chip, reg)];
+	return emu_get(EMU_CHIP_REG(chip, reg));
 }
 
 void emu_chip_set(int chip, enum emu_chip_reg reg, uint64_t value)
 {
-	page[EMU_CHIP_REG(chip, reg)] = value;
+	emu_set(EMU_CHIP_REG(chip, reg), value);
 }
 
 uint64_t emu_truth(int chip, uint64_t config)
