@@ -10,7 +10,7 @@ unitdir ?= $(prefix)/lib/systemd/system
 mandir ?= $(datadir)/man
 
 TOOL_PACKAGES := build-essential libjansson-dev libncurses-dev libpapi-dev libevent-dev \
-	libcap-dev libjs-dygraphs python3-docutils
+	libcap-dev libnuma-dev libjs-dygraphs python3-docutils
 DYGRAPHS ?= /usr/share/javascript/dygraphs
 TOOL_OPTIONS := -Itools/lib/include -Itools/compat -DNUMACHIP_VERSION='"$(VERSION)"' \
 	-DDYGRAPHS='"$(DYGRAPHS)"'
@@ -45,8 +45,8 @@ $(OUT)/lib/libnumachip_user.so.1: $(call objects,$(addprefix tools/compat/,numac
 	$(link) $(shared) $(BESIDE_LIBRARY) -Wl,--version-script=tools/compat/libnumachip_user.map
 
 $(OUT)/bin/numachip: $(call objects,$(wildcard tools/numachip/*.c tools/numachip/serve/*.c) \
-		tools/lib/suggest.c) $(LIBRARY)
-	$(link) $(WITH_LIBRARY) -ljansson -lncursesw -levent_core -lcap -lm
+		tools/lib/suggest.c tools/lib/text.c) $(LIBRARY)
+	$(link) $(WITH_LIBRARY) -lnuma -ljansson -lncursesw -levent_core -lcap -lm
 
 $(OUT)/bin/nc_stat_d: | $(OUT)/bin/numachip
 	@ln -sf numachip $@
@@ -68,6 +68,8 @@ tool-packages:
 tools: tool-packages
 	@$(MAKE) -s $(LIBRARIES) $(PROGRAMS) $(MAN_PAGES) >&2
 
+refresh-library-cache = test -n "$(DESTDIR)" || test "$$(id -u)" != 0 || PATH=$$PATH:/sbin ldconfig
+
 install-tools: tools
 	install -D -t $(DESTDIR)$(bindir) $(filter-out %/nc_stat_d,$(PROGRAMS))
 	ln -sf numachip $(DESTDIR)$(bindir)/nc_stat_d
@@ -86,7 +88,7 @@ install-tools: tools
 		$(DESTDIR)$(datadir)/bash-completion/completions/numachip
 	install -D -m 644 -t $(DESTDIR)$(datadir)/doc/numachip/examples tools/lib/example.c \
 		tools/perf/metrics.json
-	@test -n "$(DESTDIR)" || test "$$(id -u)" != 0 || PATH=$$PATH:/sbin ldconfig
+	@$(refresh-library-cache)
 
 perf-patch:
 	@mkdir -p build && tools/perf/patch.py >build/perf-numachip.patch

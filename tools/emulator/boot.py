@@ -45,6 +45,7 @@ def parse_arguments() -> tuple[argparse.Namespace, Machine]:
     add("--module", type=Path, help="the driver (default: the one built for the kernel)")
     add("--no-load", action="store_true", help="do not load the driver")
     add("--root", type=Path, default=Path("/"), help="the guest's root (default: the host's)")
+    add("--systemd", action="store_true", help="boot the root's systemd before the command")
     add("--forward", type=int, action="append", default=[], metavar="PORT",
         help="pass this port of the host's loopback on to the guest")
     add("--append", default="", help="more kernel parameters")
@@ -77,6 +78,7 @@ def write_settings(options: argparse.Namespace, machine: Machine, exchange: Path
         "command": shell if options.command is None else options.command,
         "interactive": "yes" if options.command is None else "",
         "load_module": "" if options.no_load else "yes",
+        "systemd": "yes" if options.systemd else "",
         "network": machine.kernel / "root" if machine.forward else "",
         "export NUMACHIP_MODULE": options.module.absolute(),
         "export NUMACHIP_WORKDIR": Path.cwd() if machine.root == Path("/") else "/",

@@ -9,6 +9,7 @@
 
 #include "include/numachip.h"
 #include "suggest.h"
+#include "text.h"
 
 #define NAME_SIZE 64
 
@@ -36,17 +37,6 @@ struct event_group {
 /* These return the event's index, or -1 if it is absent or there is no room. */
 int event_group_find(const struct event_group *group, uint64_t config);
 int event_group_add(struct event_group *group, const struct event *event);
-
-/* text.c */
-/* Strip white space from both ends, in place. */
-char *trim(char *text);
-/* Read a short file, without its last newline. Returns 0 or -errno, and sets no message. */
-int read_text(char *buffer, size_t size, const char *format, ...)
-	__attribute__((format(printf, 3, 4)));
-/* Read a number with a decimal point, whatever the locale. Returns its length, or 0. */
-size_t parse_decimal(const char *text, double *value);
-/* Step through a list like "0-3,8". Returns 1 for a range, 0 at the end, -1 for junk. */
-int next_range(const char **list, long *first, long *last);
 
 /* machine.c */
 unsigned int machine_pmu_type(const struct numachip_machine *machine);

@@ -7,14 +7,18 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "../lib/text.h"
 #include "doctor.h"
+#include "process.h"
 
 static const char help[] =
-	"Usage: numachip doctor\n"
+	"Usage: numachip doctor [--hardware]\n"
 	"Check the machine, the driver and your permissions, and say how to fix what is\n"
 	"wrong. The status is 1 if anything is.\n\n"
+	"      --hardware          also check what the driver assumes about the chip, and\n"
+	"                          print a report for a bug. Keep the machine quiet.\n\n"
 	"Example:\n"
-	"  sudo numachip doctor\n";
+	"  sudo numachip doctor --hardware\n";
 
 static int problems;
 
@@ -32,15 +36,19 @@ void report_finding(enum verdict verdict, const char *format, ...)
 	fflush(stdout);
 }
 
-bool read_first_line(const char *path, char *line, int size)
+int problem_count(void)
 {
-	FILE *file = fopen(path, "re");
-	bool found = file && fgets(line, size, file);
+	return problems;
+}
 
-	line[found ? strcspn(line, "\n") : 0] = '\0';
-	if (file)
-		fclose(file);
-	return found;
+bool list_has(const char *list, int number)
+{
+	long first, last;
+
+	while (next_range(&list, &first, &last) > 0)
+		if (number >= first && number <= last)
+			return true;
+	return false;
 }
 
 static void check_cpus(const struct numachip_machine *machine)
@@ -55,9 +63,9 @@ static void check_cpus(const struct numachip_machine *machine)
 		return;
 	report_finding(FINE, "every chip has an online CPU");
 
-	read_first_line("/sys/devices/system/cpu/present", present, sizeof(present));
-	read_first_line("/sys/devices/system/cpu/online", online, sizeof(online));
-	read_first_line("/sys/devices/system/cpu/offline", offline, sizeof(offline));
+	read_text(present, sizeof(present), "/sys/devices/system/cpu/present");
+	read_text(online, sizeof(online), "/sys/devices/system/cpu/online");
+	read_text(offline, sizeof(offline), "/sys/devices/system/cpu/offline");
 	if (strcmp(present, online) != 0)
 		report_finding(NOTE,
 			       "CPUs %s are offline, and the driver cannot see a chip until one of"
@@ -65,8 +73,8 @@ static void check_cpus(const struct numachip_machine *machine)
 			       offline, offline);
 }
 
-/* Count each chip's clock for a moment. */
-static void check_counting(const struct numachip_machine *machine)
+/* Count each chip's clock for a moment. Returns whether events can be opened. */
+static bool check_counting(const struct numachip_machine *machine)
 {
 	struct numachip_sample *sample = NULL;
 	struct numachip_set *set = NULL;
@@ -78,7 +86,7 @@ static void check_counting(const struct numachip_machine *machine)
 	if (result) {
 		report_finding(PROBLEM, "%s", numachip_error());
 		numachip_set_free(set);
-		return;
+		return false;
 	}
 	report_finding(FINE, "you may count");
 
@@ -109,6 +117,7 @@ static void check_counting(const struct numachip_machine *machine)
 		report_finding(FINE, "the counters move");
 	numachip_sample_free(sample);
 	numachip_set_free(set);
+	return true;
 }
 
 /* Whether these are the maps of a process with a chip's registers among them. */
@@ -133,12 +142,11 @@ static void check_other_tools(const struct numachip_machine *machine)
 	glob("/proc/[0-9]*/maps", 0, NULL, &maps);
 	for (size_t i = 0; i < maps.gl_pathc; i++) {
 		int pid = atoi(maps.gl_pathv[i] + strlen("/proc/"));
-		char path[64], name[64];
+		char name[64];
 
 		if (!maps_registers(maps.gl_pathv[i]))
 			continue;
-		snprintf(path, sizeof(path), "/proc/%d/comm", pid);
-		read_first_line(path, name, sizeof(name));
+		read_text(name, sizeof(name), "/proc/%d/comm", pid);
 		report_finding(PROBLEM,
 			       "%s has the chips' registers mapped through /dev/mem; as root, run:"
 			       " kill %d",
@@ -164,11 +172,16 @@ static void check_other_tools(const struct numachip_machine *machine)
 
 int doctor_main(int argc, char **argv)
 {
-	static const struct option options[] = { { "help", no_argument, NULL, 'h' }, { 0 } };
+	static const struct option options[] = {
+		{ "hardware", no_argument, NULL, 'H' },
+		{ "help", no_argument, NULL, 'h' },
+		{ 0 },
+	};
+	bool hardware = false, can_count;
 	struct numachip_machine *machine;
 
 	while (next_option(argc, argv, "", options, help) >= 0)
-		;
+		hardware = true;
 	expect_no_arguments(argc, argv);
 
 	if (numachip_machine_open(&machine)) {
@@ -177,8 +190,14 @@ int doctor_main(int argc, char **argv)
 	}
 	report_finding(FINE, "the driver is loaded; chips: %d", numachip_machine_chips(machine));
 
+	raise_file_limit();
 	check_cpus(machine);
-	check_counting(machine);
+	can_count = !problems;
+	can_count &= check_counting(machine);
+	if (hardware && can_count)
+		check_hardware(machine);
+	else if (hardware)
+		report_finding(NOTE, "the hardware cannot be checked until that is put right");
 	check_other_tools(machine);
 	numachip_machine_close(machine);
 	return problems ? EXIT_FAILURE : EXIT_SUCCESS;

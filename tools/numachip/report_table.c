@@ -93,8 +93,10 @@ static int format_part(char *text, const struct column *column, const struct sum
 	if (part == VALUE)
 		return format_with_coverage(text, column, cell->whole);
 	if (part == SPREAD)
-		return isnan(cell->spread) ? sprintf(text, "n/a") :
-					     sprintf(text, fabs(cell->spread) < 1e3 ? "+-%.2f%%" : "+-%.3g%%", 100 * cell->spread);
+		return isnan(cell->spread) ?
+			       sprintf(text, "n/a") :
+			       sprintf(text, fabs(cell->spread) < 1e3 ? "+-%.2f%%" : "+-%.3g%%",
+				       100 * cell->spread);
 	return format_cell(
 		text, column,
 		(struct cell){ part == MEAN ? cell->mean : cell->peak, cell->whole.coverage });

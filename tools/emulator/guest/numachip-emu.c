@@ -18,9 +18,16 @@ static const char usage[] =
 	"  step CHIP|all CLOCKS   let that many clocks pass\n"
 	"  truth CHIP|all EVENT   print the true count since boot of a name or a config\n"
 	"  set SWITCH VALUE       clock-hz 1..1000000000, sticky 0|1, latch 0|1|2,\n"
-	"                         or scramble SEED to leave junk in the registers\n";
+	"                         or scramble SEED to leave junk in the registers\n"
+	"  set fault NAME         break an assumption: none, no-id, one-alias, split-alias,\n"
+	"                         slow-counter, unused-signal, no-compare, wrong-chip or blind.\n"
+	"                         Reload the driver after changing an id or an alias.\n";
 
-static const char *const profiles[] = { EMU_PROFILE_NAMES };
+static const char *const profiles[EMU_PROFILES] = { "idle", "cpu-bound", "streaming", "contended" };
+static const char *const faults[EMU_FAULTS] = {
+	"none",		 "no-id",      "one-alias",  "split-alias", "slow-counter",
+	"unused-signal", "no-compare", "wrong-chip", "blind",
+};
 
 static uint64_t parse_number(const char *text, const char *what, uint64_t min, uint64_t max)
 {
@@ -45,15 +52,17 @@ static uint64_t parse_event(const char *text)
 	return parse_number(text, "an event with no name", 0, 0x1ffff07);
 }
 
+static int parse_name(const char *name, const char *what, const char *const *names, int count)
+{
+	for (int i = 0; i < count; i++)
+		if (!strcmp(name, names[i]))
+			return i;
+	errx(2, "no %s '%s'; see numachip-emu --help", what, name);
+}
+
 static void set_profile(int chip, const char *name)
 {
-	for (int profile = 0; profile < EMU_PROFILES; profile++) {
-		if (!strcmp(name, profiles[profile])) {
-			emu_chip_set(chip, EMU_PROFILE, profile);
-			return;
-		}
-	}
-	errx(2, "no profile '%s': choose idle, cpu-bound, streaming or contended", name);
+	emu_chip_set(chip, EMU_PROFILE, parse_name(name, "profile", profiles, EMU_PROFILES));
 }
 
 static void step(int chip, const char *clocks)
@@ -90,6 +99,10 @@ static void set_switch(const char *name, const char *value)
 		{ "scramble", EMU_SCRAMBLE, 0, UINT64_MAX },
 	};
 
+	if (!strcmp(name, "fault")) {
+		emu_set(EMU_FAULT, parse_name(value, "fault", faults, EMU_FAULTS));
+		return;
+	}
 	for (size_t i = 0; i < sizeof(switches) / sizeof(*switches); i++) {
 		if (!strcmp(name, switches[i].name)) {
 			emu_set(switches[i].reg,

@@ -18,6 +18,10 @@ enum {
 #define SELECT_BITS 0x77777777
 #define FULL_COUNT 0xffffffffffULL
 #define LOWER_HALF 0xffffffffULL
+#define HREQ_GROUP 1
+#define HREQ_HIT 0x20
+#define HREQ_MISS 0x40
+#define HREQ_STARTED 0x80
 #define CAVE_GROUP 7
 #define CAVE_IN_NONPOSTED 0x01
 
@@ -66,55 +70,90 @@ uint64_t chip_true_count(struct chip *chip, unsigned int select, uint8_t mask, u
 	return matching_clocks(chip->history[select], mask, compare);
 }
 
-/* Move one clock of @clocks from the value @cave to that with an access in it. */
-static void add_access(uint64_t clocks[TRAFFIC_VALUES], uint8_t cave)
+/* On the clocks of one advance, these signals of one group override the traffic. */
+struct overlay {
+	unsigned int group;
+	uint8_t high, low;
+};
+
+static void tally(const struct chip *chip, unsigned int group, uint64_t cycles,
+		  const struct overlay *overlay, uint64_t clocks[TRAFFIC_VALUES])
 {
-	clocks[cave]--;
-	clocks[cave | CAVE_IN_NONPOSTED]++;
+	uint64_t plain[TRAFFIC_VALUES] = { 0 };
+
+	if (!overlay || overlay->group != group) {
+		traffic_tally(chip->traffic, group, chip->cycle, chip->cycle + cycles, clocks);
+		return;
+	}
+	traffic_tally(chip->traffic, group, chip->cycle, chip->cycle + cycles, plain);
+	for (int v = 0; v < TRAFFIC_VALUES; v++)
+		clocks[(v | overlay->high) & ~overlay->low] += plain[v];
 }
 
-static void advance(struct chip *chip, uint64_t cycles, bool with_access)
+static uint64_t counter_gain(const struct chip *chip, int n, uint64_t cycles,
+			     const struct overlay *overlay)
 {
-	uint8_t cave = traffic_signals(chip->traffic, CAVE_GROUP, chip->cycle);
+	const struct chip_counter *counter = &chip->counters[n];
+	unsigned int group = chip->select >> (4 * n) & 7;
+	enum emu_fault fault = chip->quirks->fault;
+	uint64_t clocks[TRAFFIC_VALUES] = { 0 }, gain;
 
+	if (n == 7 && (chip->timer & 1))
+		return cycles;
+	if (!counter->mask)
+		return 0;
+
+	tally(chip, group, cycles, overlay, clocks);
+	for (int v = 0; fault == EMU_UNUSED_SIGNAL && group == 5 && v < TRAFFIC_VALUES; v++) {
+		uint64_t moved = v & 0x02 ? 0 : clocks[v] / 2;
+
+		clocks[v] -= moved;
+		clocks[v | 0x02] += moved;
+	}
+	gain = matching_clocks(clocks, counter->mask,
+			       fault == EMU_NO_COMPARE ? 0xff : counter->compare);
+	return fault == EMU_SLOW_COUNTER && n == 5 ? gain - gain / 4 : gain;
+}
+
+static void advance(struct chip *chip, uint64_t cycles, const struct overlay *overlay)
+{
 	for (int n = 0; n < CHIP_COUNTERS; n++) {
-		struct chip_counter *counter = &chip->counters[n];
-		unsigned int group = chip->select >> (4 * n) & 7;
+		uint64_t count = chip->counters[n].count + counter_gain(chip, n, cycles, overlay);
 
-		if (n == 7 && (chip->timer & 1)) {
-			counter->count += cycles;
-		} else if (counter->mask) {
-			uint64_t clocks[TRAFFIC_VALUES] = { 0 };
-
-			traffic_tally(chip->traffic, group, chip->cycle, chip->cycle + cycles,
-				      clocks);
-			if (with_access && group == CAVE_GROUP)
-				add_access(clocks, cave);
-			counter->count += matching_clocks(clocks, counter->mask, counter->compare);
-		}
-
-		if (counter->count > FULL_COUNT)
-			counter->count =
-				chip->quirks->sticky ? FULL_COUNT : counter->count & FULL_COUNT;
+		if (count > FULL_COUNT && chip->quirks->sticky)
+			count = FULL_COUNT;
+		chip->counters[n].count = count & FULL_COUNT;
 	}
 
-	if (with_access)
-		add_access(chip->history[CAVE_GROUP], cave);
+	/* The history will get these clocks as they are in the traffic, so correct it now. */
+	if (overlay) {
+		uint64_t *history = chip->history[overlay->group], plain[TRAFFIC_VALUES] = { 0 };
+
+		tally(chip, overlay->group, cycles, overlay, history);
+		tally(chip, overlay->group, cycles, NULL, plain);
+		for (int v = 0; v < TRAFFIC_VALUES; v++)
+			history[v] -= plain[v];
+	}
 	chip->cycle += cycles;
 }
 
 void chip_advance(struct chip *chip, uint64_t cycles)
 {
 	if (cycles)
-		advance(chip, cycles, false);
+		advance(chip, cycles, NULL);
 }
 
 void chip_count_access(struct chip *chip)
 {
 	/* The link carries one request a clock, so the access waits its turn. */
 	while (traffic_signals(chip->traffic, CAVE_GROUP, chip->cycle) & CAVE_IN_NONPOSTED)
-		advance(chip, 1, false);
-	advance(chip, 1, true);
+		advance(chip, 1, NULL);
+	advance(chip, 1, &(struct overlay){ CAVE_GROUP, CAVE_IN_NONPOSTED });
+}
+
+void chip_count_misses(struct chip *chip, unsigned int lines)
+{
+	advance(chip, lines, &(struct overlay){ HREQ_GROUP, HREQ_STARTED | HREQ_MISS, HREQ_HIT });
 }
 
 void chip_scramble(struct chip *chip, uint64_t seed)

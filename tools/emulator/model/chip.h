@@ -42,6 +42,9 @@ void chip_advance(struct chip *chip, uint64_t cycles);
 /* Pass a clock on which a CPU's access shows as an incoming non-posted request. */
 void chip_count_access(struct chip *chip);
 
+/* Pass a clock for each of @lines, on which a request misses the remote cache. */
+void chip_count_misses(struct chip *chip, unsigned int lines);
+
 /* Leave junk in the registers, as a tool that ran earlier might. */
 void chip_scramble(struct chip *chip, uint64_t seed);
 

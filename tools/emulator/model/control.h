@@ -58,6 +58,13 @@ enum emu_latch {
 enum emu_fault {
 	EMU_SOUND,
 	EMU_NO_ID, /* the id register reads as all ones */
+	EMU_ONE_ALIAS, /* the local alias reaches chip 0 from every CPU */
+	EMU_SPLIT_ALIAS, /* it reaches the next chip from odd CPUs */
+	EMU_SLOW_COUNTER, /* counter 5 misses one in four */
+	EMU_UNUSED_SIGNAL, /* signal 5.1 is high half of the time */
+	EMU_NO_COMPARE, /* compare bits are taken as ones */
+	EMU_WRONG_CHIP, /* a sweep of remote memory shows on the next chip */
+	EMU_BLIND, /* it shows on none */
 	EMU_FAULTS,
 };
 
@@ -68,7 +75,5 @@ enum emu_profile {
 	EMU_CONTENDED,
 	EMU_PROFILES,
 };
-
-#define EMU_PROFILE_NAMES "idle", "cpu-bound", "streaming", "contended"
 
 #endif

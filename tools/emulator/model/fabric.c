@@ -118,6 +118,25 @@ static struct fabric_node *find_node(struct fabric *fabric, unsigned int id)
 	return NULL;
 }
 
+static struct fabric_node *alias_target(struct fabric *fabric, unsigned int cpu)
+{
+	enum emu_fault fault = fabric->config.quirks.fault;
+	unsigned int chip = fabric_chip_of_cpu(fabric, cpu) + (fault == EMU_SPLIT_ALIAS && cpu % 2);
+
+	return &fabric->nodes[fault == EMU_ONE_ALIAS ? 0 : chip % fabric->config.chips];
+}
+
+void fabric_fetch(struct fabric *fabric, unsigned int cpu, unsigned int home, unsigned int lines)
+{
+	enum emu_fault fault = fabric->config.quirks.fault;
+	unsigned int chip = fabric_chip_of_cpu(fabric, cpu);
+
+	if (!fabric->running || home == chip || home >= fabric->config.chips || fault == EMU_BLIND)
+		return;
+	chip = (chip + (fault == EMU_WRONG_CHIP)) % fabric->config.chips;
+	chip_count_misses(&fabric->nodes[chip].chip, lines);
+}
+
 static void spring_trap(struct fabric *fabric, struct fabric_node *node, unsigned int cpu)
 {
 	if (!node->trap_after || --node->trap_after)
@@ -133,7 +152,8 @@ static const char *try_access(struct fabric *fabric, unsigned int cpu, uint64_t 
 {
 	struct fabric_node *local = &fabric->nodes[fabric_chip_of_cpu(fabric, cpu)];
 	unsigned int id = offset >> 16;
-	struct fabric_node *node = id == LOCAL_ALIAS ? local : find_node(fabric, id);
+	struct fabric_node *node =
+		id == LOCAL_ALIAS ? alias_target(fabric, cpu) : find_node(fabric, id);
 	uint32_t reg = (offset & 0xffff) - REGISTER_BANK;
 
 	if (!node)

@@ -53,6 +53,9 @@ uint64_t fabric_read(struct fabric *fabric, unsigned int cpu, uint64_t offset, u
 void fabric_write(struct fabric *fabric, unsigned int cpu, uint64_t offset, unsigned int size,
 		  uint64_t value);
 
+/* @cpu reads @lines of the memory in chip @home's server. This does not look at the time. */
+void fabric_fetch(struct fabric *fabric, unsigned int cpu, unsigned int home, unsigned int lines);
+
 /* The control page. @reg is an index, as in control.h. */
 uint64_t control_read(struct fabric *fabric, unsigned int cpu, unsigned int reg);
 void control_write(struct fabric *fabric, unsigned int reg, uint64_t value);

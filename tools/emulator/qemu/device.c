@@ -15,6 +15,7 @@
 #include "cpu.h"
 
 #include "fabric.h"
+#include "sweeps.h"
 
 #define TYPE_NUMACHIP "numachip"
 OBJECT_DECLARE_SIMPLE_TYPE(NumachipState, NUMACHIP)
@@ -104,6 +105,7 @@ static void numachip_realize(PCIDevice *pci, Error **errp)
 	memory_region_init_io(&s->control, OBJECT(s), &control_ops, s->fabric, "numachip-control",
 			      EMU_PAGE_SIZE);
 	pci_register_bar(pci, 0, PCI_BASE_ADDRESS_SPACE_MEMORY, &s->control);
+	sweeps_watch(s->fabric);
 }
 
 static Property numachip_properties[] = {

@@ -255,6 +255,20 @@ static void an_access_is_itself_counted(void **state)
 	assert_int_equal(truth(7, 1, 1), traffic_alone + 1000);
 }
 
+static void only_remote_fetches_are_misses(void **state)
+{
+	set(SELECT, 1);
+	set(FILTER(0), 0x4040);
+	control_write(fabric, EMU_RUNNING, 1);
+	fabric_fetch(fabric, 0, 0, 1000);
+	fabric_fetch(fabric, 1, 2, 640);
+	control_write(fabric, EMU_RUNNING, 0);
+
+	assert_int_equal(get(LOWER(0)), 640);
+	assert_int_equal(truth(1, 0x80, 0x80), 640);
+	assert_int_equal(truth(1, 0x20, 0x20), 0);
+}
+
 #define MODEL_TEST(name) cmocka_unit_test_setup_teardown(name, setup, teardown)
 
 int main(void)
@@ -270,6 +284,7 @@ int main(void)
 		MODEL_TEST(bad_accesses_are_violations),
 		MODEL_TEST(the_clock_follows_time_while_it_runs),
 		MODEL_TEST(an_access_is_itself_counted),
+		MODEL_TEST(only_remote_fetches_are_misses),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: GPL-2.0
+/* numachip doctor --hardware: whether the counters work as the driver assumes. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "../lib/text.h"
+#include "doctor.h"
+
+/* Members of a group are read a few accesses apart, and an interrupt can come between. */
+#define TOLERANCE 0.02
+#define ATTEMPTS 3
+#define COUNT_US 2000000
+#define READS 200
+
+void probe_start(struct probe *probe, const struct numachip_machine *machine, const char *events,
+		 const char *chips)
+{
+	check(numachip_set_new(machine, &probe->set));
+	check(numachip_set_add_events(probe->set, events));
+	check(numachip_set_select_chips(probe->set, chips));
+	check(numachip_set_start(probe->set));
+	check(numachip_sample_new(probe->set, &probe->before));
+	check(numachip_sample_new(probe->set, &probe->sample));
+}
+
+void probe_begin(struct probe *probe)
+{
+	check(numachip_sample_read(probe->before));
+}
+
+void probe_end(struct probe *probe)
+{
+	check(numachip_sample_read(probe->sample));
+	numachip_sample_subtract(probe->sample, probe->sample, probe->before);
+}
+
+double probe_count(const struct probe *probe, int chip, int event)
+{
+	uint64_t count;
+
+	return numachip_sample_count(probe->sample, chip, event, &count) ? NAN : (double)count;
+}
+
+void probe_free(struct probe *probe)
+{
+	numachip_sample_free(probe->before);
+	numachip_sample_free(probe->sample);
+	numachip_set_free(probe->set);
+}
+
+/* Says whether a chip's counts are as they should be, and if @report, why not. */
+typedef bool judge_fn(const struct probe *probe, int chip, bool report);
+
+/* A chip fails only if it does so every time. Returns whether all passed. */
+static bool try_on_all_chips(struct probe *probe, int chips, judge_fn *judge)
+{
+	bool *passed = allocate(chips, sizeof(*passed));
+	int failures = chips;
+
+	for (int attempt = 1; attempt <= ATTEMPTS && failures; attempt++) {
+		probe_begin(probe);
+		usleep(COUNT_US);
+		probe_end(probe);
+		for (int chip = 0; chip < chips; chip++) {
+			if (!passed[chip] && judge(probe, chip, attempt == ATTEMPTS)) {
+				passed[chip] = true;
+				failures--;
+			}
+		}
+	}
+	free(passed);
+	return !failures;
+}
+
+static bool agree(double a, double b)
+{
+	return a > 0 && fabs(a - b) <= TOLERANCE * a;
+}
+
+static bool judge_sum(const struct probe *probe, int chip, bool report)
+{
+	double clocks = probe_count(probe, chip, 0);
+	double high = probe_count(probe, chip, 1), low = probe_count(probe, chip, 2);
+
+	if (report && !agree(clocks, high + low))
+		report_finding(PROBLEM,
+			       "chip %d: high and low do not add up to chip_cycles: %.0f + %.0f"
+			       " against %.0f; %s",
+			       chip, high, low, clocks,
+			       agree(high, low) ? "the compare bits seem to be ignored" :
+						  "the unused signal may not be always low");
+	return agree(clocks, high + low);
+}
+
+static bool judge_eight(const struct probe *probe, int chip, bool report)
+{
+	char counts[8 * 24] = "";
+	bool same = true;
+
+	for (int i = 0; i < 8; i++) {
+		same &= agree(probe_count(probe, chip, 0), probe_count(probe, chip, i));
+		sprintf(counts + strlen(counts), " %.0f", probe_count(probe, chip, i));
+	}
+	if (report && !same)
+		report_finding(PROBLEM, "chip %d: the eight counters disagree:%s", chip, counts);
+	return same;
+}
+
+/* Eight filters that differ, so that each gets a counter, but all match on every clock. */
+static void list_clock_events(char *events, int count)
+{
+	*events = '\0';
+	for (int i = 0; i < count; i++)
+		sprintf(events + strlen(events), "%snumachip/select=5,mask=%d/", i ? "," : "",
+			0x02 | i << 4);
+}
+
+static void report_clock(const struct probe *probe, int chips)
+{
+	double slowest = INFINITY, fastest = 0;
+
+	for (int chip = 0; chip < chips; chip++) {
+		double mhz =
+			probe_count(probe, chip, 0) / numachip_sample_seconds(probe->sample) / 1e6;
+
+		slowest = fmin(slowest, mhz);
+		fastest = fmax(fastest, mhz);
+	}
+	report_finding(fastest > 1050 ? PROBLEM : FINE,
+		       "the chips' clocks are %.0f to %.0f MHz; the driver allows for 1000",
+		       slowest, fastest);
+}
+
+/* The least time, in microseconds, to read a group of @size on chip 0 from its reader. */
+static double time_read(const struct numachip_machine *machine, int size)
+{
+	int64_t least = INT64_MAX;
+	struct probe probe;
+	char events[512];
+
+	list_clock_events(events, size);
+	probe_start(&probe, machine, events, "0");
+	for (int i = 0; i < READS; i++) {
+		int64_t start = now_ns(), took;
+
+		probe_begin(&probe);
+		took = now_ns() - start;
+		least = took < least ? took : least;
+	}
+	probe_free(&probe);
+	return (double)least / 1000;
+}
+
+static void report_read_cost(const struct numachip_machine *machine)
+{
+	double two, eight;
+
+	if (!run_on_reader(machine, 0))
+		return;
+	two = time_read(machine, 2);
+	eight = time_read(machine, 8);
+	report_finding(FINE,
+		       "reading 2 counters takes %.1f us and 8 take %.1f us: %.2f us an access",
+		       two, eight, (eight - two) / 6);
+}
+
+static void describe_system(const struct numachip_machine *machine)
+{
+	char product[128], firmware[128];
+	struct utsname system = { 0 };
+
+	uname(&system);
+	read_text(product, sizeof(product), "/sys/class/dmi/id/product_name");
+	read_text(firmware, sizeof(firmware), "/sys/class/dmi/id/bios_version");
+	printf("\nnumachip %s on Linux %s\nMachine: %s; firmware: %s\n", numachip_version(),
+	       system.release, product, firmware);
+	for (int chip = 0; chip < numachip_machine_chips(machine); chip++)
+		printf("chip %d: id 0x%03x, CPUs %s, NUMA nodes %s\n", chip,
+		       numachip_chip_id(machine, chip), numachip_chip_cpus(machine, chip),
+		       numachip_chip_nodes(machine, chip));
+	putchar('\n');
+}
+
+void check_hardware(const struct numachip_machine *machine)
+{
+	int chips = numachip_machine_chips(machine);
+	bool is_mapped, has_clock;
+	struct probe probe;
+	char events[512];
+
+	describe_system(machine);
+	is_mapped = check_mapping(machine);
+
+	probe_start(&probe, machine, "chip_cycles,rem_hreq_started,numachip/rem_hreq_started,inv/",
+		    "all");
+	has_clock = try_on_all_chips(&probe, chips, judge_sum);
+	if (has_clock) {
+		report_finding(FINE, "a signal's high and low clocks add up to chip_cycles");
+		report_clock(&probe, chips);
+	}
+	probe_free(&probe);
+	if (!has_clock) {
+		report_finding(NOTE, "the other checks need chip_cycles, and were not made");
+		return;
+	}
+
+	list_clock_events(events, 8);
+	probe_start(&probe, machine, events, "all");
+	if (try_on_all_chips(&probe, chips, judge_eight))
+		report_finding(FINE, "all eight counters agree");
+	probe_free(&probe);
+
+	if (is_mapped)
+		check_memory(machine);
+	report_read_cost(machine);
+}

@@ -1,0 +1,60 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: GPL-2.0
+"""numachip doctor --hardware passes on the sound emulator, and names each planted fault."""
+
+import re
+import sys
+
+from doctor_cases import reload_driver
+from harness import TOP, emu, near, run, run_tests
+
+
+def examine(fault, status, build="build"):
+    emu(f"set fault {fault}")
+    reload_driver()
+    report = run(f"{TOP}/{build}/bin/numachip doctor --hardware", status).stdout
+    return report, re.findall(r"^PROBLEM (.*)", report, re.M)
+
+
+def assert_all_match(pattern, fault, build="build"):
+    report, problems = examine(fault, 1, build)
+    assert problems and all(re.search(pattern, problem) for problem in problems), report
+
+
+def test_the_sound_machine_passes():
+    emu("set clock-hz 300000000")
+    report, problems = examine("none", 0, "build/asan")
+    assert not problems and "note" not in report and "chips checked: 2 of 2" in report, report
+    for mhz in re.search(r"clocks are (\d+) to (\d+) MHz", report).groups():
+        near(int(mhz), 300, 0.1)
+
+
+def test_the_alias_reaches_one_chip_from_everywhere():
+    assert_all_match("alias reaches one chip from several servers", "one-alias")
+
+
+def test_the_alias_splits_a_server():
+    assert_all_match("CPUs of NUMA node . map to 2 chips", "split-alias", "build/asan")
+
+
+def test_one_counter_is_slow():
+    assert_all_match("the eight counters disagree", "slow-counter")
+
+
+def test_the_unused_signal_is_not_low():
+    assert_all_match("do not add up .* unused signal", "unused-signal")
+
+
+def test_compare_is_ignored():
+    assert_all_match("counter does not move|compare bits seem to be ignored", "no-compare")
+
+
+def test_traffic_shows_on_the_wrong_chip():
+    assert_all_match(r"chip (0's CPUs move chip 1|1's CPUs move chip 0)", "wrong-chip")
+
+
+def test_traffic_shows_nowhere():
+    assert_all_match("move no chip's", "blind")
+
+
+run_tests(sys.modules[__name__])
