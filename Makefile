@@ -3,7 +3,10 @@
 define HELP
 make modules [KDIR=headers]    build the driver, by default for the running kernel
 make tools                     build libnumachip and the numachip command
-make install-tools             install them; takes prefix= and DESTDIR=
+make install|uninstall         the tools, and the driver through DKMS; take prefix= and DESTDIR=
+make install-tools             the tools alone
+make deb                       write Debian packages into build/deb
+make patches KSRC=tree         write a series for the kernel into build/patches
 make perf-patch                write a patch that adds the events and metrics to perf
 make demo                      boot an emulated machine and count in it
 make dashboard                 boot it with changing traffic, and serve the dashboard
@@ -11,6 +14,8 @@ make shell                     a prompt in that machine
 make run CMD='...'             run one command there
 make check                     run every routine test
 make soak|mutants|check-scale  run the long ones
+make check-packages            try the packages in a chroot and a guest
+make check-patches             apply, build and boot the series
 make bench                     measure what counting costs
 make lint                      run every linter
 make clean                     remove build/; the cache stays
@@ -19,7 +24,7 @@ KERNEL=6.1|6.12|debug picks the guest's kernel, and MACHINE='--chips 8' its
 shape: see tools/emulator/boot.py --help.
 endef
 
-VERSION := 1.0.0
+VERSION := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' dkms.conf)
 
 MAKEFLAGS += --no-print-directory --no-builtin-rules
 .DEFAULT_GOAL := modules
@@ -76,3 +81,4 @@ include tools/build.mk
 include tools/emulator/build.mk
 include selftests/build.mk
 include tools/testing/build.mk
+include tools/packaging/build.mk

@@ -58,7 +58,7 @@ test_the_manual_names_every_option_and_function() {
 
 test_installed_tools_work_away_from_the_checkout() {
 	local root=$scratch/opt/n flags
-	make -s install-tools prefix=/opt/n DESTDIR="$scratch"
+	make -s install prefix=/opt/n DESTDIR="$scratch"
 	expect_equal "$root/bin/../lib/libnumachip.so.1" \
 		"$(ldd "$root/bin/numachip" | awk '/libnumachip.so/ { print $3 }')"
 	"$root/bin/numachip" list groups | grep -q coherence
@@ -70,6 +70,11 @@ test_installed_tools_work_away_from_the_checkout() {
 		pkg-config --cflags --libs numachip)
 	cc -o "$scratch/example" "$root/share/doc/numachip/examples/example.c" "${flags[@]}"
 	expect_failure 1 "has no NumaChip" env LD_LIBRARY_PATH="$root/lib" "$scratch/example"
+
+	test -f "$root"/src/numachip-pmu-*/dkms.conf
+	touch "$root/bin/theirs"
+	make -s uninstall prefix=/opt/n DESTDIR="$scratch"
+	expect_equal "$root/bin/theirs" "$(find "$root" ! -type d -o -name '*numachip*')"
 }
 
 test_fuzzing_metric_files() {

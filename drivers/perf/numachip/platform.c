@@ -4,6 +4,7 @@
 #include <linux/cpu.h>
 #include <linux/io.h>
 #include <linux/module.h>
+#include <linux/pci.h>
 #include <linux/platform_device.h>
 
 #include "compat.h"
@@ -112,6 +113,13 @@ static void __exit numachip_exit(void)
 	platform_device_unregister(numachip_device);
 }
 module_exit(numachip_exit);
+
+/* Only to have the module loaded: the driver does not bind to this device. */
+static const struct pci_device_id numachip_pci_ids[] __maybe_unused = {
+	{ PCI_DEVICE(0x1b47, 0x0601) },
+	{ }
+};
+MODULE_DEVICE_TABLE(pci, numachip_pci_ids);
 
 MODULE_DESCRIPTION("Numascale NumaChip performance counters");
 MODULE_LICENSE("GPL");

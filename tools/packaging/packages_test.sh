@@ -1,0 +1,99 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Install, use, upgrade and remove, in a copy of a plain Debian 12 that a guest then boots.
+
+# shellcheck source=selftests/ktap.sh
+. "$(dirname "$0")/../../selftests/ktap.sh"
+
+cd "$(dirname "$0")/../.." || exit
+cache=${NUMACHIP_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/numachip-pmu}
+
+new_root() {
+	root=$scratch/root
+	cp -a "$cache/debian-root" "$root"
+	printf '#!/bin/sh\nexit 101\n' | install /dev/stdin "$root/usr/sbin/policy-rc.d"
+}
+
+# The mounts go with the namespace, so that removing the root cannot reach the host.
+inside() {
+	# shellcheck disable=SC2016 # the inner shell expands these
+	unshare --mount sh -c 'mount --bind /dev "$0/dev" && mount -t proc proc "$0/proc" &&
+		exec chroot "$0" env -i PATH=/usr/local/bin:/usr/sbin:/usr/bin HOME=/root \
+		DEBIAN_FRONTEND=noninteractive bash -ec "$1"' "$root" "$1"
+}
+
+boot() {
+	tools/emulator/boot.py --kernel 6.1 --chips 2 --cpus-per-chip 1 --no-load --timeout 600 \
+		--root "$root" --systemd "set -e; $1"
+}
+
+# All but logs, caches and the key with which DKMS signs any module.
+files() {
+	(cd "$root" && find . -path ./tmp -prune -o ! -type d -print) |
+		grep -vE '^\./(var/(log|cache)/|root/\.cache|var/lib/dkms/mok\.|var/lib/dpkg/.*(-old|Lock))' |
+		sort
+}
+
+# shellcheck disable=SC2016 # the guest expands these
+COUNTS='
+	udevadm settle
+	grep -q ^numachip_pmu /proc/modules
+	perf stat -a -x, -e numachip/rem_hreq_ctag_miss/ sleep 1 2>&1 | grep "^[1-9][0-9]*,"
+	numachip stat -- sleep 1 | grep -E "^total +[0-9.]+%"
+	nc_perf -counter-start 1 0 1 6
+	nc_perf -counter-read 1 0 | grep "= [1-9]"
+
+	systemctl start numachip
+	for try in $(seq 60); do
+		{ printf "GET /metrics HTTP/1.0\r\n\r\n" >&0; cat; } <>/dev/tcp/127.0.0.1/9747 |
+			grep -m1 "^numachip_events_total.* [1-9]" && break
+		sleep 1
+	done 2>/dev/null
+	test $try -lt 60
+	grep -E "^CapPrm:\s0+$" /proc/$(systemctl show -P MainPID numachip)/status
+'
+
+test_lintian_finds_nothing() {
+	lintian --fail-on error,warning build/deb/*.changes
+}
+
+test_packages_install_count_upgrade_and_go() {
+	new_root
+	files >"$scratch/before"
+	mkdir "$root/tmp/old" "$root/tmp/new"
+	cp build/deb/*.deb "$root/tmp/old"
+	cp build/deb-next/*.deb "$root/tmp/new"
+
+	inside 'dpkg -i /tmp/old/*.deb
+		cc -o /tmp/example /usr/share/doc/libnumachip-dev/examples/example.c -lnumachip'
+	boot "$COUNTS /tmp/example"
+
+	inside 'dpkg -i /tmp/new/*.deb'
+	local version
+	version=$(dpkg-deb -f build/deb-next/numachip-pmu-dkms_*.deb Version)
+	expect_equal "numachip-pmu/$version installed" \
+		"$(inside 'dkms status' | awk '{ sub(/,/, "", $1); print $1, $NF }')"
+	expect_equal "numachip $version" "$(inside 'numachip --version')"
+
+	inside 'dpkg --purge numachip-pmu-dkms numachip-tools libnumachip1 libnumachip-dev'
+	files | diff "$scratch/before" -
+	expect_equal "" "$(find "$root" -path "$root/tmp" -prune -o -name '*numachip-*' -print)"
+}
+
+test_a_clone_installs_counts_and_goes() {
+	new_root
+	git clone -q "file://$(git rev-parse --path-format=absolute --git-common-dir)" "$root/tmp/clone"
+	git -C "$root/tmp/clone" checkout -q "$(git rev-parse HEAD)"
+	files >"$scratch/before"
+
+	inside 'cd /tmp/clone; make -j2 install; mv /tmp/clone /tmp/moved'
+	boot "PATH=/usr/local/bin:\$PATH; $COUNTS"
+	inside 'cd /tmp/moved; make uninstall'
+	files | diff "$scratch/before" -
+
+	# shellcheck disable=SC2016 # the chroot expands it
+	inside 'cd /tmp/moved; git clean -qdxf; dkms install . -k $(ls /lib/modules)'
+	inside 'ls /lib/modules/*/updates/dkms/numachip_pmu.ko'
+}
+
+run_tests

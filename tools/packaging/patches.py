@@ -1,0 +1,188 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: GPL-2.0
+"""patches.py KSRC DIR: write the series for the kernel tree KSRC into DIR.
+
+It is made from this repository's files. KSRC is only read. The author is git's
+user, who has to add the sign-off.
+"""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+TOP = Path(__file__).resolve().parents[2]
+sys.path.append(str(TOP / "tools/perf"))
+import patch as perf  # noqa: E402
+
+DRIVER = "drivers/perf/numachip"
+SELFTESTS = "tools/testing/selftests/drivers/perf/numachip"
+SECTION = "NUMASCALE NUMACHIP PMU DRIVER"
+CHANGED_FILES = [
+    "MAINTAINERS", "drivers/perf/Kconfig", "drivers/perf/Makefile",
+    "Documentation/admin-guide/perf/index.rst", "tools/testing/selftests/Makefile",
+    "tools/perf/util/metricgroup.c", "tools/perf/pmu-events/jevents.py",
+]
+
+
+def output(*command: str | Path, cwd: Path = TOP, text: str | None = None) -> str:
+    result = subprocess.run(command, cwd=cwd, input=text, stdout=subprocess.PIPE, text=True)
+    if result.returncode:
+        sys.exit(f"{command[0]} {command[1]} failed\n{result.stdout}")
+    return result.stdout
+
+
+class Series:
+    """A repository with only those of the kernel's files that the series changes."""
+
+    def __init__(self, kernel: Path, tree: Path) -> None:
+        self.kernel, self.tree = kernel, tree
+        self.maintained: list[str] = []
+        for name in CHANGED_FILES:
+            if not (kernel / name).is_file():
+                sys.exit(f"{kernel} is not a kernel's source tree: it has no {name}")
+            self.write(name, (kernel / name).read_text())
+        if (kernel / DRIVER).exists():
+            sys.exit(f"{kernel} has the driver already")
+        output("git", "init", "-q", cwd=tree)
+        self.commit("base")
+
+    def write(self, name: str, text: str) -> None:
+        (self.tree / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.tree / name).write_text(text)
+
+    def copy(self, pattern: str, destination: str | None = None) -> None:
+        for source in TOP.glob(pattern):
+            target = self.tree / (destination or source.parent.relative_to(TOP))
+            target.mkdir(parents=True, exist_ok=True)
+            shutil.copy(source, target)
+
+    def insert(self, name: str, pattern: str, text: str) -> None:
+        """Put `text` where `pattern` first matches."""
+        old = (self.tree / name).read_text()
+        place = re.search(pattern, old, re.MULTILINE)
+        if not place:
+            sys.exit(f"{name} has changed too much: nothing matches {pattern}")
+        self.write(name, old[:place.start()] + text + old[place.start():])
+
+    def maintain(self, *paths: str) -> None:
+        self.maintained += paths
+        self.write("MAINTAINERS", (self.kernel / "MAINTAINERS").read_text())
+        titles = re.findall(r"^(N[^\t\n]+)\n[A-Z]:\t", (self.tree / "MAINTAINERS").read_text(),
+                            re.MULTILINE)
+        following = next(title for title in titles if title.upper() > SECTION)
+        author = output("git", "var", "GIT_AUTHOR_IDENT").rpartition(">")[0] + ">"
+        files = "".join(f"F:\t{path}\n" for path in sorted(self.maintained))
+        self.insert("MAINTAINERS", f"^{re.escape(following)}$",
+                    f"{SECTION}\nM:\t{author}\nL:\tlinux-perf-users@vger.kernel.org\n"
+                    f"S:\tMaintained\n{files}\n")
+
+    def commit(self, message: str) -> None:
+        output("git", "add", "-Af", cwd=self.tree)
+        output("git", "commit", "-q", "--no-gpg-sign", "--no-verify", "-F-", cwd=self.tree,
+               text=message)
+
+
+def compat_header(kernel: Path) -> str:
+    """compat.h with only the branches that this kernel takes."""
+    flags = output("make", "-s", "-f", f"{DRIVER}/features.mk", "-f-", f"srctree={kernel}",
+                   text="all:;@echo $(numachip-features)").split()
+    has_config3 = "config3" in (kernel / "include/uapi/linux/perf_event.h").read_text()
+    flags.append(f"-{'D' if has_config3 else 'U'}PERF_ATTR_SIZE_VER8")
+    text = output("unifdef", "-x2", *flags, f"{DRIVER}/compat.h")
+    return re.sub(r" The build tests .* feature\.", "", text)
+
+
+def add_driver(series: Series) -> None:
+    for pattern in (f"{DRIVER}/*.[ch]", f"{DRIVER}/Kconfig", f"{DRIVER}/Makefile", "include/**/*.h"):
+        series.copy(pattern)
+    series.write(f"{DRIVER}/compat.h", compat_header(series.kernel))
+    series.insert("drivers/perf/Kconfig", r"^endmenu\s*\Z", f'source "{DRIVER}/Kconfig"\n\n')
+    series.insert("drivers/perf/Makefile", r"\Z", "obj-$(CONFIG_NUMACHIP_PMU) += numachip/\n")
+    series.maintain(f"{DRIVER}/", "include/linux/numachip_events.h",
+                    "include/uapi/linux/numachip_pmu.h")
+    series.commit("""drivers/perf: Add a driver for the Numascale NumaChip
+
+A NumaConnect-1 system joins many servers into one cache-coherent machine
+through a NumaChip in each. A chip has eight 40-bit counters of its remote
+cache, its coherence traffic and its link to the CPUs.
+
+Offer all chips as one uncore PMU, in which an event's CPU picks its chip.
+Register accesses are slow and show in the counts, so equal events share
+a counter, and a read soon after the last takes one access.
+
+This was written from public sources, and has run only on an emulated chip.
+""")
+
+
+def add_documentation(series: Series) -> None:
+    series.copy("Documentation/admin-guide/perf/*")
+    series.copy("Documentation/ABI/testing/*")
+    series.insert("Documentation/admin-guide/perf/index.rst", r"\Z", "   numachip\n")
+    series.maintain("Documentation/ABI/testing/sysfs-bus-event_source-devices-numachip",
+                    "Documentation/admin-guide/perf/numachip.rst")
+    series.commit("""Documentation: perf: Describe the NumaChip PMU
+
+Say how to name events and chips, and describe the limits and sysfs.
+""")
+
+
+def add_selftests(series: Series) -> None:
+    for pattern in ("*.[ch]", "ktap.sh", "perf_test.sh"):
+        series.copy(f"selftests/{pattern}", SELFTESTS)
+    series.copy("selftests/test_modules/*", f"{SELFTESTS}/test_modules")
+    series.copy("tools/emulator/guest/emu.[ch]", f"{SELFTESTS}/guest")
+    for name in ("control.h", "random.h"):
+        series.copy(f"tools/emulator/model/{name}", f"{SELFTESTS}/model")
+    series.write(f"{SELFTESTS}/Makefile", (TOP / "tools/packaging/kselftest.mk").read_text())
+    series.write(f"{SELFTESTS}/config", "CONFIG_NUMACHIP_PMU=m\n")
+    series.write(f"{SELFTESTS}/.gitignore", "# SPDX-License-Identifier: GPL-2.0\n*_test\n")
+    series.insert("tools/testing/selftests/Makefile", r"^TARGETS \+= drivers/platform/",
+                  "TARGETS += drivers/perf/numachip\n")
+    series.maintain(f"{SELFTESTS}/")
+    series.commit("""selftests: Test the NumaChip PMU
+
+abi_test and perf_test.sh run on any NumaConnect-1 machine. The others
+compare counts with those of an emulated chip, and skip without one.
+""")
+
+
+def add_perf(series: Series) -> None:
+    output("git", "apply", cwd=series.tree, text=perf.metrics_fix())
+    series.commit("""perf metricgroup: Allow system metrics on CPUs with no table
+
+"perf stat -M" gives up if the CPU has no table of metrics, as Opterons do
+not, although a system PMU may have metrics of its own. Look at those too.
+""")
+    output("git", "apply", cwd=series.tree, text=perf.tables())
+    series.maintain("tools/perf/pmu-events/arch/x86/numachip/")
+    series.commit("""perf vendor events: Add the NumaChip's events and metrics
+
+They are matched by the PMU's identifier, numachip1.
+""")
+
+
+def main() -> None:
+    if len(sys.argv) != 3:
+        sys.exit(__doc__)
+    kernel, destination = (Path(argument).resolve() for argument in sys.argv[1:])
+    name, email = re.split(" <|>", output("git", "var", "GIT_AUTHOR_IDENT"))[:2]
+    for role in ("AUTHOR", "COMMITTER"):
+        os.environ.update({f"GIT_{role}_NAME": name, f"GIT_{role}_EMAIL": email})
+
+    with tempfile.TemporaryDirectory() as tree:
+        series = Series(kernel, Path(tree))
+        for step in (add_driver, add_documentation, add_selftests, add_perf):
+            step(series)
+        for old in destination.glob("*.patch"):
+            old.unlink()
+        base = output("git", "rev-list", "--max-parents=0", "HEAD", cwd=series.tree).strip()
+        print(output("git", "format-patch", "--no-signoff", "-o", destination, base,
+                     cwd=series.tree), end="")
+
+
+if __name__ == "__main__":
+    main()
