@@ -65,12 +65,12 @@ soak: machine selftests
 mutants: qemu helper-module-6.12 selftests
 	@tools/testing/mutants.py $(CACHE)/kernels/6.12/headers $(MUTANTS)
 
-bench: machine
+bench: machine linux-source
 	@$(MAKE) -s build/bench/driver build/bench/stat build/bench/daemon
 	@$(BOOT) --virtual-time --chips 2 --cpus-per-chip 1 build/bench/driver
 	@tools/testing/bench/tools.sh
 
-check-scale: machine
+check-scale: machine linux-source
 	@$(SETUP)/packages.sh tmux
 	@$(MAKE) -s build/bench/scale
 	@tools/testing/bench/scale.sh

@@ -6,7 +6,22 @@
 # shellcheck source=tools/emulator/setup/common.sh
 . "$(dirname "$0")/../emulator/setup/common.sh"
 
+# Debian 12's ESLint and tsc are too old for the dashboard's JavaScript.
+need_javascript_linters() (
+	local manifests=("$top"/tools/testing/javascript/package{,-lock}.json)
+
+	lock javascript
+	is_current "$cache/javascript" "$(digest "${manifests[@]}")" && exit
+	command -v npm >/dev/null || need_packages npm
+	say "Fetching ESLint and TypeScript into the cache"
+	mkdir -p "$cache/javascript"
+	cp "${manifests[@]}" "$cache/javascript"
+	logged "$cache/javascript.log" npm ci --prefix "$cache/javascript" --ignore-scripts
+	digest "${manifests[@]}" >"$cache/javascript/.stamp"
+)
+
 need_packages perl sparse clang-format clang-tidy shellcheck flake8 mypy git
+need_javascript_linters
 cd "$top"
 
 c_options=("$@")
@@ -29,7 +44,7 @@ is_silent() {
 }
 
 checkpatch() {
-	files drivers include/*.h 'include/**.h' selftests/test_modules |
+	files drivers include selftests/test_modules |
 		xargs "$cache/linux/scripts/checkpatch.pl" --strict --quiet --no-tree --file
 }
 
@@ -62,7 +77,7 @@ clang_tidy_qemu() {
 mapfile -t user_c < <(files '*.[ch]' ':!drivers' ':!include' ':!selftests/test_modules')
 mapfile -t shell < <(files | xargs grep -lE '^#!/(bin/(ba)?sh|busybox)|^# shellcheck shell')
 mapfile -t python < <(files '*.py')
-mapfile -t typed_python < <(files '*.py' ':!*_test.py')
+mapfile -t typed_python < <(files '*.py' ':!tools/tests')
 
 lint checkpatch checkpatch
 lint "sparse and W=1 on 6.1" sparse_and_w1 6.1
@@ -73,6 +88,12 @@ lint "clang-tidy on the QEMU device" clang_tidy_qemu
 lint shellcheck shellcheck --external-sources "${shell[@]}"
 lint flake8 flake8 "${python[@]}"
 lint mypy mypy --strict --cache-dir build/mypy --no-error-summary "${typed_python[@]}"
+lint eslint env NODE_PATH="$cache/javascript/node_modules" \
+	"$cache/javascript/node_modules/.bin/eslint" -c tools/testing/javascript/eslint.config.cjs \
+	tools/numachip/dashboard
+lint tsc "$cache/javascript/node_modules/.bin/tsc" --noEmit --strict --allowJs --checkJs \
+	--target es2023 --module es2022 --moduleResolution bundler --types '' \
+	tools/numachip/dashboard/*.js tools/testing/javascript/dygraph.d.ts
 
 ((${#failed[@]} == 0)) || die "these found fault: $(printf '%s; ' "${failed[@]}")"
 say "No linter found fault"

@@ -52,6 +52,7 @@ SUITES = [
     # Without ticks, virtual time leaps while the guest waits for the host's files.
     Suite("contention", "--virtual-time --chips 3 --cpus-per-chip 1 --append nohz=off",
           ["tools/tests/contention_test.py"]),
+    Suite("doctor", "--chips 2", ["tools/tests/hardware_test.py"]),
     Suite("debug-virtual", f"--kernel debug {TWO_CHIPS}", VIRTUAL_TIME),
     Suite("6.12", "--kernel 6.12 --chips 3 --nodes-per-chip 0 --interleave",
           [PERF, *REAL_TIME, *TRACING, HARDWARE]),
@@ -66,6 +67,8 @@ SUITES = [
     Suite("tools-108", "--chips 108 --cpus-per-chip 1 --nodes-per-chip 0 --virtual-time",
           ["tools/tests/guest_test.py build the_old_protocol_is_exact top_fits_every_chip"],
           routine=False, timeout=3600),
+    Suite("packages", None, ["tools/packaging/packages_test.sh"], routine=False, timeout=3600),
+    Suite("patches", None, ["tools/packaging/patches_test.sh"], routine=False, timeout=3600),
     Suite("soak", "--kernel 6.12 --chips 2 --virtual-time",
           ["env NUMACHIP_OPERATIONS=1000000 build/selftests/stress_test"],
           routine=False, timeout=7200),

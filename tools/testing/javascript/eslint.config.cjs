@@ -1,0 +1,8 @@
+// SPDX-License-Identifier: GPL-2.0
+const js = require("@eslint/js");
+const globals = require("globals");
+
+module.exports = [
+  js.configs.recommended,
+  { languageOptions: { globals: { ...globals.browser, Dygraph: "readonly" } } },
+];
