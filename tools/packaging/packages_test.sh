@@ -96,4 +96,26 @@ test_a_clone_installs_counts_and_goes() {
 	inside 'ls /lib/modules/*/updates/dkms/numachip_pmu.ko'
 }
 
+test_performance_co_pilot_counts() {
+	new_root
+	cp build/deb/numachip-pmu-dkms_*.deb "$root/tmp"
+	inside 'dpkg -i /tmp/*.deb; apt-get update; apt-get install -y --no-install-recommends pcp'
+	printf '%s\n' '[dynamic]' numachip.rem_hreq_ctag_miss numachip.chip_cycles \
+		>"$root/etc/pcp/perfevent/perfevent.conf"
+
+	boot 'udevadm settle; systemctl start pmcd
+		cd /var/lib/pcp/pmdas/perfevent; ./Install </dev/null
+		for sample in 1 2; do
+			pminfo -f perfevent.hwcounters.numachip.{rem_hreq_ctag_miss,chip_cycles}.value
+			sleep 3
+		done' | tee "$scratch/out"
+
+	# Misses a clock in the emulator's cpu-bound and streaming profiles, on chips 0 and 1.
+	awk '/inst .*value/ { v[n++] = $NF }
+		END {
+			first = (v[4] - v[0]) / (v[6] - v[2]); second = (v[5] - v[1]) / (v[7] - v[3])
+			exit !(n == 8 && first > 0.002 && first < 0.005 && second > 0.06 && second < 0.08)
+		}' "$scratch/out"
+}
+
 run_tests
