@@ -76,7 +76,7 @@ void print_findings(const struct findings *findings)
 
 	printf("\nMeans of %d rounds, +- their 95%% confidence interval.\n%s\n", findings->rounds,
 	       caveat);
-	puts("(<2%): under 2% of all that was counted; -c with the program's chips sees more.");
+	puts("(<2%) marks what is under 2% of all that was counted; -c with the program's chips sees more.");
 	if (findings->least_coverage < 1)
 		printf("Counts are estimates: one run was counted for only %.0f%% of its time.\n",
 		       floor(100 * findings->least_coverage));

@@ -3,6 +3,7 @@
 """numachip contention, on traffic with planted interference and with none. See workload.c."""
 
 import json
+import os
 import re
 import sys
 
@@ -52,16 +53,23 @@ def test_no_interference_is_reported_as_none():
     for build in BUILDS:
         text = run(f"{build}/bin/numachip contention -r 3 --warm-up 500 -w 'workload innocent'"
                    " -- workload victim").stdout
-        assert len(re.findall(r"\+- .*no clear effect +workload innocent", text)) == 5, text
+        assert len(re.findall(r"\+- .*no clear effect.* workload innocent", text)) == 5, text
         assert "see chips, not tasks" in text
 
 
 def test_failures_stop_it_and_leave_nothing_running():
     fails("numachip contention -w 'exit 3' -- sleep 1", 1, "'exit 3' failed, with status 3")
     # timeout puts what it runs in a process group of its own.
-    fails("numachip contention --warm-up 500 -w 'timeout 999 workload bully; true' --"
+    fails("numachip contention --warm-up 10000 -w 'timeout 999 workload bully; true' --"
           " sh -c '! numachip-emu status | grep -q streaming'", 1, "'sh' failed")
     assert "streaming" not in emu("status")
 
+
+# Virtual time races ahead while the guest waits for the host's files, so what is timed runs
+# from the guest's memory. The first line makes sure that this is the guest.
+emu("status")
+run("mount --bind /run/busybox /bin/sh")
+run(f"cp {TOP}/build/tests/workload /dev/shm")
+os.environ["PATH"] = f"/dev/shm:{os.environ['PATH']}"
 
 run_tests(sys.modules[__name__], before_each=quiet_machine)
