@@ -22,10 +22,9 @@ struct group {
 	uint64_t configs[MEMBERS];
 	/* True counts: at the last reset, at the last enable, and while enabled before it. */
 	uint64_t at_reset[MEMBERS], at_enable[MEMBERS], banked[MEMBERS];
-	bool enabled;
 	/* The chip's hotplug count just before the open, and before the last disable. */
 	unsigned int opened, disabled;
-	bool raced_with_hotplug, maybe_woken;
+	bool enabled, raced_with_hotplug, maybe_woken;
 };
 
 /* Traffic moves only under the write lock, so each operation sees one instant. */

@@ -59,7 +59,7 @@ build/man/%: Documentation/man/%.rst
 	@mkdir -p $(@D) && echo "  MAN     $@"
 	@PATH=/usr/bin:$$PATH rst2man --strict $< $@
 
-.PHONY: tool-packages tools install-tools perf-patch
+.PHONY: tool-packages tools stage-tools perf-patch
 
 # Elsewhere than on Debian, the compiler says what is missing.
 tool-packages:
@@ -68,9 +68,7 @@ tool-packages:
 tools: tool-packages
 	@$(MAKE) -s $(LIBRARIES) $(PROGRAMS) $(MAN_PAGES) >&2
 
-refresh-library-cache = test -n "$(DESTDIR)" || test "$$(id -u)" != 0 || PATH=$$PATH:/sbin ldconfig
-
-install-tools: tools
+stage-tools: tools
 	install -D -t $(DESTDIR)$(bindir) $(filter-out %/nc_stat_d,$(PROGRAMS))
 	ln -sf numachip $(DESTDIR)$(bindir)/nc_stat_d
 	install -D -m 644 -t $(DESTDIR)$(libdir) $(LIBRARIES:=.1)
@@ -88,7 +86,6 @@ install-tools: tools
 		$(DESTDIR)$(datadir)/bash-completion/completions/numachip
 	install -D -m 644 -t $(DESTDIR)$(datadir)/doc/numachip/examples tools/lib/example.c \
 		tools/perf/metrics.json
-	@$(refresh-library-cache)
 
 perf-patch:
 	@mkdir -p build && tools/perf/patch.py >build/perf-numachip.patch

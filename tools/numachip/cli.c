@@ -73,7 +73,7 @@ static void reject_option(const char *typed, const struct option *options)
 	}
 	if (starts > 1)
 		errx(EXIT_USAGE, "several options start with '--%s'; see --help", name);
-	if (!strcmp(name, suggestion.nearest))
+	if (suggestion.nearest && !strcmp(name, suggestion.nearest))
 		errx(EXIT_USAGE, "--%s takes no value", name);
 	errx(EXIT_USAGE, "no option '--%s'; the nearest is '--%s'", name, suggestion.nearest);
 }

@@ -184,6 +184,8 @@ int doctor_main(int argc, char **argv)
 		hardware = true;
 	expect_no_arguments(argc, argv);
 
+	if (hardware)
+		describe_system();
 	if (numachip_machine_open(&machine)) {
 		report_finding(PROBLEM, "%s", numachip_error());
 		return EXIT_FAILURE;

@@ -23,6 +23,7 @@ struct probe {
 };
 
 /* doctor_counters.c */
+void describe_system(void);
 void check_hardware(const struct numachip_machine *machine);
 void probe_start(struct probe *probe, const struct numachip_machine *machine, const char *events,
 		 const char *chips);

@@ -11,6 +11,7 @@
 
 /* Members of a group are read a few accesses apart, and an interrupt can come between. */
 #define TOLERANCE 0.02
+#define FEW 100
 #define ATTEMPTS 3
 #define COUNT_US 2000000
 #define READS 200
@@ -80,33 +81,58 @@ static bool agree(double a, double b)
 	return a > 0 && fabs(a - b) <= TOLERANCE * a;
 }
 
+static const char *explain_sum(double clocks, double high, double low)
+{
+	if (isnan(clocks))
+		return "other programs have the counters";
+	if (high == 0 && low == 0)
+		return "nothing counts, or the clock is over 1 GHz and the driver drops all";
+	if (high == 0)
+		return "not even the driver's own accesses show in cave_in_nonposted";
+	return agree(high, low) ? "the compare bits seem to be ignored" :
+				  "the unused signal may not be always low";
+}
+
 static bool judge_sum(const struct probe *probe, int chip, bool report)
 {
 	double clocks = probe_count(probe, chip, 0);
 	double high = probe_count(probe, chip, 1), low = probe_count(probe, chip, 2);
+	bool right = high > 0 && agree(clocks, high + low);
 
-	if (report && !agree(clocks, high + low))
+	if (report && !right)
 		report_finding(PROBLEM,
 			       "chip %d: high and low do not add up to chip_cycles: %.0f + %.0f"
 			       " against %.0f; %s",
-			       chip, high, low, clocks,
-			       agree(high, low) ? "the compare bits seem to be ignored" :
-						  "the unused signal may not be always low");
-	return agree(clocks, high + low);
+			       chip, high, low, clocks, explain_sum(clocks, high, low));
+	return right;
 }
 
-static bool judge_eight(const struct probe *probe, int chip, bool report)
+/* All eight count the same, or else each four do. */
+static bool judge_alike(const struct probe *probe, int chip, bool report, int alike)
 {
 	char counts[8 * 24] = "";
 	bool same = true;
 
 	for (int i = 0; i < 8; i++) {
-		same &= agree(probe_count(probe, chip, 0), probe_count(probe, chip, i));
-		sprintf(counts + strlen(counts), " %.0f", probe_count(probe, chip, i));
+		double first = probe_count(probe, chip, i - i % alike),
+		       count = probe_count(probe, chip, i);
+
+		same &= agree(first, count) || (alike < 8 && fabs(first - count) < FEW);
+		sprintf(counts + strlen(counts), " %.0f", count);
 	}
 	if (report && !same)
 		report_finding(PROBLEM, "chip %d: the eight counters disagree:%s", chip, counts);
 	return same;
+}
+
+static bool judge_eight(const struct probe *probe, int chip, bool report)
+{
+	return judge_alike(probe, chip, report, 8);
+}
+
+static bool judge_fours(const struct probe *probe, int chip, bool report)
+{
+	return judge_alike(probe, chip, report, 4);
 }
 
 /* Eight filters that differ, so that each gets a counter, but all match on every clock. */
@@ -116,6 +142,34 @@ static void list_clock_events(char *events, int count)
 	for (int i = 0; i < count; i++)
 		sprintf(events + strlen(events), "%snumachip/select=5,mask=%d/", i ? "," : "",
 			0x02 | i << 4);
+}
+
+/*
+ * Nearly any signal is low on a quiet machine, so clocks would not show a wrong select. Two
+ * signals' high clocks do. The group's two unused signals give four filters for each.
+ */
+static void list_signal_events(char *events)
+{
+	static const int unused[] = { 0, 0x02, 0x08, 0x0a };
+
+	*events = '\0';
+	for (int i = 0; i < 8; i++) {
+		int bits = (i < 4 ? 0x01 : 0x20) | unused[i % 4];
+
+		sprintf(events + strlen(events), "%snumachip/select=5,mask=%d,compare=%d/",
+			i ? "," : "", bits, bits);
+	}
+}
+
+static bool check_eight(const struct numachip_machine *machine, const char *events, judge_fn *judge)
+{
+	struct probe probe;
+	bool right;
+
+	probe_start(&probe, machine, events, "all");
+	right = try_on_all_chips(&probe, numachip_machine_chips(machine), judge);
+	probe_free(&probe);
+	return right;
 }
 
 static void report_clock(const struct probe *probe, int chips)
@@ -167,7 +221,7 @@ static void report_read_cost(const struct numachip_machine *machine)
 		       two, eight, (eight - two) / 6);
 }
 
-static void describe_system(const struct numachip_machine *machine)
+void describe_system(void)
 {
 	char product[128], firmware[128];
 	struct utsname system = { 0 };
@@ -175,8 +229,13 @@ static void describe_system(const struct numachip_machine *machine)
 	uname(&system);
 	read_text(product, sizeof(product), "/sys/class/dmi/id/product_name");
 	read_text(firmware, sizeof(firmware), "/sys/class/dmi/id/bios_version");
-	printf("\nnumachip %s on Linux %s\nMachine: %s; firmware: %s\n", numachip_version(),
+	printf("numachip %s on Linux %s\nMachine: %s; firmware: %s\n\n", numachip_version(),
 	       system.release, product, firmware);
+}
+
+static void describe_chips(const struct numachip_machine *machine)
+{
+	putchar('\n');
 	for (int chip = 0; chip < numachip_machine_chips(machine); chip++)
 		printf("chip %d: id 0x%03x, CPUs %s, NUMA nodes %s\n", chip,
 		       numachip_chip_id(machine, chip), numachip_chip_cpus(machine, chip),
@@ -189,13 +248,13 @@ void check_hardware(const struct numachip_machine *machine)
 	int chips = numachip_machine_chips(machine);
 	bool is_mapped, has_clock;
 	struct probe probe;
-	char events[512];
+	char events[512], signals[512];
 
-	describe_system(machine);
+	describe_chips(machine);
 	is_mapped = check_mapping(machine);
 
-	probe_start(&probe, machine, "chip_cycles,rem_hreq_started,numachip/rem_hreq_started,inv/",
-		    "all");
+	probe_start(&probe, machine,
+		    "chip_cycles,cave_in_nonposted,numachip/cave_in_nonposted,inv/", "all");
 	has_clock = try_on_all_chips(&probe, chips, judge_sum);
 	if (has_clock) {
 		report_finding(FINE, "a signal's high and low clocks add up to chip_cycles");
@@ -208,10 +267,9 @@ void check_hardware(const struct numachip_machine *machine)
 	}
 
 	list_clock_events(events, 8);
-	probe_start(&probe, machine, events, "all");
-	if (try_on_all_chips(&probe, chips, judge_eight))
+	list_signal_events(signals);
+	if (check_eight(machine, events, judge_eight) && check_eight(machine, signals, judge_fours))
 		report_finding(FINE, "all eight counters agree");
-	probe_free(&probe);
 
 	if (is_mapped)
 		check_memory(machine);

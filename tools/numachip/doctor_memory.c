@@ -15,6 +15,8 @@
 /* A sweep has shown if this share of its lines has, over and above the other traffic. */
 #define SHOWN 0.25
 #define ATTEMPTS 3
+/* A sweep may take a second, so a large machine has only this many chips tried. */
+#define MOST_CHIPS 16
 
 bool run_on_reader(const struct numachip_machine *machine, int chip)
 {
@@ -161,7 +163,7 @@ void check_memory(const struct numachip_machine *machine)
 	}
 
 	probe_start(&probe, machine, "chip_cycles,rem_hreq_started", "all");
-	for (int chip = 0; chip < chips; chip++) {
+	for (int chip = 0; chip < chips; chip += (chips + MOST_CHIPS - 1) / MOST_CHIPS) {
 		bool has_remote = false, has_local = false;
 
 		/* One node of its own, and one of the next chip's. */
@@ -175,9 +177,11 @@ void check_memory(const struct numachip_machine *machine)
 	}
 	probe_free(&probe);
 
-	if (problem_count() == before)
+	if (problem_count() == before && !checked)
+		report_finding(NOTE, "remote memory is not checked: no two chips have free memory");
+	else if (problem_count() == before)
 		report_finding(
-			checked == chips ? FINE : NOTE,
+			FINE,
 			"remote memory moves the right chip's counts, and local memory does not;"
 			" chips checked: %d of %d",
 			checked, chips);

@@ -4,30 +4,44 @@
 DKMS_NAME := numachip-pmu
 DRIVER_DIR = $(prefix)/src/$(DKMS_NAME)-$(VERSION)
 
-.PHONY: install install-driver-source uninstall deb patches check-packages check-patches
+.PHONY: stage-driver install-tools install uninstall deb patches check-packages check-patches
 
-install-driver-source:
+stage-driver:
 	install -D -m 644 -t $(DESTDIR)$(DRIVER_DIR)/drivers/perf/numachip $(MODULE_SOURCES)
 	install -D -m 644 -t $(DESTDIR)$(DRIVER_DIR)/include/linux include/linux/*.h
 	install -D -m 644 -t $(DESTDIR)$(DRIVER_DIR)/include/uapi/linux include/uapi/linux/*.h
 	sed 's/^PACKAGE_VERSION=.*/PACKAGE_VERSION="$(VERSION)"/' dkms.conf \
 		>$(DESTDIR)$(DRIVER_DIR)/dkms.conf
 
-# With a DESTDIR, files are only staged, and DKMS is left to whoever installs them.
-install: install-tools install-driver-source
-	@test -n "$(DESTDIR)" || tools/packaging/dkms.sh install $(DRIVER_DIR)
+MANIFEST = $(datadir)/numachip/installed-files
 
-# Remove what an install puts in place, by staging one and going through it.
+# $(call install-staged,ACTION,TARGETS)
+install-staged = stage=$$(mktemp -d) && trap 'rm -rf "$$stage"' EXIT && \
+	$(MAKE) -s $(2) DESTDIR="$$stage" && \
+	tools/packaging/install.sh $(1) "$(DESTDIR)" $(MANIFEST) "$$stage"
+
+# With a DESTDIR, files are only staged, and the rest is left to whoever installs them.
+live = test -n "$(DESTDIR)" ||
+live-as-root = $(live) test "$$(id -u)" != 0 ||
+
+install-tools:
+	+@$(call install-staged,add,stage-tools)
+	@$(live-as-root) /sbin/ldconfig
+
+# The first copy stops at any conflict, before the old driver goes. The second drops old files.
+install: tools
+	@$(live) tools/packaging/dkms.sh check $(DRIVER_DIR)
+	+@$(call install-staged,add,stage-tools stage-driver)
+	@$(live) tools/packaging/dkms.sh remove $(DRIVER_DIR)
+	+@$(call install-staged,replace,stage-tools stage-driver)
+	@$(live) /sbin/ldconfig
+	@$(live) tools/packaging/dkms.sh install $(DRIVER_DIR)
+
 uninstall:
-	@test -n "$(DESTDIR)" || tools/packaging/dkms.sh remove $(DRIVER_DIR)
-	@rm -rf build/stage
-	@$(MAKE) -s install DESTDIR=$(CURDIR)/build/stage
-	find build/stage ! -type d -printf '$(DESTDIR)/%P\0' | xargs -0 rm -f
-	find build/stage -depth -type d -printf '$(DESTDIR)/%P\0' | \
-		grep -zE '/(doc/numachip|$(DKMS_NAME)-$(VERSION))(/[a-z/]*)?$$' | \
-		{ xargs -0 rmdir 2>/dev/null || true; }
-	@rm -rf build/stage
-	@$(refresh-library-cache)
+	@$(live-as-root) test ! -f $(MANIFEST) || tools/packaging/dkms.sh remove $(DRIVER_DIR)
+	@$(live-as-root) test ! -f $(MANIFEST) || systemctl -q disable --now numachip 2>/dev/null || true
+	@tools/packaging/install.sh remove "$(DESTDIR)" $(MANIFEST)
+	@$(live-as-root) /sbin/ldconfig
 
 deb:
 	@tools/packaging/deb.sh $(VERSION) build/deb $(TOOL_PACKAGES)

@@ -19,7 +19,7 @@ inside() {
 	# shellcheck disable=SC2016 # the inner shell expands these
 	unshare --mount sh -c 'mount --bind /dev "$0/dev" && mount -t proc proc "$0/proc" &&
 		exec chroot "$0" env -i PATH=/usr/local/bin:/usr/sbin:/usr/bin HOME=/root \
-		DEBIAN_FRONTEND=noninteractive bash -ec "$1"' "$root" "$1"
+		DEBIAN_FRONTEND=noninteractive SYSTEMD_OFFLINE=1 bash -ec "$1"' "$root" "$1"
 }
 
 boot() {
@@ -65,8 +65,9 @@ test_packages_install_count_upgrade_and_go() {
 	cp build/deb-next/*.deb "$root/tmp/new"
 
 	inside 'dpkg -i /tmp/old/*.deb
-		cc -o /tmp/example /usr/share/doc/libnumachip-dev/examples/example.c -lnumachip'
-	boot "$COUNTS /tmp/example"
+		cc -o /opt/example /usr/share/doc/libnumachip-dev/examples/example.c -lnumachip'
+	boot "$COUNTS /opt/example"
+	rm "$root/opt/example"
 
 	inside 'dpkg -i /tmp/new/*.deb'
 	local version

@@ -97,8 +97,9 @@ def compat_header(kernel: Path) -> str:
 
 
 def add_driver(series: Series) -> None:
-    for pattern in (f"{DRIVER}/*.[ch]", f"{DRIVER}/Kconfig", f"{DRIVER}/Makefile", "include/**/*.h"):
-        series.copy(pattern)
+    for pattern in ("*.[ch]", "Kconfig", "Makefile"):
+        series.copy(f"{DRIVER}/{pattern}")
+    series.copy("include/**/*.h")
     series.write(f"{DRIVER}/compat.h", compat_header(series.kernel))
     series.insert("drivers/perf/Kconfig", r"^endmenu\s*\Z", f'source "{DRIVER}/Kconfig"\n\n')
     series.insert("drivers/perf/Makefile", r"\Z", "obj-$(CONFIG_NUMACHIP_PMU) += numachip/\n")

@@ -36,7 +36,7 @@ test_3_built_in_it_boots_and_counts() {
 	"$top/tools/emulator/setup/initramfs.sh" "$kernel"
 	cd "$top"
 	tools/emulator/boot.py --kernel "$kernel" --no-load --chips 2 --timeout 600 \
-		'test ! -s /proc/modules && selftests/perf_test.sh' | tee "$scratch/out"
+		'! grep . /proc/modules && selftests/perf_test.sh' | tee "$scratch/out"
 	expect_equal 5 "$(grep -c '^ok [^#]*$' "$scratch/out")"
 }
 

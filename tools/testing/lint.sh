@@ -92,7 +92,7 @@ lint eslint env NODE_PATH="$cache/javascript/node_modules" \
 	"$cache/javascript/node_modules/.bin/eslint" -c tools/testing/javascript/eslint.config.cjs \
 	tools/numachip/dashboard
 lint tsc "$cache/javascript/node_modules/.bin/tsc" --noEmit --strict --allowJs --checkJs \
-	--target es2023 --module es2022 --moduleResolution bundler --types '' \
+	--target es2023 --module es2022 --moduleResolution bundler --typeRoots /nonexistent \
 	tools/numachip/dashboard/*.js tools/testing/javascript/dygraph.d.ts
 
 ((${#failed[@]} == 0)) || die "these found fault: $(printf '%s; ' "${failed[@]}")"

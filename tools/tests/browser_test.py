@@ -241,7 +241,8 @@ def test_prometheus_accepts_and_scrapes_it():
         with contextlib.suppress(OSError):
             reply = json.loads(fetch(f"http://127.0.0.1:{port}/api/v1/query?query="
                                      "max_over_time(numachip_remote_cache_hit_ratio[5m])>0"))
-            found = {int(r["metric"]["chip"]): float(r["value"][1]) for r in reply["data"]["result"]}
+            rows = reply["data"]["result"]
+            found = {int(row["metric"]["chip"]): float(row["value"][1]) for row in rows}
             return len(found) == 3 and found
 
     with background(f"{PROMETHEUS}/prometheus --config.file=config.yml --storage.tsdb.path=data"

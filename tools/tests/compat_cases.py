@@ -86,9 +86,8 @@ def test_junk_and_busy_counters_change_nothing():
 
 def test_beside_other_users_counts_are_scaled_and_it_says_so():
     with counters(0), true_counts(signal(1, 7)) as true:
-        Path("script").write_text("nc_perf -counter-start 0 0 1 7; sleep 4\n"
+        Path("script").write_text("nc_perf -counter-start 0 0 1 7; numachip-emu run; sleep 4\n"
                                   "numachip-emu stop; nc_perf -counter-read 0 0 >count")
-        emu("run")
         result = run("numachip stat --json -c 0 -M cache -- sh script")
     assert "counter 0 of node 0 took turns" in result.stderr
     assert 0 < json_lines(result.stdout)[0]["coverage"]["rem_hreq_ctag_hit"] < 1

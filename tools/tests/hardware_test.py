@@ -46,7 +46,8 @@ def test_the_unused_signal_is_not_low():
 
 
 def test_compare_is_ignored():
-    assert_all_match("counter does not move|compare bits seem to be ignored", "no-compare")
+    report, problems = examine("no-compare", 1)
+    assert any("compare bits seem to be ignored" in problem for problem in problems), report
 
 
 def test_traffic_shows_on_the_wrong_chip():

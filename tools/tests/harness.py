@@ -18,6 +18,7 @@ BUILD = TOP / (sys.argv[1] if len(sys.argv) > 1 else "build")
 os.environ["PATH"] = f"{BUILD}/bin:{BUILD}/tests:{TOP}/build/tests:{os.environ['PATH']}"
 # So that a sanitizer's report is never taken for an expected failure.
 os.environ["ASAN_OPTIONS"] = os.environ["UBSAN_OPTIONS"] = "exitcode=99"
+os.environ["LSAN_OPTIONS"] = f"suppressions={TOP}/tools/tests/lsan.supp:print_suppressions=0"
 
 
 def run(command, status=0, **options):

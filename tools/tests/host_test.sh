@@ -72,9 +72,18 @@ test_installed_tools_work_away_from_the_checkout() {
 	expect_failure 1 "has no NumaChip" env LD_LIBRARY_PATH="$root/lib" "$scratch/example"
 
 	test -f "$root"/src/numachip-pmu-*/dkms.conf
+	make -s install-tools prefix=/opt/n DESTDIR="$scratch"
 	touch "$root/bin/theirs"
 	make -s uninstall prefix=/opt/n DESTDIR="$scratch"
 	expect_equal "$root/bin/theirs" "$(find "$root" ! -type d -o -name '*numachip*')"
+}
+
+test_install_spares_files_that_are_not_ours() {
+	mkdir -p "$scratch/usr/local/bin"
+	echo vendor >"$scratch/usr/local/bin/nc_perf"
+	expect_failure 2 "nc_perf is there already" make -s install DESTDIR="$scratch"
+	expect_failure 2 "nothing was installed" make -s uninstall DESTDIR="$scratch"
+	expect_equal vendor "$(find "$scratch" -type f -exec cat {} +)"
 }
 
 test_fuzzing_metric_files() {

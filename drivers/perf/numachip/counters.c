@@ -20,6 +20,7 @@
 static DEFINE_PER_CPU(bool, numachip_in_driver);
 
 void numachip_lock(struct numachip_chip *chip)
+	__acquires(&chip->lock)
 {
 	this_cpu_write(numachip_in_driver, true);
 	raw_spin_lock(&chip->lock);
@@ -38,10 +39,14 @@ bool numachip_lock_if_safe(struct numachip_chip *chip)
 		this_cpu_write(numachip_in_driver, false);
 		return false;
 	}
+
+	/* Sparse cannot follow a lock that is held on only some returns. */
+	__release(&chip->lock);
 	return true;
 }
 
 void numachip_unlock(struct numachip_chip *chip)
+	__releases(&chip->lock)
 {
 	raw_spin_unlock(&chip->lock);
 	this_cpu_write(numachip_in_driver, false);

@@ -46,7 +46,7 @@ logged() {
 	shift
 	: >"$log"
 	(
-		while sleep 15 </dev/null >/dev/null 2>&1; do
+		while sleep 15 >/dev/null 2>&1; do
 			echo "    $(tail -n 1 "$log" | cut -c1-72)" >&2
 		done
 	) {lock_fd}>&- &

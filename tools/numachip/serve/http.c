@@ -18,9 +18,8 @@
 #define EMBED(name, path)                                                 \
 	__asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n" \
 		".byte 0\n.popsection");                                  \
-	extern const char name[] __attribute__((visibility("hidden")))
+	extern const char(name)[] __attribute__((visibility("hidden")))
 
-// NOLINTBEGIN(bugprone-macro-parentheses): it is a name that is being declared
 EMBED(index_html, "tools/numachip/dashboard/index.html");
 EMBED(style_css, "tools/numachip/dashboard/style.css");
 EMBED(app_js, "tools/numachip/dashboard/app.js");
@@ -28,7 +27,6 @@ EMBED(charts_js, "tools/numachip/dashboard/charts.js");
 EMBED(recording_js, "tools/numachip/dashboard/recording.js");
 EMBED(dygraph_js, DYGRAPHS "/dygraph.min.js");
 EMBED(dygraph_css, DYGRAPHS "/dygraph.min.css");
-// NOLINTEND(bugprone-macro-parentheses)
 
 static const struct file {
 	const char *path, *type, *text;

@@ -213,14 +213,17 @@ static void run_loop(struct daemon *daemon)
 	struct server *server = &daemon->server;
 	const struct timeval interval = { daemon->interval_ms / 1000,
 					  daemon->interval_ms % 1000 * 1000 };
-	struct event *events[] = {
+	enum {
+		EVENTS = 3
+	};
+	struct event *events[EVENTS] = {
 		event_new(server->base, -1, EV_PERSIST, on_tick, server),
 		evsignal_new(server->base, SIGINT, on_signal, server->base),
 		evsignal_new(server->base, SIGTERM, on_signal, server->base),
 	};
 
 	signal(SIGPIPE, SIG_IGN);
-	for (int i = server->replay_path ? 1 : 0; i < ARRAY_SIZE(events); i++)
+	for (int i = server->replay_path ? 1 : 0; i < EVENTS; i++)
 		if (!events[i] || event_add(events[i], i ? NULL : &interval))
 			errx(EXIT_FAILURE, "cannot set up the event loop");
 	for (int i = 0; i < daemon->endpoint_count; i++)
@@ -228,7 +231,7 @@ static void run_loop(struct daemon *daemon)
 
 	if (event_base_dispatch(server->base) < 0)
 		errx(EXIT_FAILURE, "the event loop failed");
-	for (int i = 0; i < ARRAY_SIZE(events); i++)
+	for (int i = 0; i < EVENTS; i++)
 		event_free(events[i]);
 }
 
