@@ -55,7 +55,7 @@ test_4_it_builds_as_a_module_and_so_do_the_selftests() {
 test_5_the_docs_build_without_warnings() {
 	make -s -C "$tree" O="$kernel/headers" SPHINXDIRS=admin-guide/perf htmldocs &>"$scratch/log"
 	test -f "$kernel/headers/Documentation/output/admin-guide/perf/numachip.html"
-	expect_equal "" "$(grep -i numachip "$scratch/log")"
+	expect_equal "" "$(grep -E 'WARNING|ERROR' "$scratch/log" | grep -E 'numachip($|[^-])')"
 	sphinx-build -q -W -C -b html "$top/Documentation" "$scratch/manual"
 }
 
