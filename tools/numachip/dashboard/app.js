@@ -6,6 +6,7 @@ import { Recording } from "./recording.js";
 
 /** @typedef {import("./recording.js").Values} Values */
 /** @typedef {import("./recording.js").Reading} Reading */
+/** @typedef {{recording: Recording, state: string}} Source */
 
 const LIVE_INTERVALS = 600;
 const RETRY_MS = 1000;
@@ -28,7 +29,7 @@ const probes = new Bars("probes", "probes", ["in", "out"]);
 
 /** What the daemon gives us, and a file that the user has opened in its place. */
 let served = { recording: new Recording(LIVE_INTERVALS), state: "Connecting…" };
-/** @type {typeof served | null} */
+/** @type {Source | null} */
 let opened = null;
 /** @type {ReturnType<typeof snapshot> | null} what stays on screen while paused */
 let frozen = null;
@@ -226,7 +227,7 @@ async function follow() {
   return true;
 }
 
-/** @param {typeof opened} source */
+/** @param {Source | null} source */
 function switchTo(source) {
   [opened, frozen] = [source, null];
   zoomTime(null);
