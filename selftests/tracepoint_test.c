@@ -32,7 +32,7 @@ static void read_at_tracepoint(struct __test_metadata *_metadata, const char *tr
 	close(watch_open(0, signal_config(0)).fd);
 	EXPECT_EXACT(cycles);
 	event_ioctl(leader, PERF_EVENT_IOC_DISABLE);
-	EXPECT_LT(0, ring->data_head);
+	EXPECT_LT(0, ring->data_head) TH_LOG("%s gave no sample", tracepoint);
 }
 
 FIXTURE(tracepoint)
@@ -55,11 +55,11 @@ TEST_F(tracepoint, reads_inside_the_driver)
 	if (probes < 0)
 		SKIP(return, "needs kprobe events");
 	/* This one fires with the chip locked. */
-	ASSERT_LT(0, dprintf(probes, "p:numachip_test/get numachip_pmu:numachip_counter_get\n"));
+	ASSERT_LT(0, dprintf(probes, "p:numachip_test/read numachip_pmu:numachip_counter_read\n"));
 	close(probes);
 
 	read_at_tracepoint(_metadata, "timer/hrtimer_start", chip_reader(0));
-	read_at_tracepoint(_metadata, "numachip_test/get", chip_reader(0));
+	read_at_tracepoint(_metadata, "numachip_test/read", chip_reader(0));
 }
 
 TEST_HARNESS_MAIN
