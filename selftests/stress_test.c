@@ -18,10 +18,10 @@
 #define MAX_ROUND 20000
 
 struct group {
-	int size, chip, fds[MEMBERS];
 	uint64_t configs[MEMBERS];
 	/* True counts: at the last reset, at the last enable, and while enabled before it. */
 	uint64_t at_reset[MEMBERS], at_enable[MEMBERS], banked[MEMBERS];
+	int size, chip, fds[MEMBERS];
 	/* The chip's hotplug count just before the open, and before the last disable. */
 	unsigned int opened, disabled;
 	bool enabled, raced_with_hotplug, maybe_woken;

@@ -307,6 +307,7 @@ static void numachip_release_unused(struct numachip_chip *chip)
  * under locks of their own, so the chip is unlocked first.
  */
 static void numachip_unlock_and_set_timer(struct numachip_chip *chip)
+	__releases(&chip->lock)
 {
 	bool counting = numachip_is_counting(chip);
 
