@@ -42,6 +42,15 @@ def fabric_size(chips: int) -> Size:
     return min(sizes, key=lambda s: (s[0] * s[1] * s[2], max(s), s[2], s[0]))
 
 
+def distance(a: int, b: int, size: Size) -> int:
+    """The SLIT's figure between the nodes of chips a and b, which grows with each ring crossed."""
+    if a == b:
+        return 16
+    x, y, _ = size
+    rings = (a % x != b % x) + (a // x % y != b // x % y) + (a // (x * y) != b // (x * y))
+    return 120 + 40 * rings
+
+
 def qemu_arguments(firmware: Firmware, size: Size, directory: Path) -> list[str]:
     arguments = []
     if firmware.madt:

@@ -22,6 +22,10 @@ import acpi
 from machine import CACHE, TOP, Machine
 
 MACHINE_FAILED = 125
+CAVEATS = {
+    "programs": "Your programs drive the chips, through a model that no hardware has confirmed.",
+    "profiles": "The traffic is synthetic: the counts describe no real program.",
+}
 KERNEL_WARNING = re.compile(
     r"WARNING:|BUG:|Oops|UBSAN:|ODEBUG:|Call Trace:|Kernel panic|INFO: (task|rcu|trying)"
     r"|rcu: INFO|kmemleak: \d+ new|NMI received for unknown reason"
@@ -34,12 +38,20 @@ def parse_arguments() -> tuple[argparse.Namespace, Machine]:
     )
     add = parser.add_argument
     add("command", nargs="?", help="a shell command (default: an interactive shell)")
-    add("--kernel", default="6.12", help="6.1, 6.12 (default), debug, or a directory like theirs")
+    add("--kernel", default="6.12",
+        help="5.10, 6.1, 6.1-rt, 6.12 (default), debug, numaconnect, newest, or a directory")
     add("--chips", type=int, default=4, help="default: 4")
     add("--cpus-per-chip", type=int, default=2, help="default: 2")
     add("--nodes-per-chip", type=int, default=1, help="default: 1; 0 is one socket and no NUMA")
     add("--interleave", action="store_true", help="deal CPUs out in turn, last chip first")
     add("--clock-hz", type=int, default=200_000_000, help="default: 200 MHz")
+    add("--traffic", choices=("programs", "profiles"),
+        help="what drives the chips: the guest's own loads and stores, through a model that no"
+        " hardware has confirmed, or made-up rates (default: programs, if there are NUMA nodes)")
+    add("--miss-ns", type=int, default=1000, metavar="NS",
+        help="how long a CPU waits for another server (default: 1000; 0 turns stalls off)")
+    add("--remote-cache-mb", type=int, metavar="MIB",
+        help="each chip's cache (default: an eighth of a server's memory)")
     add("--firmware", choices=acpi.FIRMWARE, default="current", help="which ACPI tables")
     add("--virtual-time", action="store_true", help="skip idle time; an instruction takes 2 ns")
     add("--module", type=Path, help="the driver (default: the one built for the kernel)")
@@ -51,6 +63,7 @@ def parse_arguments() -> tuple[argparse.Namespace, Machine]:
     add("--append", default="", help="more kernel parameters")
     add("--timeout", type=float, metavar="SECONDS", help="give up after this long")
     options = parser.parse_args()
+    options.traffic = options.traffic or ("programs" if options.nodes_per_chip else "profiles")
 
     kernel = Path(options.kernel) if "/" in options.kernel else CACHE / "kernels" / options.kernel
     fields = {name: getattr(options, name) for name in Machine.__dataclass_fields__}
@@ -71,13 +84,14 @@ def parse_arguments() -> tuple[argparse.Namespace, Machine]:
 def write_settings(options: argparse.Namespace, machine: Machine, exchange: Path) -> None:
     columns, rows = shutil.get_terminal_size()
     shell = (
-        f"stty rows {rows} cols {columns}; echo 'The traffic is synthetic; numachip-emu --help"
-        " says how to change it. Leave with exit.'; PS1='numaconnect:\\W# ' exec bash --norc"
+        f"stty rows {rows} cols {columns}; echo '{CAVEATS[machine.traffic]}'; echo 'See"
+        " numachip-emu --help. Leave with exit.'; PS1='numaconnect:\\W# ' exec bash --norc"
     )
     settings = {
         "command": shell if options.command is None else options.command,
         "interactive": "yes" if options.command is None else "",
         "load_module": "" if options.no_load else "yes",
+        "follow_programs": "yes" if machine.traffic == "programs" else "",
         "systemd": "yes" if options.systemd else "",
         "network": machine.kernel / "root" if machine.forward else "",
         "export NUMACHIP_MODULE": options.module.absolute(),
@@ -85,14 +99,15 @@ def write_settings(options: argparse.Namespace, machine: Machine, exchange: Path
         "export NUMACHIP_VIRTUAL_TIME": "yes" if machine.virtual_time else "",
         "export NUMACHIP_CACHE": CACHE,
         "export TERM": os.environ.get("TERM", "dumb"),
-        "export PATH": f"{TOP}/build/bin:/usr/sbin:/usr/bin:/sbin:/bin",
+        "export PATH": f"{TOP}/build/bin:{TOP}/build/examples:/usr/sbin:/usr/bin:/sbin:/bin",
     }
     lines = (f"{name}={shlex.quote(str(value))}\n" for name, value in settings.items())
     (exchange / "settings").write_text("".join(lines))
     shutil.copy(TOP / "tools/emulator/guest/init", exchange)
 
 
-def run_qemu(command: list[str], interactive: bool, timeout: float | None, log: Path) -> None:
+def run_qemu(command: list[str], interactive: bool, timeout: float | None, log: Path) -> int:
+    """Returns QEMU's exit status, or minus the signal that killed it."""
     pumps: list[subprocess.Popen[bytes]] = []
     ports: list[int] = []
     if interactive:
@@ -109,13 +124,21 @@ def run_qemu(command: list[str], interactive: bool, timeout: float | None, log: 
 
     try:
         with log.open("w") as errors:
-            subprocess.run(command, stdin=None if interactive else subprocess.DEVNULL,
-                           stderr=errors, pass_fds=ports, timeout=timeout, check=False)
+            return subprocess.call(command, stdin=None if interactive else subprocess.DEVNULL,
+                                   stderr=errors, pass_fds=ports, timeout=timeout)
     finally:
         for sink in ports:
             os.close(sink)
         for pump in pumps:
             pump.wait()
+
+
+def describe_death(status: int) -> str:
+    if status > 0:
+        return f"QEMU exited with status {status}"
+    names = {int(number): number.name for number in signal.Signals}
+    name = names.get(-status, f"signal {-status}")
+    return f"QEMU was killed by {name} ({signal.strsignal(-status)})"
 
 
 def read_log(path: Path) -> list[str]:
@@ -145,8 +168,10 @@ def main() -> int:
         write_settings(options, machine, exchange)
         faults = []
         try:
-            run_qemu(machine.command_line(exchange), options.command is None, options.timeout,
-                     exchange / "qemu.log")
+            status = run_qemu(machine.command_line(exchange), options.command is None,
+                              options.timeout, exchange / "qemu.log")
+            if status:
+                faults.append(describe_death(status))
         except subprocess.TimeoutExpired:
             faults.append(f"timed out after {options.timeout:g} s")
         except KeyboardInterrupt:

@@ -5,6 +5,7 @@ SETUP := tools/emulator/setup
 BOOT := tools/emulator/boot.py
 KERNEL ?= 6.12
 
+C_OPTIONS += -Itools/emulator/include
 MODEL_OBJS := $(call objects,$(wildcard tools/emulator/model/*.c))
 EMU_OBJ := $(call objects,tools/emulator/guest/emu.c)
 
@@ -23,13 +24,13 @@ kernel-%: FORCE
 module-%: kernel-%
 	@$(MAKE) -s modules KDIR=$(CACHE)/kernels/$*/headers MODULE_DIR=build/modules/$* >&2
 
-GUEST_PACKAGES := build-essential python3 linux-perf kmod
-GUEST_PROGRAMS := build/bin/numachip-emu
+GUEST_PACKAGES := build-essential python3 linux-perf kmod numactl
+GUEST_PROGRAMS := build/bin/numachip-emu $(EXAMPLES)
 
 # The packages come first, so that make finds a compiler and headers.
 guest-programs: tools
 	@$(SETUP)/packages.sh $(GUEST_PACKAGES)
-	@$(MAKE) -s $(GUEST_PROGRAMS) >&2
+	@$(MAKE) -s FILES_ONLY=1 $(GUEST_PROGRAMS) >&2
 
 machine: qemu module-$(KERNEL) guest-programs
 

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """The shape of an emulated machine, and the QEMU command line that makes it."""
 
+import itertools
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,7 @@ CACHE = Path(
     or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "numachip-pmu"
 )
 MAX_CPUS = 255
+MAX_MISS_NS = 100_000
 GUEST_ADDRESS = "10.0.2.15"
 
 
@@ -30,6 +32,9 @@ class Machine:
     nodes_per_chip: int
     interleave: bool
     clock_hz: int
+    traffic: str
+    miss_ns: int
+    remote_cache_mb: int | None
     firmware: str
     virtual_time: bool
     forward: list[int]
@@ -39,35 +44,60 @@ class Machine:
     def cpus(self) -> int:
         return self.chips * self.cpus_per_chip
 
+    @property
+    def nodes(self) -> int:
+        return self.chips * self.nodes_per_chip
+
+    @property
+    def node_mb(self) -> int:
+        return max(2048 // max(self.nodes, 1), 64)
+
+    @property
+    def server_mb(self) -> int:
+        """0 if memory belongs to no server."""
+        return self.node_mb * self.nodes_per_chip
+
     def problem(self) -> str | None:
         if self.chips < 1 or self.cpus_per_chip < 1 or self.cpus > MAX_CPUS:
             return f"there must be a chip, a CPU on each, and at most {MAX_CPUS} CPUs in all"
         if self.nodes_per_chip < 0 or self.cpus_per_chip % max(self.nodes_per_chip, 1):
             return "a chip's CPUs must divide evenly among its NUMA nodes"
-        if self.chips * self.nodes_per_chip > 128:
+        if self.nodes > 128:
             return "QEMU allows 128 NUMA nodes; try --nodes-per-chip 0"
         if self.interleave and self.nodes_per_chip:
             return "--interleave needs --nodes-per-chip 0"
         if not 1 <= self.clock_hz <= 10**9:
             return "the clock must be from 1 Hz to 1 GHz"
-        if self.virtual_time and self.kernel.name == "6.1" and self.cpus > 1:
-            return "with --virtual-time, Linux 6.1 hangs as it starts a second CPU"
+        if not self.nodes and (self.traffic == "programs" or self.remote_cache_mb is not None):
+            return ("--traffic programs and --remote-cache-mb need memory that belongs to a"
+                    " server, which --nodes-per-chip 0 takes away")
+        if not 0 <= self.miss_ns <= MAX_MISS_NS:
+            return f"--miss-ns must be from 0 to {MAX_MISS_NS}"
+        if self.remote_cache_mb is not None and not 1 <= self.remote_cache_mb <= self.server_mb:
+            return f"--remote-cache-mb must be from 1 to a server's memory, {self.server_mb}"
+        if self.virtual_time and self.kernel.name in ("5.10", "6.1", "6.1-rt") and self.cpus > 1:
+            return "with --virtual-time, Linux up to 6.1 hangs as it starts a second CPU"
         return None
 
     def _processors(self) -> list[str]:
-        nodes = self.chips * self.nodes_per_chip
-        sockets = max(nodes, 1)
+        sockets = max(self.nodes, 1)
         cores = self.cpus // sockets
-        megabytes = max(2048 // sockets, 64)
         arguments = ["-cpu", "Opteron_G3,phys-bits=48,-misalignsse"]
         arguments += ["-smp", f"{self.cpus},sockets={sockets},cores={cores}"]
-        arguments += ["-m", f"{megabytes * sockets}M"]
-        for node in range(nodes):
-            arguments += ["-object", f"memory-backend-ram,id=ram{node},size={megabytes}M"]
+        arguments += ["-m", f"{self.node_mb * sockets}M"]
+        for node in range(self.nodes):
+            arguments += ["-object", f"memory-backend-ram,id=ram{node},size={self.node_mb}M"]
             arguments += ["-numa", f"node,nodeid={node},memdev=ram{node}"]
             arguments += ["-numa", f"cpu,node-id={node},socket-id={node}"]
+        size = acpi.fabric_size(self.chips)
+        for a, b in itertools.combinations(range(self.nodes), 2):
+            distance = acpi.distance(a // self.nodes_per_chip, b // self.nodes_per_chip, size)
+            arguments += ["-numa", f"dist,src={a},dst={b},val={distance}"]
         if self.virtual_time:
-            return arguments + ["-accel", "tcg", "-icount", "shift=1,sleep=off"]
+            # QEMU keeps the HPET ticking after Linux has masked it, which would end each
+            # leap over idle time within 4 ms.
+            return arguments + ["-machine", "hpet=off", "-accel", "tcg",
+                                "-icount", "shift=1,sleep=off"]
         return arguments + ["-accel", "tcg,thread=multi"]
 
     def _chips(self, exchange: Path) -> list[str]:
@@ -75,10 +105,13 @@ class Machine:
         device = (
             f"numachip,chips={self.chips},cpus-per-chip={self.cpus_per_chip},"
             f"size-x={size[0]},size-y={size[1]},clock-hz={self.clock_hz},"
-            f"interleave={'on' if self.interleave else 'off'}"
+            f"interleave={'on' if self.interleave else 'off'},"
+            f"silent={'on' if self.traffic == 'programs' else 'off'},miss-ns={self.miss_ns},"
+            f"remote-cache-mb={self.remote_cache_mb or self.server_mb // 8}"
         )
         return [
             *("-device", device),
+            *("-device", "numachip-northbridge,addr=18.0"),
             *("-device", "numachip-bridge,addr=1a.0,multifunction=on"),
             *("-device", "numachip-bridge,addr=1a.1"),
             *acpi.qemu_arguments(acpi.FIRMWARE[self.firmware], size, exchange),

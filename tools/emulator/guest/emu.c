@@ -14,6 +14,7 @@
 /* Atomic, so that the compiler makes each access, once and whole. */
 static uint64_t *page;
 static int page_fd = -1;
+static pthread_mutex_t page_mutex = PTHREAD_MUTEX_INITIALIZER;
 
 static bool is_control_device(const char *config_path)
 {
@@ -76,21 +77,48 @@ void emu_chip_set(int chip, enum emu_chip_reg reg, uint64_t value)
 	emu_set(EMU_CHIP_REG(chip, reg), value);
 }
 
+/* A question takes several accesses, between which no other thread or process may ask. */
+static void lock_page(void)
+{
+	pthread_mutex_lock(&page_mutex);
+	flock(page_fd, LOCK_EX);
+}
+
+static void unlock_page(void)
+{
+	flock(page_fd, LOCK_UN);
+	pthread_mutex_unlock(&page_mutex);
+}
+
 uint64_t emu_truth(int chip, uint64_t config)
 {
-	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 	uint64_t query = config & 0xffff07, count;
 
 	if (config >> 24 & 1)
 		query ^= 0xff0000;
 
-	/* It takes two accesses, between which no thread or process may ask. */
-	pthread_mutex_lock(&lock);
-	flock(page_fd, LOCK_EX);
+	lock_page();
 	emu_chip_set(chip, EMU_QUERY, query);
 	count = emu_chip_get(chip, EMU_TRUTH);
-	flock(page_fd, LOCK_UN);
-	pthread_mutex_unlock(&lock);
+	unlock_page();
+	return count;
+}
+
+size_t emu_read_blame(struct emu_blame rows[EMU_BLAME_ROWS])
+{
+	size_t count = 0;
+
+	lock_page();
+	for (uint64_t row = 0;; row++) {
+		emu_set(EMU_BLAME_ROW, row);
+		row = emu_get(EMU_BLAME_ROW);
+		if (row == EMU_BLAME_ROWS)
+			break;
+		rows[count++] =
+			(struct emu_blame){ emu_get(EMU_BLAME_ADDRESS), emu_get(EMU_BLAME_MISSES),
+					    emu_get(EMU_BLAME_INVALIDATIONS) };
+	}
+	unlock_page();
 	return count;
 }
 

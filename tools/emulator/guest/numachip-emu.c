@@ -11,23 +11,38 @@
 
 static const char usage[] =
 	"Usage: numachip-emu COMMAND\n"
-	"Steer the emulated chips, whose traffic is synthetic.\n\n"
+	"Steer the emulated chips. Their traffic comes from the guest's programs, through a\n"
+	"model that no hardware has confirmed, and from profiles of made-up rates.\n\n"
 	"  status                 show each chip's profile and register accesses\n"
-	"  profile CHIP|all NAME  switch to idle, cpu-bound, streaming or contended\n"
+	"  profile CHIP|all NAME  switch to silent, idle, cpu-bound, streaming or contended\n"
 	"  stop, run              stop or start every chip's clock\n"
 	"  step CHIP|all CLOCKS   let that many clocks pass\n"
 	"  truth CHIP|all EVENT   print the true count since boot of a name or a config\n"
+	"  blame [clear]          list the instructions that caused misses and\n"
+	"                         invalidations, worst first; or start afresh\n"
+	"  ipis CHIP|all          print how many IPIs its CPUs have sent through it\n"
+	"  set programs 0|1       whether the guest's loads and stores drive the chips\n"
+	"  set miss-ns 0..100000  how long a CPU waits for another server\n"
+	"  set unshared range|line\n"
+	"                         loc_hprb_probe_unshared counts probes outside the shared\n"
+	"                         range, or those for a line that no other server holds\n"
+	"  set shared-write miss|hit\n"
+	"                         what a write to a line that is held shared counts as\n"
 	"  set SWITCH VALUE       clock-hz 1..1000000000, sticky 0|1, latch 0|1|2,\n"
 	"                         or scramble SEED to leave junk in the registers\n"
 	"  set fault NAME         break an assumption: none, no-id, one-alias, split-alias,\n"
 	"                         slow-counter, unused-signal, no-compare, wrong-chip or blind.\n"
 	"                         Reload the driver after changing an id or an alias.\n";
 
-static const char *const profiles[EMU_PROFILES] = { "idle", "cpu-bound", "streaming", "contended" };
+static const char *const profiles[EMU_PROFILES] = { "idle", "cpu-bound", "streaming", "contended",
+						    "silent" };
 static const char *const faults[EMU_FAULTS] = {
 	"none",		 "no-id",      "one-alias",  "split-alias", "slow-counter",
 	"unused-signal", "no-compare", "wrong-chip", "blind",
 };
+
+static const char *const unshared_meanings[EMU_UNSHARED_MEANINGS] = { "range", "line" };
+static const char *const shared_write_meanings[EMU_SHARED_WRITE_MEANINGS] = { "miss", "hit" };
 
 static uint64_t parse_number(const char *text, const char *what, uint64_t min, uint64_t max)
 {
@@ -75,6 +90,11 @@ static void print_truth(int chip, const char *event)
 	printf("%" PRIu64 "\n", emu_truth(chip, parse_event(event)));
 }
 
+static void print_ipis(int chip, const char *unused)
+{
+	printf("%" PRIu64 "\n", emu_chip_get(chip, EMU_IPIS));
+}
+
 static void on_chips(void (*action)(int, const char *), const char *which, const char *argument)
 {
 	int chips = (int)emu_get(EMU_CHIPS);
@@ -86,37 +106,89 @@ static void on_chips(void (*action)(int, const char *), const char *which, const
 			action(chip, argument);
 }
 
-static void set_switch(const char *name, const char *value)
+static void need_homes(const char *what)
+{
+	if (!emu_get(EMU_REMOTE_CACHE))
+		errx(1, "%s needs memory that belongs to a server; boot without --nodes-per-chip 0",
+		     what);
+}
+
+static void set_switch(const char *name, const char *text)
 {
 	static const struct {
 		const char *name;
 		enum emu_machine_reg reg;
 		uint64_t min, max;
+		const char *const *words;
 	} switches[] = {
 		{ "clock-hz", EMU_CLOCK_HZ, 1, EMU_MAX_HZ },
 		{ "sticky", EMU_STICKY, 0, 1 },
 		{ "latch", EMU_LATCH, 0, EMU_LATCH_MODES - 1 },
 		{ "scramble", EMU_SCRAMBLE, 0, UINT64_MAX },
+		{ "fault", EMU_FAULT, 0, EMU_FAULTS - 1, faults },
+		{ "programs", EMU_PROGRAMS, 0, 1 },
+		{ "miss-ns", EMU_MISS_NS, 0, EMU_MAX_MISS_NS },
+		{ "unshared", EMU_UNSHARED, 0, EMU_UNSHARED_MEANINGS - 1, unshared_meanings },
+		{ "shared-write", EMU_SHARED_WRITE, 0, EMU_SHARED_WRITE_MEANINGS - 1,
+		  shared_write_meanings },
 	};
 
-	if (!strcmp(name, "fault")) {
-		emu_set(EMU_FAULT, parse_name(value, "fault", faults, EMU_FAULTS));
-		return;
-	}
 	for (size_t i = 0; i < sizeof(switches) / sizeof(*switches); i++) {
-		if (!strcmp(name, switches[i].name)) {
-			emu_set(switches[i].reg,
-				parse_number(value, name, switches[i].min, switches[i].max));
-			return;
-		}
+		enum emu_machine_reg reg = switches[i].reg;
+		uint64_t value;
+
+		if (strcmp(name, switches[i].name) != 0)
+			continue;
+		if (switches[i].words)
+			value = parse_name(text, name, switches[i].words, (int)switches[i].max + 1);
+		else
+			value = parse_number(text, name, switches[i].min, switches[i].max);
+		if (reg >= EMU_MISS_NS || (reg == EMU_PROGRAMS && value))
+			need_homes(name);
+		emu_set(reg, value);
+		return;
 	}
 	errx(2, "no switch '%s'; see numachip-emu --help", name);
 }
 
+static int worst_first(const void *first, const void *second)
+{
+	const struct emu_blame *a = first, *b = second;
+	uint64_t a_sum = a->misses + a->invalidations, b_sum = b->misses + b->invalidations;
+
+	return (a_sum < b_sum) - (a_sum > b_sum);
+}
+
+static void print_blame(void)
+{
+	static struct emu_blame rows[EMU_BLAME_ROWS];
+	size_t count;
+
+	need_homes("blame");
+	count = emu_read_blame(rows);
+	qsort(rows, count, sizeof(*rows), worst_first);
+	printf("%-18s  %12s  %13s\n", "instruction", "misses", "invalidations");
+	for (size_t i = 0; i < count; i++)
+		printf("0x%016" PRIx64 "  %12" PRIu64 "  %13" PRIu64 "\n", rows[i].address,
+		       rows[i].misses, rows[i].invalidations);
+}
+
+static void clear_blame(void)
+{
+	need_homes("blame");
+	emu_set(EMU_BLAME_CLEAR, 1);
+}
+
 static void print_status(void)
 {
-	printf("Synthetic traffic at %" PRIu64 " Hz, %s\n", emu_get(EMU_CLOCK_HZ),
-	       emu_get(EMU_RUNNING) ? "running" : "stopped");
+	bool programs = emu_get(EMU_PROGRAMS);
+
+	printf("%s traffic at %" PRIu64 " Hz, %s\n", programs ? "Programs'" : "Synthetic",
+	       emu_get(EMU_CLOCK_HZ), emu_get(EMU_RUNNING) ? "running" : "stopped");
+	if (programs)
+		printf("An unconfirmed model: %" PRIu64 " MiB of remote cache a chip, %" PRIu64
+		       " ns a miss\n",
+		       emu_get(EMU_REMOTE_CACHE) >> 20, emu_get(EMU_MISS_NS));
 	printf("chip  id     profile    accesses\n");
 	for (int chip = 0; chip < (int)emu_get(EMU_CHIPS); chip++)
 		printf("%4d  0x%03" PRIx64 "  %-9s  %8" PRIu64 "\n", chip,
@@ -137,12 +209,18 @@ int main(int argc, char **argv)
 		print_status();
 	else if (argc == 2 && (!strcmp(command, "stop") || !strcmp(command, "run")))
 		emu_set(EMU_RUNNING, !strcmp(command, "run"));
+	else if (argc == 2 && !strcmp(command, "blame"))
+		print_blame();
+	else if (argc == 3 && !strcmp(command, "blame") && !strcmp(argv[2], "clear"))
+		clear_blame();
 	else if (argc == 4 && !strcmp(command, "profile"))
 		on_chips(set_profile, argv[2], argv[3]);
 	else if (argc == 4 && !strcmp(command, "step"))
 		on_chips(step, argv[2], argv[3]);
 	else if (argc == 4 && !strcmp(command, "truth"))
 		on_chips(print_truth, argv[2], argv[3]);
+	else if (argc == 3 && !strcmp(command, "ipis"))
+		on_chips(print_ipis, argv[2], NULL);
 	else if (argc == 4 && !strcmp(command, "set"))
 		set_switch(argv[2], argv[3]);
 	else {

@@ -18,10 +18,6 @@ enum {
 #define SELECT_BITS 0x77777777
 #define FULL_COUNT 0xffffffffffULL
 #define LOWER_HALF 0xffffffffULL
-#define HREQ_GROUP 1
-#define HREQ_HIT 0x20
-#define HREQ_MISS 0x40
-#define HREQ_STARTED 0x80
 #define CAVE_GROUP 7
 #define CAVE_IN_NONPOSTED 0x01
 
@@ -53,9 +49,9 @@ static uint64_t matching_clocks(const uint64_t clocks[TRAFFIC_VALUES], uint8_t m
 static void update_history(struct chip *chip)
 {
 	for (int group = 0; group < TRAFFIC_GROUPS; group++)
-		traffic_tally(chip->traffic, group, chip->tallied, chip->cycle,
+		traffic_tally(chip->traffic, group, chip->tallied, chip->profile_cycle,
 			      chip->history[group]);
-	chip->tallied = chip->cycle;
+	chip->tallied = chip->profile_cycle;
 }
 
 void chip_set_traffic(struct chip *chip, const struct traffic *traffic)
@@ -70,90 +66,93 @@ uint64_t chip_true_count(struct chip *chip, unsigned int select, uint8_t mask, u
 	return matching_clocks(chip->history[select], mask, compare);
 }
 
-/* On the clocks of one advance, these signals of one group override the traffic. */
-struct overlay {
-	unsigned int group;
-	uint8_t high, low;
-};
-
-static void tally(const struct chip *chip, unsigned int group, uint64_t cycles,
-		  const struct overlay *overlay, uint64_t clocks[TRAFFIC_VALUES])
+static unsigned int group_of(const struct chip *chip, int n)
 {
-	uint64_t plain[TRAFFIC_VALUES] = { 0 };
-
-	if (!overlay || overlay->group != group) {
-		traffic_tally(chip->traffic, group, chip->cycle, chip->cycle + cycles, clocks);
-		return;
-	}
-	traffic_tally(chip->traffic, group, chip->cycle, chip->cycle + cycles, plain);
-	for (int v = 0; v < TRAFFIC_VALUES; v++)
-		clocks[(v | overlay->high) & ~overlay->low] += plain[v];
+	return chip->select >> (4 * n) & 7;
 }
 
-static uint64_t counter_gain(const struct chip *chip, int n, uint64_t cycles,
-			     const struct overlay *overlay)
+/* What a counter gains from clocks on which its group has @value. */
+static uint64_t gain_from(const struct chip *chip, int n, uint8_t value, uint64_t clocks)
 {
 	const struct chip_counter *counter = &chip->counters[n];
-	unsigned int group = chip->select >> (4 * n) & 7;
 	enum emu_fault fault = chip->quirks->fault;
-	uint64_t clocks[TRAFFIC_VALUES] = { 0 }, gain;
+	uint8_t compare = fault == EMU_NO_COMPARE ? 0xff : counter->compare;
+	uint64_t flipped = fault == EMU_UNUSED_SIGNAL && group_of(chip, n) == 5 ? clocks / 2 : 0;
 
-	if (n == 7 && (chip->timer & 1))
-		return cycles;
-	if (!counter->mask)
-		return 0;
-
-	tally(chip, group, cycles, overlay, clocks);
-	for (int v = 0; fault == EMU_UNUSED_SIGNAL && group == 5 && v < TRAFFIC_VALUES; v++) {
-		uint64_t moved = v & 0x02 ? 0 : clocks[v] / 2;
-
-		clocks[v] -= moved;
-		clocks[v | 0x02] += moved;
-	}
-	gain = matching_clocks(clocks, counter->mask,
-			       fault == EMU_NO_COMPARE ? 0xff : counter->compare);
-	return fault == EMU_SLOW_COUNTER && n == 5 ? gain - gain / 4 : gain;
+	return (clocks - flipped) * matches(value, counter->mask, compare) +
+	       flipped * matches(value | 0x02, counter->mask, compare);
 }
 
-static void advance(struct chip *chip, uint64_t cycles, const struct overlay *overlay)
+static bool is_timer(const struct chip *chip, int n)
 {
-	for (int n = 0; n < CHIP_COUNTERS; n++) {
-		uint64_t count = chip->counters[n].count + counter_gain(chip, n, cycles, overlay);
+	return n == 7 && (chip->timer & 1);
+}
 
-		if (count > FULL_COUNT && chip->quirks->sticky)
-			count = FULL_COUNT;
-		chip->counters[n].count = count & FULL_COUNT;
-	}
+static void add_to_counter(struct chip *chip, int n, uint64_t gain)
+{
+	uint64_t count = chip->counters[n].count + gain;
 
-	/* The history will get these clocks as they are in the traffic, so correct it now. */
-	if (overlay) {
-		uint64_t *history = chip->history[overlay->group], plain[TRAFFIC_VALUES] = { 0 };
+	if (chip->quirks->fault == EMU_SLOW_COUNTER && n == 5)
+		count -= gain / 4;
+	if (count > FULL_COUNT && chip->quirks->sticky)
+		count = FULL_COUNT;
+	chip->counters[n].count = count & FULL_COUNT;
+}
 
-		tally(chip, overlay->group, cycles, overlay, history);
-		tally(chip, overlay->group, cycles, NULL, plain);
-		for (int v = 0; v < TRAFFIC_VALUES; v++)
-			history[v] -= plain[v];
-	}
-	chip->cycle += cycles;
+static uint64_t gain_from_profile(const struct chip *chip, int n, uint64_t cycles)
+{
+	uint64_t clocks[TRAFFIC_VALUES] = { 0 }, gain = 0;
+
+	traffic_tally(chip->traffic, group_of(chip, n), chip->profile_cycle,
+		      chip->profile_cycle + cycles, clocks);
+	for (int v = 0; v < TRAFFIC_VALUES; v++)
+		if (clocks[v])
+			gain += gain_from(chip, n, v, clocks[v]);
+	return gain;
 }
 
 void chip_advance(struct chip *chip, uint64_t cycles)
 {
-	if (cycles)
-		advance(chip, cycles, NULL);
+	for (int n = 0; cycles && n < CHIP_COUNTERS; n++) {
+		if (is_timer(chip, n))
+			add_to_counter(chip, n, cycles);
+		else if (chip->counters[n].mask)
+			add_to_counter(chip, n, gain_from_profile(chip, n, cycles));
+	}
+	chip->cycle += cycles;
+	chip->profile_cycle += cycles;
+}
+
+void chip_hold_signals(struct chip *chip, uint64_t signals, uint64_t cycles)
+{
+	for (int n = 0; n < CHIP_COUNTERS; n++) {
+		uint8_t value = signals >> 8 * group_of(chip, n);
+
+		add_to_counter(chip, n,
+			       is_timer(chip, n) ? cycles : gain_from(chip, n, value, cycles));
+	}
+	for (int group = 0; group < TRAFFIC_GROUPS; group++)
+		chip->history[group][(uint8_t)(signals >> 8 * group)] += cycles;
+	chip->cycle += cycles;
 }
 
 void chip_count_access(struct chip *chip)
 {
-	/* The link carries one request a clock, so the access waits its turn. */
-	while (traffic_signals(chip->traffic, CAVE_GROUP, chip->cycle) & CAVE_IN_NONPOSTED)
-		advance(chip, 1, NULL);
-	advance(chip, 1, &(struct overlay){ CAVE_GROUP, CAVE_IN_NONPOSTED });
-}
+	uint64_t signals = 0;
 
-void chip_count_misses(struct chip *chip, unsigned int lines)
-{
-	advance(chip, lines, &(struct overlay){ HREQ_GROUP, HREQ_STARTED | HREQ_MISS, HREQ_HIT });
+	/* The link carries one request a clock, so the access waits its turn. */
+	while (traffic_signals(chip->traffic, CAVE_GROUP, chip->profile_cycle) & CAVE_IN_NONPOSTED)
+		chip_advance(chip, 1);
+
+	/* It shares its clock with the profile, whose history must then leave that clock out. */
+	for (int group = 0; group < TRAFFIC_GROUPS; group++) {
+		uint8_t value = traffic_signals(chip->traffic, group, chip->profile_cycle);
+
+		signals |= (uint64_t)value << 8 * group;
+		chip->history[group][value]--;
+	}
+	chip_hold_signals(chip, signals | (uint64_t)CAVE_IN_NONPOSTED << 8 * CAVE_GROUP, 1);
+	chip->profile_cycle++;
 }
 
 void chip_scramble(struct chip *chip, uint64_t seed)

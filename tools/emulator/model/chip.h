@@ -28,8 +28,9 @@ struct chip {
 	struct chip_counter counters[CHIP_COUNTERS];
 
 	const struct traffic *traffic;
-	uint64_t cycle;
-	/* For clocks before @tallied, how often each group had each value. */
+	/* All its clocks, and those of them that the profile had. */
+	uint64_t cycle, profile_cycle;
+	/* How often each group had each value. The profile's share ends at clock @tallied. */
 	uint64_t tallied;
 	uint64_t history[TRAFFIC_GROUPS][TRAFFIC_VALUES];
 };
@@ -42,8 +43,8 @@ void chip_advance(struct chip *chip, uint64_t cycles);
 /* Pass a clock on which a CPU's access shows as an incoming non-posted request. */
 void chip_count_access(struct chip *chip);
 
-/* Pass a clock for each of @lines, on which a request misses the remote cache. */
-void chip_count_misses(struct chip *chip, unsigned int lines);
+/* Pass @cycles with only @signals high, a byte for each group. The profile waits meanwhile. */
+void chip_hold_signals(struct chip *chip, uint64_t signals, uint64_t cycles);
 
 /* Leave junk in the registers, as a tool that ran earlier might. */
 void chip_scramble(struct chip *chip, uint64_t seed);

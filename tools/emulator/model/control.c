@@ -5,6 +5,66 @@
 
 #include "fabric.h"
 
+static bool read_coherence(struct fabric *fabric, unsigned int reg, uint64_t *value)
+{
+	const struct coherence *coherence = fabric->coherence;
+	const struct blame_row *row = &coherence->blame.rows[fabric->blame_row % EMU_BLAME_ROWS];
+
+	if (reg == EMU_MISS_NS)
+		*value = coherence->miss_ns;
+	else if (reg == EMU_UNSHARED)
+		*value = coherence->unshared;
+	else if (reg == EMU_SHARED_WRITE)
+		*value = coherence->shared_write;
+	else if (reg == EMU_BLAME_ROW)
+		*value = fabric->blame_row;
+	else if (reg == EMU_BLAME_ADDRESS)
+		*value = relaxed_read(&row->address);
+	else if (reg == EMU_BLAME_MISSES)
+		*value = relaxed_read(&row->misses);
+	else if (reg == EMU_BLAME_INVALIDATIONS)
+		*value = relaxed_read(&row->invalidations);
+	else
+		return false;
+	return true;
+}
+
+static bool write_coherence(struct fabric *fabric, unsigned int reg, uint64_t value)
+{
+	struct coherence *coherence = fabric->coherence;
+
+	if (reg == EMU_MISS_NS && value <= EMU_MAX_MISS_NS)
+		relaxed_write(&coherence->miss_ns, value);
+	else if (reg == EMU_UNSHARED && value < EMU_UNSHARED_MEANINGS)
+		relaxed_write(&coherence->unshared, value);
+	else if (reg == EMU_SHARED_WRITE && value < EMU_SHARED_WRITE_MEANINGS)
+		relaxed_write(&coherence->shared_write, value);
+	else if (reg == EMU_BLAME_CLEAR)
+		blame_clear(&coherence->blame);
+	else if (reg == EMU_BLAME_ROW)
+		fabric->blame_row = blame_next(&coherence->blame, value);
+	else
+		return false;
+	return true;
+}
+
+static bool set_following(struct fabric *fabric, uint64_t follow)
+{
+	if (follow > 1 || (follow && !fabric->coherence))
+		return false;
+	if (follow != fabric->follows_programs)
+		fabric->host->follow_programs(follow);
+	fabric->follows_programs = follow;
+	return true;
+}
+
+static uint64_t remote_cache_bytes(const struct fabric *fabric)
+{
+	if (!fabric->coherence)
+		return 0;
+	return (uint64_t)fabric->coherence->config.remote_cache_lines * LINE_BYTES;
+}
+
 static bool read_machine(struct fabric *fabric, unsigned int cpu, unsigned int reg, uint64_t *value)
 {
 	const uint64_t values[] = {
@@ -16,9 +76,13 @@ static bool read_machine(struct fabric *fabric, unsigned int cpu, unsigned int r
 		[EMU_STICKY] = fabric->config.quirks.sticky,
 		[EMU_LATCH] = fabric->config.quirks.latch,
 		[EMU_FAULT] = fabric->config.quirks.fault,
+		[EMU_PROGRAMS] = fabric->follows_programs,
+		[EMU_REMOTE_CACHE] = remote_cache_bytes(fabric),
 	};
 
 	if (reg >= sizeof(values) / sizeof(*values))
+		return fabric->coherence && read_coherence(fabric, reg, value);
+	if (reg == EMU_SCRAMBLE)
 		return false;
 	*value = values[reg];
 	return true;
@@ -44,8 +108,10 @@ static bool write_machine(struct fabric *fabric, unsigned int reg, uint64_t valu
 	else if (reg == EMU_SCRAMBLE)
 		for (unsigned int i = 0; i < config->chips; i++)
 			chip_scramble(&fabric->nodes[i].chip, value + i);
+	else if (reg == EMU_PROGRAMS)
+		return set_following(fabric, value);
 	else
-		return false;
+		return fabric->coherence && write_coherence(fabric, reg, value);
 	return true;
 }
 
@@ -66,6 +132,8 @@ static bool read_chip(struct fabric_node *node, unsigned int reg, uint64_t *valu
 		*value = node->last_cpu;
 	else if (reg == EMU_TRAP_AFTER)
 		*value = node->trap_after;
+	else if (reg == EMU_IPIS)
+		*value = node->ipis;
 	else
 		return false;
 	return true;

@@ -8,6 +8,7 @@
 
 #define LOCAL_ALIAS 0xfff0
 #define REGISTER_BANK 0x8000
+#define REG_IPI 0x3030
 #define NS_PER_SECOND 1000000000
 
 static const char *check_config(const struct fabric_config *config)
@@ -23,7 +24,7 @@ static const char *check_config(const struct fabric_config *config)
 }
 
 struct fabric *fabric_create(const struct fabric_config *config, const struct fabric_host *host,
-			     const char **error)
+			     struct coherence *coherence, const char **error)
 {
 	struct fabric *fabric;
 
@@ -39,6 +40,7 @@ struct fabric *fabric_create(const struct fabric_config *config, const struct fa
 
 	fabric->config = *config;
 	fabric->host = host;
+	fabric->coherence = coherence;
 	fabric->running = true;
 	fabric->anchor_ns = host->now_ns();
 
@@ -48,7 +50,7 @@ struct fabric *fabric_create(const struct fabric_config *config, const struct fa
 		struct fabric_node *node = &fabric->nodes[i];
 
 		/* The three busy profiles in turn, so that there is something to see. */
-		node->profile = EMU_CPU_BOUND + i % 3;
+		node->profile = config->silent ? EMU_SILENT : EMU_CPU_BOUND + i % 3;
 		chip_init(&node->chip, id, &fabric->config.quirks, traffic_get(node->profile, i));
 	}
 	return fabric;
@@ -76,14 +78,53 @@ void fabric_violation(struct fabric *fabric, const char *format, ...)
 	fabric->host->report_violation(what);
 }
 
+/* Move the steps that the CPUs' threads have raised into the chip's backlog. */
+static void collect_steps(struct fabric *fabric, struct fabric_node *node)
+{
+	const struct fabric_config *config = &fabric->config;
+	unsigned int server = node - fabric->nodes;
+	uint64_t raised[STEPS];
+
+	if (config->quirks.fault == EMU_WRONG_CHIP)
+		server = (server + config->chips - 1) % config->chips;
+	coherence_collect(fabric->coherence, server, raised);
+
+	for (enum step step = 0; step < STEPS; step++) {
+		unsigned __int128 clocks = raised[step];
+
+		if (clocks && step >= STEP_FIRST_LEVEL)
+			clocks = (clocks * config->clock_hz + NS_PER_SECOND - 1) / NS_PER_SECOND;
+		if (fabric->running && config->quirks.fault != EMU_BLIND)
+			node->backlog[step] += clocks;
+		else
+			node->backlog[step] = 0;
+	}
+}
+
+/* Programs' steps come first, at one a clock, and the profile gets the clocks that are left. */
+static void pass_clocks(struct fabric_node *node, uint64_t cycles)
+{
+	for (enum step step = 0; step < STEPS; step++) {
+		uint64_t taken = node->backlog[step] < cycles ? node->backlog[step] : cycles;
+
+		if (taken)
+			chip_hold_signals(&node->chip, step_signals[step], taken);
+		node->backlog[step] -= taken;
+		cycles -= taken;
+	}
+	chip_advance(&node->chip, cycles);
+}
+
 static void catch_up_to(struct fabric *fabric, struct fabric_node *node, uint64_t now_ns)
 {
 	unsigned __int128 elapsed = fabric->running ? now_ns - fabric->anchor_ns : 0;
 	uint64_t due = node->anchor_cycle + elapsed * fabric->config.clock_hz / NS_PER_SECOND;
 
+	if (fabric->coherence)
+		collect_steps(fabric, node);
 	/* Counting an access can leave a chip a few clocks ahead. */
 	if (due > node->chip.cycle)
-		chip_advance(&node->chip, due - node->chip.cycle);
+		pass_clocks(node, due - node->chip.cycle);
 }
 
 void fabric_catch_up(struct fabric *fabric, struct fabric_node *node)
@@ -126,17 +167,6 @@ static struct fabric_node *alias_target(struct fabric *fabric, unsigned int cpu)
 	return &fabric->nodes[fault == EMU_ONE_ALIAS ? 0 : chip % fabric->config.chips];
 }
 
-void fabric_fetch(struct fabric *fabric, unsigned int cpu, unsigned int home, unsigned int lines)
-{
-	enum emu_fault fault = fabric->config.quirks.fault;
-	unsigned int chip = fabric_chip_of_cpu(fabric, cpu);
-
-	if (!fabric->running || home == chip || home >= fabric->config.chips || fault == EMU_BLIND)
-		return;
-	chip = (chip + (fault == EMU_WRONG_CHIP)) % fabric->config.chips;
-	chip_count_misses(&fabric->nodes[chip].chip, lines);
-}
-
 static void spring_trap(struct fabric *fabric, struct fabric_node *node, unsigned int cpu)
 {
 	if (!node->trap_after || --node->trap_after)
@@ -144,6 +174,27 @@ static void spring_trap(struct fabric *fabric, struct fabric_node *node, unsigne
 	fabric_step(node, node->trap_step);
 	if (node->trap_nmi)
 		fabric->host->send_nmi(cpu);
+}
+
+/* An access to any chip's register is a request on the link to the CPU's own. */
+static void count_access(struct fabric *fabric, struct fabric_node *local)
+{
+	if (!fabric->running)
+		return;
+	fabric_catch_up(fabric, local);
+	chip_count_access(&local->chip);
+	local->backlog[STEP_REGISTER_REPLY] += fabric->follows_programs;
+}
+
+static const char *send_ipi(struct fabric *fabric, struct fabric_node *local, uint32_t value)
+{
+	unsigned int type = value >> 8 & 7;
+
+	count_access(fabric, local);
+	local->ipis++;
+	if (type != IPI_FIXED && type != IPI_NMI && type != IPI_INIT && type != IPI_STARTUP)
+		return "no such type of IPI";
+	return fabric->host->send_ipi(value >> 16, type, value) ? NULL : "no CPU has that APIC id";
 }
 
 /* Returns what is wrong with the access, or NULL once it has been made. */
@@ -158,6 +209,8 @@ static const char *try_access(struct fabric *fabric, unsigned int cpu, uint64_t 
 
 	if (!node)
 		return "no chip has this id";
+	if (id == LOCAL_ALIAS && reg == REG_IPI && write && size == 4)
+		return send_ipi(fabric, local, *value);
 
 	node->accesses++;
 	node->remote_accesses += node != local;
@@ -165,12 +218,9 @@ static const char *try_access(struct fabric *fabric, unsigned int cpu, uint64_t 
 	if (size != 4 || offset % 4)
 		return "registers are 32 bits wide and aligned";
 
-	if (fabric->running) {
-		fabric_catch_up(fabric, local);
-		chip_count_access(&local->chip);
-		if (node != local)
-			fabric_catch_up(fabric, node);
-	}
+	count_access(fabric, local);
+	if (node != local)
+		fabric_catch_up(fabric, node);
 
 	if (write ? !chip_write(&node->chip, reg, *value) : !chip_read(&node->chip, reg, value))
 		return write ? "no such writable register" : "no such register";

@@ -4,6 +4,7 @@
 #define MODEL_FABRIC_H
 
 #include "chip.h"
+#include "coherence.h"
 
 #define FABRIC_WINDOW_BASE 0x3fff00000000ULL
 #define FABRIC_WINDOW_SIZE (1ULL << 32)
@@ -16,6 +17,15 @@ struct fabric_config {
 	bool interleave;
 	uint32_t clock_hz;
 	struct chip_quirks quirks;
+	/* Start with the silent profile on every chip, not with the busy ones. */
+	bool silent;
+};
+
+enum ipi_type {
+	IPI_FIXED = 0,
+	IPI_NMI = 4,
+	IPI_INIT = 5,
+	IPI_STARTUP = 6,
 };
 
 /* What the model needs from whatever runs it. */
@@ -23,6 +33,10 @@ struct fabric_host {
 	uint64_t (*now_ns)(void);
 	void (*send_nmi)(unsigned int cpu);
 	void (*report_violation)(const char *what);
+	/* Start or stop handing the CPUs' accesses to the coherence model. */
+	void (*follow_programs)(bool follow);
+	/* False if no CPU has that id. */
+	bool (*send_ipi)(unsigned int apic_id, enum ipi_type type, uint8_t vector);
 };
 
 struct fabric_node {
@@ -30,38 +44,40 @@ struct fabric_node {
 	enum emu_profile profile;
 	/* The chip was at @anchor_cycle at the fabric's @anchor_ns. */
 	uint64_t anchor_cycle;
+	/* Clocks of each step that the chip has had no time for yet. */
+	uint64_t backlog[STEPS];
 	uint64_t query;
-	uint64_t accesses, remote_accesses, last_cpu;
+	uint64_t accesses, remote_accesses, last_cpu, ipis;
 	uint64_t trap_after, trap_step, trap_nmi;
 };
 
 struct fabric {
 	struct fabric_config config;
 	const struct fabric_host *host;
-	bool running;
+	/* NULL if memory belongs to no server. */
+	struct coherence *coherence;
+	bool running, follows_programs;
 	uint64_t anchor_ns;
-	uint64_t violations;
+	uint64_t violations, blame_row;
 	struct fabric_node nodes[];
 };
 
 /* Returns NULL and sets @error if it cannot. Release it with free(). */
 struct fabric *fabric_create(const struct fabric_config *config, const struct fabric_host *host,
-			     const char **error);
+			     struct coherence *coherence, const char **error);
 
 /* An access of @size bytes by @cpu, @offset into the window. Values are in host order. */
 uint64_t fabric_read(struct fabric *fabric, unsigned int cpu, uint64_t offset, unsigned int size);
 void fabric_write(struct fabric *fabric, unsigned int cpu, uint64_t offset, unsigned int size,
 		  uint64_t value);
 
-/* @cpu reads @lines of the memory in chip @home's server. This does not look at the time. */
-void fabric_fetch(struct fabric *fabric, unsigned int cpu, unsigned int home, unsigned int lines);
-
 /* The control page. @reg is an index, as in control.h. */
 uint64_t control_read(struct fabric *fabric, unsigned int cpu, unsigned int reg);
 void control_write(struct fabric *fabric, unsigned int reg, uint64_t value);
 
-/* For control.c. */
 unsigned int fabric_chip_of_cpu(const struct fabric *fabric, unsigned int cpu);
+
+/* For control.c. */
 void fabric_catch_up(struct fabric *fabric, struct fabric_node *node);
 void fabric_step(struct fabric_node *node, uint64_t cycles);
 void fabric_set_clock(struct fabric *fabric, bool running, uint32_t hz);

@@ -2,7 +2,7 @@
 /* "-device numachip-bridge": one of the two PCI functions that a chip shows as. */
 #include "qemu/osdep.h"
 
-#include "hw/pci/pci.h"
+#include "hw/pci/pci_device.h"
 
 #define NUMASCALE_VENDOR 0x1b47
 #define NUMACHIP_FUNCTION_0 0x0601

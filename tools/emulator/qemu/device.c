@@ -6,16 +6,20 @@
 #include "qemu/osdep.h"
 
 #include "exec/address-spaces.h"
+#include "hw/boards.h"
 #include "hw/core/cpu.h"
-#include "hw/pci/pci.h"
+#include "hw/pci/pci_device.h"
 #include "hw/qdev-properties.h"
 #include "qapi/error.h"
 #include "qemu/error-report.h"
 #include "qemu/timer.h"
+#include "qemu/units.h"
+#include "system/cpu-timers.h"
 #include "cpu.h"
 
 #include "fabric.h"
-#include "sweeps.h"
+#include "follow.h"
+#include "interrupts.h"
 
 #define TYPE_NUMACHIP "numachip"
 OBJECT_DECLARE_SIMPLE_TYPE(NumachipState, NUMACHIP)
@@ -24,6 +28,9 @@ struct NumachipState {
 	PCIDevice parent;
 	MemoryRegion window, control;
 	struct fabric_config config;
+	/* 0 if memory belongs to no server. */
+	uint32_t remote_cache_mb;
+	uint32_t miss_ns;
 	struct fabric *fabric;
 };
 
@@ -42,7 +49,8 @@ static void report_violation(const char *what)
 	error_report("numachip violation: %s", what);
 }
 
-static const struct fabric_host qemu_host = { now_ns, send_nmi, report_violation };
+static const struct fabric_host qemu_host = { now_ns, send_nmi, report_violation, follow_programs,
+					      interrupts_send };
 
 /* The monitor and the debugger have no CPU of their own. */
 static unsigned int accessing_cpu(void)
@@ -87,13 +95,41 @@ static const MemoryRegionOps control_ops = {
 	.impl = { .min_access_size = 8, .max_access_size = 8 },
 };
 
+/* Each server has an equal share of the memory, in order. */
+static struct coherence *create_coherence(const NumachipState *s, const char **error)
+{
+	uint64_t remote_cache = s->remote_cache_mb * MiB;
+	/* The remote cache would never hit if the CPUs' caches were nearly as large. */
+	uint64_t cpu_cache = MIN(1 * MiB, remote_cache / 4 / MAX(s->config.cpus_per_chip, 1));
+	const struct coherence_config config = {
+		.servers = s->config.chips,
+		.cpus_per_server = s->config.cpus_per_chip,
+		.memory_lines = current_machine->ram_size / MAX(s->config.chips, 1) / LINE_BYTES,
+		.cpu_cache_lines = cpu_cache / LINE_BYTES,
+		.remote_cache_lines = remote_cache / LINE_BYTES,
+		.now_ns = icount_enabled() ? NULL : now_ns,
+	};
+	struct coherence *coherence = coherence_create(&config, error);
+
+	if (coherence)
+		coherence->miss_ns = s->miss_ns;
+	return coherence;
+}
+
 static void numachip_realize(PCIDevice *pci, Error **errp)
 {
 	NumachipState *s = NUMACHIP(pci);
-	const char *error;
+	struct coherence *coherence = NULL;
+	const char *error = NULL;
 
-	s->fabric = fabric_create(&s->config, &qemu_host, &error);
+	if (s->remote_cache_mb && s->config.interleave)
+		error = "memory can have homes only if CPUs are dealt out in order";
+	else if (s->remote_cache_mb)
+		coherence = create_coherence(s, &error);
+	if (!error)
+		s->fabric = fabric_create(&s->config, &qemu_host, coherence, &error);
 	if (!s->fabric) {
+		coherence_destroy(coherence);
 		error_setg(errp, "%s", error);
 		return;
 	}
@@ -105,17 +141,21 @@ static void numachip_realize(PCIDevice *pci, Error **errp)
 	memory_region_init_io(&s->control, OBJECT(s), &control_ops, s->fabric, "numachip-control",
 			      EMU_PAGE_SIZE);
 	pci_register_bar(pci, 0, PCI_BASE_ADDRESS_SPACE_MEMORY, &s->control);
-	sweeps_watch(s->fabric);
+	interrupts_init(OBJECT(s));
+	if (coherence)
+		follow_init(coherence);
 }
 
-static Property numachip_properties[] = {
+static const Property numachip_properties[] = {
 	DEFINE_PROP_UINT32("chips", NumachipState, config.chips, 1),
 	DEFINE_PROP_UINT32("cpus-per-chip", NumachipState, config.cpus_per_chip, 1),
 	DEFINE_PROP_UINT32("size-x", NumachipState, config.size_x, 2),
 	DEFINE_PROP_UINT32("size-y", NumachipState, config.size_y, 2),
 	DEFINE_PROP_BOOL("interleave", NumachipState, config.interleave, false),
 	DEFINE_PROP_UINT32("clock-hz", NumachipState, config.clock_hz, EMU_DEFAULT_HZ),
-	DEFINE_PROP_END_OF_LIST(),
+	DEFINE_PROP_BOOL("silent", NumachipState, config.silent, false),
+	DEFINE_PROP_UINT32("remote-cache-mb", NumachipState, remote_cache_mb, 0),
+	DEFINE_PROP_UINT32("miss-ns", NumachipState, miss_ns, EMU_DEFAULT_MISS_NS),
 };
 
 static void numachip_class_init(ObjectClass *class, void *data)

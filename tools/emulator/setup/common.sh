@@ -63,7 +63,7 @@ logged() {
 need_packages() {
 	local package missing=() as_root=()
 
-	command -v dpkg-query >/dev/null || die "this needs Debian 12, or a container of it"
+	command -v dpkg-query >/dev/null || die "this needs Debian 12 or 13, or a container of one"
 	for package; do
 		[[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
 			missing+=("$package")
@@ -82,39 +82,4 @@ need_packages() {
 		logged "$cache/apt.log" "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
 			apt-get install -y -q --no-install-recommends "${missing[@]}"
 	)
-}
-
-# private_apt PROGRAM ARG...: apt-get or apt-cache on lists of our own, which
-# add source packages and need no root. The host's set-up is left alone.
-private_apt() {
-	local program=$1
-	shift
-	"$program" -o Dir::Etc::sourcelist="$cache/apt/sources.list" \
-		-o Dir::Etc::sourceparts=/dev/null -o Dir::State::lists="$cache/apt/lists" \
-		-o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache= \
-		-o APT::Sandbox::User="$(id -un)" -o APT::Update::Post-Invoke-Success::= "$@"
-}
-
-# Point the private lists at the Debian mirrors that the host uses.
-update_private_apt() (
-	lock apt
-	mkdir -p "$cache/apt/lists/partial"
-	# shellcheck disable=SC2016 # apt expands these
-	apt-get indextargets --no-release-info --format '$(REPO_URI) $(RELEASE) $(COMPONENT)' |
-		awk '$2 ~ /^(bookworm|(old)*stable)(-security|-updates)?$/ && $3 == "main" {
-			print "deb " $0; print "deb-src " $0 }' | sort -u >"$cache/apt/sources.list"
-	[[ -s $cache/apt/sources.list ]] || die "apt has no source for Debian 12 (bookworm)"
-	private_apt apt-get update -qq >&2
-)
-
-# unpack_packages DIR PACKAGE...: extract packages into DIR. Nothing is installed.
-unpack_packages() {
-	local dir=$1 deb
-	shift
-	mkdir -p "$dir"
-	(cd "$dir" && private_apt apt-get download -qq "$@" >&2)
-	for deb in "$dir"/*.deb; do
-		dpkg-deb -x "$deb" "$dir"
-		rm "$deb"
-	done
 }

@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # Give the kernel in DIR a DIR/initramfs that mounts the host's files as its root.
 
-# shellcheck source=tools/emulator/setup/common.sh
-. "$(dirname "$0")/common.sh"
+# shellcheck source=tools/emulator/setup/archive.sh
+. "$(dirname "$0")/archive.sh"
 
 dir=$(realpath "${1:?usage: initramfs.sh DIR}")
 init=$top/tools/emulator/guest/initramfs-init
@@ -18,8 +18,8 @@ is_current "$root" "$stamp" && exit
 
 # Installed, the static busybox would displace the one that the host boots with.
 if [[ ! -x $cache/busybox/bin/busybox ]]; then
-	update_private_apt
-	unpack_packages "$cache/busybox" busybox-static
+	update_private_apt bookworm
+	unpack_packages bookworm "$cache/busybox" busybox-static
 fi
 
 rm -rf "$root"

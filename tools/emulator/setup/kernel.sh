@@ -1,34 +1,35 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Prepare a guest kernel in CACHE/kernels/NAME, where NAME is 6.1 or 6.12
-# (Debian's own) or debug (6.12, built here with the checkers on):
+# Prepare a guest kernel in CACHE/kernels/NAME. The names are at the end. It holds:
 #
 #   vmlinuz   the image
 #   headers   what to pass as KDIR
 #   modules   the kernel's /lib/modules
 
-# shellcheck source=tools/emulator/setup/common.sh
-. "$(dirname "$0")/common.sh"
+# shellcheck source=tools/emulator/setup/archive.sh
+. "$(dirname "$0")/archive.sh"
 
-name=${1:?usage: kernel.sh 6.1|6.12|debug}
+name=${1:?usage: kernel.sh NAME}
 dir=$cache/kernels/$name
 here=$top/tools/emulator/setup
 
 dependencies() {
-	private_apt apt-cache depends "$1" | awk -v wanted="$2" '/Depends:/ && $2 ~ wanted { print $2 }'
+	private_apt "$1" apt-cache depends "$2" |
+		awk -v wanted="$3" '/Depends:/ && $2 ~ wanted { print $2 }'
 }
 
+# unpack_debian_kernel SUITE HEADERS: the kernel that this package of headers stands for.
 # The 6.12 headers depend on the image, so installing them is not an option.
 unpack_debian_kernel() {
-	local headers release rest
+	local suite=$1 headers release rest
 
 	say "Fetching Debian's Linux $name (unpacked in the cache, not installed)"
-	update_private_apt
-	headers=$(dependencies "$1" '^linux-headers-')
-	[[ $headers ]] || die "apt does not know $1; is bookworm-security among its sources?"
+	update_private_apt "$suite"
+	headers=$(dependencies "$suite" "$2" '^linux-headers-')
+	[[ $headers ]] || die "apt does not know $2; is Debian's security archive among its sources?"
 	release=${headers#linux-headers-}
-	mapfile -t rest < <(dependencies "$headers" '^linux-(headers|kbuild)-')
-	unpack_packages "$dir/root" "linux-image-$release" "$headers" "${rest[@]}"
+	mapfile -t rest < <(dependencies "$suite" "$headers" '^linux-(headers|kbuild)-')
+	unpack_packages "$suite" "$dir/root" "linux-image-$release" "$headers" "${rest[@]}"
 
 	cd "$dir"
 	ln -s "root/boot/vmlinuz-$release" vmlinuz
@@ -39,31 +40,64 @@ unpack_debian_kernel() {
 	fi
 	ln -s root/lib/modules modules
 	sed -i "s|/usr/src/|$dir/root/usr/src/|" headers/Makefile
+	# Debian 11's compiler is in no later release.
+	sed -i 's/gcc-10/gcc-12/' headers/.kernelvariables
 	# With a vmlinux, each module build would run pahole for BTF that nothing uses.
 	rm -f headers/vmlinux
 	depmod -b root "$release"
 }
 
 build_debug_kernel() {
-	need_packages flex bison bc libelf-dev
 	"$here/linux-source.sh"
 	say "Building Linux 6.12 with KASAN, UBSAN, lockdep and debugobjects (about 10 minutes, once)"
-	build_kernel "$cache/linux" "$dir" "$here/guest.config" "$here/debug.config"
+	build_kernel "$cache/linux" "$dir" "${inputs[@]}"
+}
+
+build_numaconnect_kernel() {
+	need_packages patch
+	"$here/linux-source.sh"
+	say "Building Linux 6.12 with CONFIG_X86_NUMACHIP and its fix (about 5 minutes, once)"
+	# patch replaces a file and does not write into it, so links are safe.
+	cp -al "$cache/linux" "$dir/source"
+	patch -d "$dir/source" -p1 --quiet --fuzz=0 --no-backup-if-mismatch <"${inputs[0]}"
+	build_kernel "$dir/source" "$dir" "${inputs[@]:1}"
+}
+
+build_newest_kernel() {
+	say "Building $(<"${inputs[0]}") (about 5 minutes, once)"
+	build_kernel "$cache/linux-newest" "$dir" "${inputs[@]:1}"
 }
 
 # shellcheck source=tools/emulator/setup/build-kernel.sh
 . "$here/build-kernel.sh"
 
-need_packages build-essential kmod libelf1 xz-utils
+# The headers name Debian 12's compiler, and their tools need libelf and libssl.
+need_packages build-essential gcc-12 kmod libelf-dev openssl xz-utils
 lock "kernel-$name"
 
+# A kernel that is built here is built again when one of its inputs changes.
+inputs=()
 case $name in
-6.1) prepare=(unpack_debian_kernel linux-headers-amd64) stamp=$name ;;
-6.12) prepare=(unpack_debian_kernel linux-headers-6.12-amd64) stamp=$name ;;
-debug) prepare=(build_debug_kernel) stamp=$(digest "$here"/{guest,debug}.config) ;;
-*) die "no kernel '$name': choose 6.1, 6.12 or debug" ;;
+5.10) prepare=(unpack_debian_kernel bullseye linux-headers-amd64) ;;
+6.1) prepare=(unpack_debian_kernel bookworm linux-headers-amd64) ;;
+6.1-rt) prepare=(unpack_debian_kernel bookworm linux-headers-rt-amd64) ;;
+6.12) prepare=(unpack_debian_kernel bookworm linux-headers-6.12-amd64) ;;
+debug) prepare=(build_debug_kernel) inputs=("$here"/{guest,debug}.config) ;;
+numaconnect)
+	prepare=(build_numaconnect_kernel)
+	inputs=("$top/tools/packaging/linux/apic-numachip.patch"
+		"$here"/{guest,extras,numaconnect}.config)
+	;;
+newest)
+	"$here/linux-source.sh" newest
+	prepare=(build_newest_kernel)
+	inputs=("$cache/linux-newest/.stamp" "$here"/{guest,extras,newest}.config)
+	;;
+*) die "no kernel '$name': choose 5.10, 6.1, 6.1-rt, 6.12, debug, numaconnect or newest" ;;
 esac
 
+stamp=$name
+((!${#inputs[@]})) || stamp=$(digest "${inputs[@]}")
 is_current "$dir" "$stamp" && exit
 rm -rf "$dir"
 mkdir -p "$dir"

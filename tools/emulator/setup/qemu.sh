@@ -1,24 +1,27 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Build Debian's QEMU with the NumaChip device in it, as CACHE/qemu/qemu.
+# Build Debian 13's QEMU 10.0 with the NumaChip device in it, as CACHE/qemu/qemu.
 
-# shellcheck source=tools/emulator/setup/common.sh
-. "$(dirname "$0")/common.sh"
+# shellcheck source=tools/emulator/setup/archive.sh
+. "$(dirname "$0")/archive.sh"
 
 dir=$cache/qemu
 device_dir=$dir/src/hw/misc/numachip
-device_files=("$top"/tools/emulator/{model,qemu}/*.[ch] "$top"/tools/emulator/qemu/meson.build)
+device_files=("$top"/tools/emulator/{include,model,qemu}/*.[ch] "$top"/tools/emulator/qemu/meson.build)
+fix=$top/tools/emulator/qemu/stale-section.diff
 
 configure() {
 	say "Fetching QEMU's source"
 	rm -rf "$dir"
 	mkdir -p "$dir/build"
-	update_private_apt
+	update_private_apt trixie
 	cd "$dir"
-	logged "$dir/fetch.log" private_apt apt-get source qemu
+	logged "$dir/fetch.log" private_apt trixie apt-get source qemu
 	mv qemu-*/ src
 	rm qemu_*
+	unpack_packages trixie "$dir/meson" meson
 
+	patch -d src -p1 --quiet --forward <"$fix"
 	echo "subdir('numachip')" >>src/hw/misc/meson.build
 	install_device
 	cp "$top/tools/emulator/qemu/devices.mak" src/configs/devices/x86_64-softmmu/numachip.mak
@@ -27,8 +30,8 @@ configure() {
 	cd build
 	logged "$dir/configure.log" ../src/configure --target-list=x86_64-softmmu \
 		--without-default-features --without-default-devices \
-		--with-devices-x86_64=numachip --with-git-submodules=ignore \
-		--enable-tcg --enable-fdt=system \
+		--with-devices-x86_64=numachip --disable-download --python=/usr/bin/python3 \
+		--enable-tcg --enable-plugins --disable-fdt \
 		--enable-virtfs --enable-attr --enable-cap-ng --enable-slirp \
 		--disable-install-blobs --disable-debug-info --disable-werror \
 		--disable-qom-cast-debug --firmwarepath=/usr/share/seabios:/usr/share/qemu
@@ -41,12 +44,14 @@ install_device() {
 	cp "${device_files[@]}" "$device_dir"
 }
 
-need_packages build-essential dpkg-dev meson ninja-build pkg-config python3 libglib2.0-dev \
-	libpixman-1-dev libcap-ng-dev libattr1-dev libslirp-dev libfdt-dev zlib1g-dev \
-	seabios qemu-system-data
+need_packages build-essential dpkg-dev patch ninja-build pkg-config python3 python3-venv \
+	libglib2.0-dev libcap-ng-dev libattr1-dev libslirp-dev zlib1g-dev seabios qemu-system-data
 lock qemu
 
-configuration=$(digest "$top/tools/emulator/setup/qemu.sh" "$top/tools/emulator/qemu/devices.mak")
+# Debian 12's own meson is too old for this QEMU.
+export PYTHONPATH=$dir/meson/usr/lib/python3/dist-packages
+
+configuration=$(digest "$top"/tools/emulator/{setup/qemu.sh,qemu/devices.mak} "$fix")
 is_current "$dir/build" "$configuration" || configure "$configuration"
 
 device=$(digest "${device_files[@]}")

@@ -6,7 +6,7 @@
 . "$(dirname "$0")/../../../selftests/ktap.sh"
 
 boot() {
-	"$(dirname "$0")/../boot.py" --timeout 300 --chips 1 --cpus-per-chip 1 "$@"
+	"$(dirname "$0")/../../emulator/boot.py" --timeout 300 --chips 1 --cpus-per-chip 1 "$@"
 }
 
 test_output_and_status_reach_the_host() {
@@ -26,9 +26,45 @@ test_a_kernel_warning_fails_the_run() {
 	expect_failure 125 "kernel warned" boot 'echo "<4>WARNING: planted" >/dev/kmsg'
 }
 
+# The guest says when it is up, and the signal goes to the QEMU that this boot.py started.
+test_a_crash_of_qemu_names_the_signal() {
+	local status=0 output script
+	exec {output}< <(exec "$(dirname "$0")/../../emulator/boot.py" --timeout 300 --chips 1 \
+		'echo up; sleep 999' 2>&1)
+	script=$!
+	read -ru "$output"
+	pkill -SEGV -P "$script" -x qemu
+	grep -q 'QEMU was killed by SIGSEGV' <&"$output"
+	wait "$script" || status=$?
+	expect_equal 125 "$status"
+}
+
+test_the_memory_map_can_change_under_another_cpu() {
+	boot --cpus-per-chip 2 --traffic profiles build/tests/remap
+}
+
 test_impossible_machines_are_refused() {
 	expect_failure 2 "at most 255 CPUs" boot --chips 200 --cpus-per-chip 2 true
 	expect_failure 2 "divide evenly" boot --nodes-per-chip 2 true
+	expect_failure 2 "belongs to a server" boot --nodes-per-chip 0 --traffic programs true
+	expect_failure 2 "from 0 to 100000" boot --miss-ns -1 true
+	expect_failure 2 "from 1 to a server's memory, 2048" boot --remote-cache-mb 0 true
+}
+
+test_memory_without_homes_gets_the_profiles() {
+	local output
+	output=$(boot --nodes-per-chip 0 'numachip-emu status; numachip-emu set programs 1' 2>&1) &&
+		return 1
+	grep -q '^Synthetic' <<<"$output"
+	grep -q cpu-bound <<<"$output"
+	grep -q 'programs needs memory that belongs to a server' <<<"$output"
+}
+
+# The chips fill a cube, and each has two nodes.
+test_distances_grow_with_each_dimension_crossed() {
+	expect_equal "10 16 160 160 160 160 200 200 160 160 200 200 200 200 240 240" \
+		"$(boot --chips 8 --cpus-per-chip 2 --nodes-per-chip 2 \
+			'cat /sys/devices/system/node/node0/distance')"
 }
 
 test_the_machine_shows_what_the_vendors_tools_look_for() {

@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The control page, for programs that run in the guest. */
-#ifndef GUEST_EMU_H
-#define GUEST_EMU_H
+#ifndef EMU_H
+#define EMU_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
-#include "../model/control.h"
+#include "control.h"
 
 /* Map the page. False on real hardware, where looking for it does no harm. */
 bool emu_open(void);
@@ -18,6 +19,13 @@ void emu_chip_set(int chip, enum emu_chip_reg reg, uint64_t value);
 
 /* The true count since boot of a perf config: select, mask, compare and inv. */
 uint64_t emu_truth(int chip, uint64_t config);
+
+struct emu_blame {
+	uint64_t address, misses, invalidations;
+};
+
+/* Every instruction that has caused a miss or an invalidation. Returns how many there are. */
+size_t emu_read_blame(struct emu_blame rows[EMU_BLAME_ROWS]);
 
 /* Let @cycles pass on a stopped chip, after as much time as that takes at 1 GHz. */
 void emu_step(int chip, uint64_t cycles);

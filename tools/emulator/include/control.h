@@ -11,6 +11,7 @@
 #define EMU_PCI_DEVICE 0x4e43
 
 #define EMU_MAX_CHIPS 255
+#define EMU_MAX_CPUS 255
 #define EMU_BLOCK_REGS 32
 #define EMU_PAGE_SIZE ((1UL + EMU_MAX_CHIPS) * EMU_BLOCK_REGS * 8)
 
@@ -19,6 +20,9 @@
 
 #define EMU_DEFAULT_HZ 200000000
 #define EMU_MAX_HZ 1000000000
+#define EMU_DEFAULT_MISS_NS 1000
+#define EMU_MAX_MISS_NS 100000
+#define EMU_BLAME_ROWS 0x40000
 
 enum emu_machine_reg {
 	EMU_CHIPS, /* read: how many there are */
@@ -30,6 +34,18 @@ enum emu_machine_reg {
 	EMU_LATCH, /* an enum emu_latch */
 	EMU_FAULT, /* an enum emu_fault */
 	EMU_SCRAMBLE, /* write a seed: leave junk in every chip's counter registers */
+	EMU_PROGRAMS, /* 1: the guest's loads and stores drive the chips; guest/init sets it */
+	EMU_REMOTE_CACHE, /* read: the bytes of each chip's cache; 0 if memory has no homes */
+
+	/* The rest exist only if memory has homes. */
+	EMU_MISS_NS, /* how long a CPU waits for a trip across the fabric */
+	EMU_UNSHARED, /* an enum emu_unshared */
+	EMU_SHARED_WRITE, /* an enum emu_shared_write */
+	EMU_BLAME_CLEAR, /* write: forget all blame */
+	EMU_BLAME_ROW, /* write n: go to the first used row from n on, or to EMU_BLAME_ROWS */
+	EMU_BLAME_ADDRESS, /* read: that row's instruction; 0 for all that found no room */
+	EMU_BLAME_MISSES, /* read: the rem_hreq_ctag_miss that it caused */
+	EMU_BLAME_INVALIDATIONS, /* read: its rem_sprb_invalidate and rem_sprb_read_invalidate */
 };
 
 enum emu_chip_reg {
@@ -38,12 +54,13 @@ enum emu_chip_reg {
 	EMU_STEP, /* write: let this many clocks pass at once */
 	EMU_QUERY, /* write: select | mask << 8 | compare << 16 */
 	EMU_TRUTH, /* read: the true count of the query since boot */
-	EMU_ACCESSES, /* read: accesses to its registers */
+	EMU_ACCESSES, /* read: accesses to its registers, but for IPIs */
 	EMU_REMOTE_ACCESSES, /* read: those of them that crossed the fabric */
 	EMU_LAST_CPU, /* read: the CPU that made the latest */
 	EMU_TRAP_AFTER, /* write n: spring the trap after n more accesses; read: those left */
 	EMU_TRAP_STEP, /* write: clocks that pass when it springs */
 	EMU_TRAP_NMI, /* write 1: it also sends the accessing CPU an NMI */
+	EMU_IPIS, /* read: the IPIs that its CPUs have sent through it */
 };
 
 /* Whether reading one half of a count freezes the other until that is read. */
@@ -52,6 +69,20 @@ enum emu_latch {
 	EMU_UPPER_LATCHES_LOWER,
 	EMU_LOWER_LATCHES_UPPER,
 	EMU_LATCH_MODES,
+};
+
+/* What loc_hprb_probe_unshared counts. */
+enum emu_unshared {
+	EMU_UNSHARED_RANGE, /* probes outside the memory that the server shares, which is all */
+	EMU_UNSHARED_LINE, /* probes for a line that no other server holds */
+	EMU_UNSHARED_MEANINGS,
+};
+
+/* What the remote cache makes of a write to a line that it holds, but may only read. */
+enum emu_shared_write {
+	EMU_SHARED_WRITE_MISSES,
+	EMU_SHARED_WRITE_HITS,
+	EMU_SHARED_WRITE_MEANINGS,
 };
 
 /* Ways in which the hardware could differ from what the driver assumes. */
@@ -63,7 +94,7 @@ enum emu_fault {
 	EMU_SLOW_COUNTER, /* counter 5 misses one in four */
 	EMU_UNUSED_SIGNAL, /* signal 5.1 is high half of the time */
 	EMU_NO_COMPARE, /* compare bits are taken as ones */
-	EMU_WRONG_CHIP, /* a sweep of remote memory shows on the next chip */
+	EMU_WRONG_CHIP, /* programs' traffic shows on the next chip */
 	EMU_BLIND, /* it shows on none */
 	EMU_FAULTS,
 };
@@ -73,6 +104,7 @@ enum emu_profile {
 	EMU_CPU_BOUND,
 	EMU_STREAMING,
 	EMU_CONTENDED,
+	EMU_SILENT,
 	EMU_PROFILES,
 };
 

@@ -4,16 +4,18 @@
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include <cmocka.h>
 
-#include "../model/fabric.h"
-#include "../model/random.h"
+#include "../../emulator/model/fabric.h"
+#include "random.h"
 
 #define LOCAL 0xfff08000U
 #define GLOBAL(id) ((uint64_t)(id) << 16 | 0x8000)
 #define SELECT 0x3f78
+#define IPI 0x3030
 #define TIMER 0x3f9c
 #define FILTER(n) (0x3fa0 + 4 * (n))
 #define UPPER(n) (0x3fc0 + 8 * (n))
@@ -22,6 +24,7 @@
 static struct fabric *fabric;
 static uint64_t clock_ns;
 static int nmi_cpu, violations;
+static char last_ipi[64];
 
 static uint64_t now_ns(void)
 {
@@ -38,7 +41,13 @@ static void report_violation(const char *what)
 	violations++;
 }
 
-static const struct fabric_host host = { now_ns, send_nmi, report_violation };
+static bool send_ipi(unsigned int apic_id, enum ipi_type type, uint8_t vector)
+{
+	snprintf(last_ipi, sizeof(last_ipi), "type %d, vector %#x, to %u", type, vector, apic_id);
+	return apic_id < 12;
+}
+
+static const struct fabric_host host = { now_ns, send_nmi, report_violation, NULL, send_ipi };
 
 static int setup(void **state)
 {
@@ -48,7 +57,7 @@ static int setup(void **state)
 	clock_ns = 0;
 	nmi_cpu = -1;
 	violations = 0;
-	fabric = fabric_create(&config, &host, &error);
+	fabric = fabric_create(&config, &host, NULL, &error);
 	control_write(fabric, EMU_RUNNING, 0);
 	return 0;
 }
@@ -255,18 +264,33 @@ static void an_access_is_itself_counted(void **state)
 	assert_int_equal(truth(7, 1, 1), traffic_alone + 1000);
 }
 
-static void only_remote_fetches_are_misses(void **state)
+static void programs_need_memory_with_homes(void **state)
 {
-	set(SELECT, 1);
-	set(FILTER(0), 0x4040);
-	control_write(fabric, EMU_RUNNING, 1);
-	fabric_fetch(fabric, 0, 0, 1000);
-	fabric_fetch(fabric, 1, 2, 640);
-	control_write(fabric, EMU_RUNNING, 0);
+	assert_int_equal(control_read(fabric, 0, EMU_REMOTE_CACHE), 0);
+	control_write(fabric, EMU_PROGRAMS, 0);
+	assert_int_equal(violations, 0);
+	control_write(fabric, EMU_PROGRAMS, 1);
+	control_write(fabric, EMU_MISS_NS, 1);
+	control_read(fabric, 0, EMU_BLAME_MISSES);
+	assert_int_equal(violations, 3);
+}
 
-	assert_int_equal(get(LOWER(0)), 640);
-	assert_int_equal(truth(1, 0x80, 0x80), 640);
-	assert_int_equal(truth(1, 0x20, 0x20), 0);
+static void the_chip_sends_ipis(void **state)
+{
+	control_write(fabric, EMU_CHIP_REG(0, EMU_PROFILE), EMU_SILENT);
+	control_write(fabric, EMU_RUNNING, 1);
+	set(IPI, 0x0003069a);
+	assert_string_equal(last_ipi, "type 6, vector 0x9a, to 3");
+	set(IPI, 0x000b00fd);
+	assert_string_equal(last_ipi, "type 0, vector 0xfd, to 11");
+	assert_int_equal(control_read(fabric, 0, EMU_CHIP_REG(0, EMU_IPIS)), 2);
+	assert_int_equal(truth(7, 1, 1), 2);
+	assert_int_equal(violations, 0);
+
+	set(IPI, 0x00030200);
+	set(IPI, 0x01000500);
+	get(IPI);
+	assert_int_equal(violations, 3);
 }
 
 #define MODEL_TEST(name) cmocka_unit_test_setup_teardown(name, setup, teardown)
@@ -284,7 +308,8 @@ int main(void)
 		MODEL_TEST(bad_accesses_are_violations),
 		MODEL_TEST(the_clock_follows_time_while_it_runs),
 		MODEL_TEST(an_access_is_itself_counted),
-		MODEL_TEST(only_remote_fetches_are_misses),
+		MODEL_TEST(the_chip_sends_ipis),
+		MODEL_TEST(programs_need_memory_with_homes),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The way of an access that misses: take the line's lock, run the protocol, and make room.
+ * Any line can go anywhere in a cache, which evicts its oldest, so what fits does not depend
+ * on which pages Linux picks.
+ */
+#include <sched.h>
+
+#include "transaction.h"
+
+#define SPINS_BEFORE_YIELD 256
+
+static bool *lock_of(const struct transaction *t)
+{
+	return &t->coherence->locks[t->line % RECENT_LINES / LINES_PER_LOCK].held;
+}
+
+/* A thread holds one line's lock at a time, so there is no order to keep. */
+static inline void lock_line(struct transaction *t, uint32_t line)
+{
+	struct coherence *coherence = t->coherence;
+
+	t->line = line;
+	t->home = &coherence->servers[line / coherence->config.memory_lines];
+	t->entry = &coherence->directory[line];
+	t->now_ns = 0;
+
+	/* The host may have fewer cores than the guest has CPUs, and the holder may be off them. */
+	while (__atomic_exchange_n(lock_of(t), true, __ATOMIC_ACQUIRE))
+		for (unsigned int spins = 0; relaxed_read(lock_of(t)); spins++)
+			if (spins > SPINS_BEFORE_YIELD)
+				sched_yield();
+}
+
+static void unlock_line(const struct transaction *t)
+{
+	__atomic_store_n(lock_of(t), false, __ATOMIC_RELEASE);
+}
+
+static void make_room_in_cpu_cache(struct transaction *t, uint32_t line)
+{
+	struct eviction_queue *queue = &t->cpu->cache;
+	uint32_t oldest = queue->slots[queue->next];
+
+	queue->slots[queue->next] = line + 1;
+	if (++queue->next == queue->size)
+		queue->next = 0;
+	if (!oldest)
+		return;
+
+	lock_line(t, oldest - 1);
+	evict_from_cpu_caches(t);
+	withdraw(t, t->self, QUEUED_IN_CPUS);
+	unlock_line(t);
+}
+
+/* All of a server's CPUs share this queue. */
+static void make_room_in_remote_cache(struct transaction *t, uint32_t line)
+{
+	struct eviction_queue *queue = &t->self->remote_cache;
+	uint32_t entry = line + 1;
+	bool spared = true;
+
+	while (spared) {
+		entry = relaxed_swap(&queue->slots[relaxed_add(&queue->next, 1) % queue->size],
+				     entry);
+		if (!entry)
+			return;
+
+		lock_line(t, entry - 1);
+		spared = holding(t, t->self) & REFETCHED;
+		if (!spared)
+			evict_from_remote_cache(t);
+		withdraw(t, t->self, spared ? REFETCHED : QUEUED_IN_REMOTE_CACHE);
+		unlock_line(t);
+	}
+}
+
+static struct transaction begin(struct coherence *coherence, const struct cpu_access *access)
+{
+	struct cpu *cpu = &coherence->cpus[access->cpu];
+
+	return (struct transaction){
+		.coherence = coherence,
+		.access = access,
+		.cpu = cpu,
+		.self = cpu->server,
+	};
+}
+
+uint64_t coherence_access(struct coherence *coherence, const struct cpu_access *access,
+			  uint32_t line)
+{
+	struct transaction t = begin(coherence, access);
+	bool is_remote;
+	uint8_t before;
+
+	lock_line(&t, line);
+	if (cpu_caches_hit(&t.self->holdings[line], access->write)) {
+		unlock_line(&t);
+		return 0;
+	}
+
+	before = holding(&t, t.self);
+	is_remote = t.self != t.home;
+	if (is_remote) {
+		access_remote_line(&t);
+		grant(&t, t.self, QUEUED_IN_CPUS | QUEUED_IN_REMOTE_CACHE);
+		if (before & QUEUED_IN_REMOTE_CACHE && !(before & IN_REMOTE_CACHE))
+			grant(&t, t.self, REFETCHED);
+	} else {
+		access_local_line(&t);
+		grant(&t, t.self, QUEUED_IN_CPUS);
+	}
+	unlock_line(&t);
+
+	if (!(before & QUEUED_IN_CPUS))
+		make_room_in_cpu_cache(&t, line);
+	if (is_remote && !(before & QUEUED_IN_REMOTE_CACHE))
+		make_room_in_remote_cache(&t, line);
+	if (t.misses || t.invalidations)
+		blame_add(&coherence->blame, access->instruction, t.misses, t.invalidations);
+	return (uint64_t)t.trips * relaxed_read(&coherence->miss_ns);
+}
+
+uint64_t coherence_split_lock(struct coherence *coherence, const struct cpu_access *access,
+			      uint32_t first, uint32_t second)
+{
+	struct transaction t = begin(coherence, access);
+	/* Every other server has to hear of the lock before the two writes can begin. */
+	uint64_t ns = relaxed_read(&coherence->miss_ns);
+
+	ns += coherence_access(coherence, access, first);
+	ns += coherence_access(coherence, access, second);
+	raise_step(&t, t.self, STEP_BROADCAST);
+	raise_steps(&t, t.self, STEP_LOCK_PENDING, ns ? ns : 1);
+	return ns;
+}

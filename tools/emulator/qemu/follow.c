@@ -1,0 +1,215 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Hands every load and store of the guest to the coherence model, and makes the CPU wait as
+ * long as the model says. This is a TCG plugin that is linked in, not loaded, so that it can
+ * read physical addresses straight from the TLB and charge waits to virtual time.
+ */
+#include "qemu/osdep.h"
+
+#include "cpu.h"
+#include "exec/tb-flush.h"
+#include "hw/i386/x86.h"
+#include "qemu/plugin.h"
+#include "qemu/timer.h"
+#include "qemu/units.h"
+#include "system/cpu-timers.h"
+
+/* This needs qemu/plugin.h first. */
+#include "plugins/plugin.h"
+
+#include "follow.h"
+
+#define NO_LINE UINT32_MAX
+#define LONGEST_INSTRUCTION 15
+#define LOCK_PREFIX 0xf0
+
+/* plugins/core.c has the list of plugins, which no header declares. */
+extern struct qemu_plugin_state plugin;
+
+static struct qemu_plugin_ctx context = { .id = 1 };
+static struct coherence *coherence;
+static const uint8_t nothing_held;
+/* Memory that does not fit below the PCI hole goes on at 4 GiB. */
+static uint64_t hole_start, memory_bytes;
+
+/*
+ * Most accesses go to the same line as the one before, and then need no look at the TLB. The
+ * mapping cannot have changed, as the kernel loads and stores elsewhere to change it.
+ */
+struct latest_line {
+	vaddr start;
+	const uint8_t *holding;
+};
+
+static struct followed_cpu {
+	/* For loads and for stores. */
+	struct latest_line latest[2] APART;
+	const uint8_t *holdings;
+	/* Instructions' worth of waiting that its last slice of virtual time had no room for. */
+	int64_t owed;
+} followed[EMU_MAX_CPUS];
+
+/* The line of memory that the access just made went to, by the TLB entry that served it. */
+static uint32_t line_at(CPUState *cpu, qemu_plugin_meminfo_t info, vaddr address, bool write)
+{
+	unsigned int mmu = get_mmuidx(info);
+	const CPUTLBDescFast *tlb = &cpu->neg.tlb.f[mmu];
+	size_t index = (address >> TARGET_PAGE_BITS) & (tlb->mask >> CPU_TLB_ENTRY_BITS);
+	uint64_t page = write ? tlb->table[index].addr_write : tlb->table[index].addr_read;
+	uint64_t offset;
+
+	if (page >> TARGET_PAGE_BITS != address >> TARGET_PAGE_BITS || page & TLB_MMIO)
+		return NO_LINE;
+
+	offset = cpu->neg.tlb.d[mmu].fulltlb[index].phys_addr | address % TARGET_PAGE_SIZE;
+	if (offset >= hole_start) {
+		if (offset < 4 * GiB)
+			return NO_LINE;
+		offset -= 4 * GiB - hole_start;
+	}
+	return offset < memory_bytes ? offset / LINE_BYTES : NO_LINE;
+}
+
+/* Virtual time is a count of instructions, so use up some of those that the CPU may run. */
+static void spend_virtual_time(CPUState *cpu, uint64_t ns)
+{
+	int64_t *owed = &followed[cpu->cpu_index].owed, paid;
+
+	*owed += (int64_t)ns / icount_to_ns(1);
+	paid = MIN(*owed, cpu->icount_extra);
+	cpu->icount_extra -= paid;
+	*owed -= paid;
+	paid = MIN(*owed, cpu->neg.icount_decr.u16.low);
+	cpu->neg.icount_decr.u16.low -= paid;
+	*owed -= paid;
+}
+
+static void stall(CPUState *cpu, uint64_t ns)
+{
+	if (icount_enabled())
+		spend_virtual_time(cpu, ns);
+	else
+		for (int64_t end = get_clock() + (int64_t)ns; get_clock() < end;)
+			cpu_relax();
+}
+
+/* Kept out of line, so that the usual case saves no registers. */
+static __attribute__((noinline)) void look_up(qemu_plugin_meminfo_t info, vaddr address,
+					      void *instruction, bool write, bool locked)
+{
+	CPUState *cpu = current_cpu;
+	struct followed_cpu *self = &followed[cpu->cpu_index];
+	struct cpu_access access = { cpu->cpu_index, write, (uintptr_t)instruction };
+	vaddr end = address + memop_size(get_memop(info)) - 1;
+	uint32_t first = line_at(cpu, info, address, write), second = NO_LINE;
+	uint64_t ns = 0;
+
+	self->latest[write].start = address & -LINE_BYTES;
+	self->latest[write].holding = first == NO_LINE ? &nothing_held : &self->holdings[first];
+	if (address / LINE_BYTES != end / LINE_BYTES)
+		second = line_at(cpu, info, end, write);
+
+	if (locked && first != NO_LINE && second != NO_LINE) {
+		ns = coherence_split_lock(coherence, &access, first, second);
+	} else {
+		if (first != NO_LINE && !cpu_caches_hit(&self->holdings[first], write))
+			ns += coherence_access(coherence, &access, first);
+		if (second != NO_LINE && !cpu_caches_hit(&self->holdings[second], write))
+			ns += coherence_access(coherence, &access, second);
+	}
+	if (ns)
+		stall(cpu, ns);
+}
+
+/*
+ * The callbacks ignore the CPU's number that QEMU passes. In virtual time that is the CPU that
+ * translated the code, which all of them then run.
+ */
+static inline void follow(qemu_plugin_meminfo_t info, vaddr address, void *instruction, bool write,
+			  bool locked)
+{
+	const struct latest_line *latest = &followed[current_cpu->cpu_index].latest[write];
+
+	if (address - latest->start > LINE_BYTES - memop_size(get_memop(info)) ||
+	    !cpu_caches_hit(latest->holding, write))
+		look_up(info, address, instruction, write, locked);
+}
+
+static void on_load(unsigned int cpu, qemu_plugin_meminfo_t info, uint64_t address, void *at)
+{
+	follow(info, address, at, false, false);
+}
+
+static void on_store(unsigned int cpu, qemu_plugin_meminfo_t info, uint64_t address, void *at)
+{
+	follow(info, address, at, true, false);
+}
+
+static void on_atomic(unsigned int cpu, qemu_plugin_meminfo_t info, uint64_t address, void *at)
+{
+	follow(info, address, at, true, true);
+}
+
+static bool is_prefix(uint8_t byte)
+{
+	static const uint8_t legacy[] = {
+		0x26, 0x2e, 0x36, 0x3e, 0x64, 0x65, 0x66, 0x67, 0xf2, 0xf3
+	};
+
+	return (byte & 0xf0) == 0x40 || memchr(legacy, byte, sizeof(legacy));
+}
+
+/* It has the lock prefix, or is an xchg, which needs none. */
+static bool is_atomic(const struct qemu_plugin_insn *instruction)
+{
+	uint8_t bytes[LONGEST_INSTRUCTION];
+	size_t length = qemu_plugin_insn_data(instruction, bytes, sizeof(bytes));
+
+	for (size_t i = 0; i < length; i++)
+		if (!is_prefix(bytes[i]))
+			return bytes[i] == LOCK_PREFIX || bytes[i] == 0x86 || bytes[i] == 0x87;
+	return false;
+}
+
+static void instrument(qemu_plugin_id_t id, struct qemu_plugin_tb *block)
+{
+	for (size_t i = 0; i < qemu_plugin_tb_n_insns(block); i++) {
+		struct qemu_plugin_insn *instruction = qemu_plugin_tb_get_insn(block, i);
+		void *at = GSIZE_TO_POINTER(qemu_plugin_insn_vaddr(instruction));
+		bool atomic = is_atomic(instruction);
+
+		/* An atomic instruction takes its line for writing at once. */
+		if (!atomic)
+			qemu_plugin_register_vcpu_mem_cb(instruction, on_load,
+							 QEMU_PLUGIN_CB_NO_REGS, QEMU_PLUGIN_MEM_R,
+							 at);
+		qemu_plugin_register_vcpu_mem_cb(instruction, atomic ? on_atomic : on_store,
+						 QEMU_PLUGIN_CB_NO_REGS, QEMU_PLUGIN_MEM_W, at);
+	}
+}
+
+/* Runs while no CPU is in translated code. */
+static void retranslate(CPUState *cpu, run_on_cpu_data on)
+{
+	for (unsigned int i = 0; i < EMU_MAX_CPUS; i++)
+		followed[i].latest[0].holding = followed[i].latest[1].holding = &nothing_held;
+	qemu_plugin_register_vcpu_tb_trans_cb(context.id, on.host_int ? instrument : NULL);
+	tb_flush(cpu);
+}
+
+void follow_programs(bool on)
+{
+	async_safe_run_on_cpu(current_cpu ? current_cpu : first_cpu, retranslate,
+			      RUN_ON_CPU_HOST_INT(on));
+}
+
+void follow_init(struct coherence *model)
+{
+	coherence = model;
+	hole_start = X86_MACHINE(current_machine)->below_4g_mem_size;
+	memory_bytes = current_machine->ram_size;
+
+	for (unsigned int cpu = 0; cpu < EMU_MAX_CPUS && model->cpus[cpu].server; cpu++)
+		followed[cpu].holdings = model->cpus[cpu].server->holdings;
+	g_hash_table_insert(plugin.id_ht, &context.id, &context.id);
+}

@@ -1,0 +1,19 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# What "make demo" shows, on the default machine. It runs on the host, and needs two idle cores.
+
+# shellcheck source=selftests/ktap.sh
+. "$(dirname "$0")/../../../selftests/ktap.sh"
+
+test_the_demo_tells_programs_from_their_fixes() {
+	"$(dirname "$0")/../../emulator/boot.py" --timeout 600 "$(dirname "$0")/../../emulator/guest/demo" | tee "$scratch/out"
+	grep -q 'no hardware has confirmed' "$scratch/out"
+	awk '/^false_sharing/ { lines[++n] = $(NF - 1); seconds[n] = $NF }
+		END { exit !(n == 2 && lines[1] >= 100 * lines[2] && seconds[1] > seconds[2]) }' \
+		"$scratch/out"
+	grep -q 'first touched in *load_grid *first_touch.c:' "$scratch/out"
+	sed -n '/first_touch --fixed/,$p' "$scratch/out" |
+		grep -qx 'placement, sharing, capacity, migration, neighbour: nothing found'
+}
+
+run_tests
