@@ -115,20 +115,22 @@ TEST_F(abi, what_the_chip_cannot_do_is_refused)
 	EXPECT_REFUSED(ENOENT, type, 0x7fff0000);
 }
 
-TEST_F(abi, config3_is_refused)
+/* Debian 12's headers end before these. So do older kernels, which say E2BIG. */
+TEST_F(abi, config3_and_config4_are_refused)
 {
-	/* Debian 12's headers end before it, and so does Linux 6.1, which says E2BIG. */
-	union {
-		struct perf_event_attr attr;
-		uint64_t words[17];
-	} longer = { .words = { 0 } };
-	int fd;
+	for (int word = 16; word <= 17; word++) {
+		union {
+			struct perf_event_attr attr;
+			uint64_t words[18];
+		} longer = { .words = { 0 } };
+		int fd;
 
-	longer.attr = self->attr;
-	longer.attr.size = sizeof(longer.words);
-	longer.words[16] = 1;
-	fd = try_open(&longer.attr, -1, self->cpu, -1);
-	EXPECT_TRUE(fd == -EINVAL || fd == -E2BIG);
+		longer.attr = self->attr;
+		longer.attr.size = sizeof(longer.words);
+		longer.words[word] = 1;
+		fd = try_open(&longer.attr, -1, self->cpu, -1);
+		EXPECT_TRUE(fd == -EINVAL || fd == -E2BIG);
+	}
 }
 
 TEST_F(abi, tasks_are_refused)
@@ -230,7 +232,9 @@ TEST_F_TIMEOUT(abi, random_attributes_work_or_fail_cleanly, 300)
 		flip_random_bits(&attr, &seed);
 		fd = try_open(&attr, -1, chip_reader(i % chip_count()), -1);
 		if (fd < 0) {
-			ASSERT_TRUE(fd == -EINVAL || fd == -EOPNOTSUPP || fd == -EOVERFLOW)
+			/* For a field that it lacks, a kernel says E2BIG and gives its size. */
+			ASSERT_TRUE(fd == -EINVAL || fd == -EOPNOTSUPP || fd == -EOVERFLOW ||
+				    (fd == -E2BIG && attr.size < sizeof(attr)))
 			TH_LOG("attempt %d: %s", i, strerror(-fd));
 			refused++;
 			continue;

@@ -2,7 +2,7 @@
 # The selftests, which run in the guest.
 
 KSELFTEST := $(CACHE)/linux/tools/testing/selftests
-SELFTEST_OPTIONS := -isystem $(KSELFTEST) -Itools/emulator/guest -Itools/emulator/model \
+SELFTEST_OPTIONS := -isystem $(KSELFTEST) \
 	-Wno-sign-compare
 SELFTESTS := $(patsubst %.c,build/%,$(wildcard selftests/*_test.c))
 SELFTEST_OBJS := $(call objects,selftests/pmu.c selftests/emulated.c selftests/cost.c) $(EMU_OBJ)
@@ -23,4 +23,4 @@ linux-source:
 	@$(SETUP)/linux-source.sh
 
 selftests: linux-source guest-programs
-	@$(MAKE) -s $(SELFTESTS)
+	@$(MAKE) -s FILES_ONLY=1 $(SELFTESTS)

@@ -6,7 +6,6 @@
 
 #define RING_PAGES 64
 #define SAMPLE_RATE "/proc/sys/kernel/perf_event_max_sample_rate"
-#define HELPER "/sys/module/numachip_helper/parameters/"
 
 FIXTURE(context)
 {

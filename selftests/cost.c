@@ -112,7 +112,7 @@ double cost_of_idling(void)
 	int timers;
 
 	close(watch_open(0, CYCLES).fd);
-	timers = poll_timers();
+	timers = poll_timers().count;
 	before = all_accesses();
 	run_traffic(600 * SECOND);
 	return (double)(all_accesses() - before + timers);

@@ -76,7 +76,9 @@ TEST_F_TIMEOUT(count, random_filters_on_every_chip, 600)
 			/* Sparse masks too: a dense one matches nearly every clock. */
 			uint64_t mask = random_next(&seed) & (round % 2 ? random_next(&seed) : ~0);
 
-			configs[i] = (random_next(&seed) & 0x1ff0007) | (mask & 0xff00 ?: 0x100);
+			configs[i] = (random_next(&seed) & 0x1ff0007) | (mask & 0xff00);
+			if (!(mask & 0xff00))
+				configs[i] |= 0x100;
 		}
 		count_eight(_metadata, configs, false);
 	}
@@ -289,7 +291,7 @@ TEST_F(count, refused_events_leave_nothing_behind)
 	ASSERT_EQ(0, seteuid(0));
 
 	EXPECT_EQ(before, all_accesses());
-	EXPECT_EQ(0, poll_timers());
+	EXPECT_EQ(0, poll_timers().count);
 	EXPECT_STREQ("0", read_line("/sys/module/numachip_pmu/refcnt"));
 }
 

@@ -13,12 +13,15 @@
 #include "emulated.h"
 
 #define REGISTERS_SIZE 0x8000
+#define MOST_TIMERS 256
+#define TIMER_READINGS 5
 
 bool emulator_reset(void)
 {
 	if (!emu_open())
 		return false;
 
+	emu_set(EMU_PROGRAMS, 0);
 	emu_set(EMU_RUNNING, 0);
 	emu_set(EMU_CLOCK_HZ, EMU_DEFAULT_HZ);
 	emu_set(EMU_STICKY, 0);
@@ -95,9 +98,40 @@ uint64_t all_accesses(void)
 	return sum;
 }
 
-int poll_timers(void)
+/*
+ * /proc/timer_list is no snapshot: as other timers come and go, it shows one
+ * twice or skips it. So this is every distinct one that a few readings show.
+ */
+struct timers queued_timers(const char *function)
 {
-	return count_lines_with("/proc/timer_list", "numachip_poll_timer");
+	char keys[MOST_TIMERS][64], line[256], address[32];
+	struct timers timers = { .cpu = -1 };
+
+	for (int reading = 0, cpu = -1; reading < TIMER_READINGS; reading++) {
+		FILE *file = fopen("/proc/timer_list", "re");
+
+		if (!file)
+			err(1, "/proc/timer_list");
+		while (timers.count < MOST_TIMERS && fgets(line, sizeof(line), file)) {
+			int first = 0;
+
+			if (sscanf(line, "cpu: %d", &cpu) == 1 || !strstr(line, function) ||
+			    sscanf(line, " #%*d: %31s", address) != 1)
+				continue;
+			snprintf(keys[timers.count], sizeof(*keys), "%d %s", cpu, address);
+			while (strcmp(keys[first], keys[timers.count]) != 0)
+				first++;
+			timers.count += first == timers.count;
+			timers.cpu = cpu;
+		}
+		fclose(file);
+	}
+	return timers;
+}
+
+struct timers poll_timers(void)
+{
+	return queued_timers("numachip_poll_timer");
 }
 
 static uint32_t *registers(int chip)
@@ -151,9 +185,14 @@ static int unload(const char *name)
 	return syscall(SYS_delete_module, name, O_NONBLOCK) ? -errno : 0;
 }
 
+int driver_load_with(const char *parameters)
+{
+	return load("numachip_pmu.ko", parameters);
+}
+
 int driver_load(void)
 {
-	return load("numachip_pmu.ko", "");
+	return driver_load_with("");
 }
 
 int driver_unload(void)

@@ -15,6 +15,8 @@
 #define REG_UPPER(n) (0x3fc0 + 8 * (n))
 #define REG_LOWER(n) (0x3fc4 + 8 * (n))
 
+#define HELPER "/sys/module/numachip_helper/parameters/"
+
 /* An event, and the true count when it was opened. */
 struct watch {
 	int fd, chip;
@@ -23,7 +25,8 @@ struct watch {
 
 /*
  * Bring all CPUs online, load the driver afresh and stop the traffic, which
- * then has every signal in it. False if there is no control page.
+ * then has every signal in it and no longer depends on what runs. False if
+ * there is no control page.
  */
 bool emulator_reset(void);
 bool time_is_virtual(void);
@@ -44,7 +47,15 @@ int64_t watch_error(const struct watch *watch);
 void run_traffic(uint64_t ns);
 uint64_t accesses(int chip);
 uint64_t all_accesses(void);
-int poll_timers(void);
+
+struct timers {
+	int count;
+	/* Where the last of them is queued, or -1. */
+	int cpu;
+};
+
+struct timers queued_timers(const char *function);
+struct timers poll_timers(void);
 
 /* Through /dev/mem and the chip's global address, as the vendor's tools go. */
 uint32_t reg_read(int chip, unsigned int reg);
@@ -52,6 +63,7 @@ void reg_write(int chip, unsigned int reg, uint32_t value);
 
 /* These return 0 or -errno. */
 int driver_load(void);
+int driver_load_with(const char *parameters);
 int driver_unload(void);
 int helper_module_load(const char *parameters);
 int helper_module_unload(void);

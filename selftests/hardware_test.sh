@@ -7,12 +7,12 @@
 . "$(dirname "$0")/ktap.sh"
 
 test_selftests_without_a_control_page() {
-	local programs vendor
+	local programs id
 	need_emulator
 	programs=$(dirname "$(command -v numachip-emu)")/../selftests
 	numachip-emu run
-	vendor=$(grep -l 0x1234 /sys/bus/pci/devices/*/vendor)
-	echo 1 >"${vendor%/*}/remove"
+	id=$(grep -l 0x4e43 /sys/bus/pci/devices/*/device)
+	echo 1 >"${id%/*}/remove"
 
 	"$programs/abi_test" >"$scratch/out"
 	grep -q 'pass:[1-9][0-9]* fail:0 xfail:0 xpass:0 skip:0' "$scratch/out"

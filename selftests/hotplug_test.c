@@ -32,24 +32,6 @@ static void set_chip_online(struct __test_metadata *_metadata, int chip, bool on
 		ASSERT_EQ(0, cpu_set_online(chip_cpu(chip, nth), online));
 }
 
-/* The CPU whose list in /proc/timer_list has the one poll timer. */
-static int poll_timer_cpu(void)
-{
-	FILE *file = fopen("/proc/timer_list", "re");
-	char line[256];
-	int cpu = -1, found = -1;
-
-	while (file && fgets(line, sizeof(line), file)) {
-		if (!strncmp(line, "cpu: ", 5))
-			cpu = atoi(line + 5);
-		if (strstr(line, "numachip_poll_timer"))
-			found = cpu;
-	}
-	if (file)
-		fclose(file);
-	return found;
-}
-
 TEST_F_TIMEOUT(hotplug, readers_leave_in_turn_and_nothing_is_lost, 600)
 {
 	struct watch watches[EMU_MAX_CHIPS][9];
@@ -68,15 +50,15 @@ TEST_F_TIMEOUT(hotplug, readers_leave_in_turn_and_nothing_is_lost, 600)
 	for (int turn = 0; turn < 2 * self->cpus; turn++) {
 		emu_set(EMU_RUNNING, 1);
 		for (int chip = 0; chip < chips; chip++) {
-			int old = chip_reader(chip), heir;
+			int old = chip_reader(chip), target;
 
 			if (old == 0)
 				continue;
 			ASSERT_EQ(0, cpu_set_online(old, false));
-			heir = chip_reader(chip);
-			EXPECT_NE(old, heir);
-			EXPECT_TRUE(list_has(chip_text(chip, "cpus"), heir));
-			EXPECT_TRUE(list_has(read_line(PMU_DIR "/cpumask"), heir));
+			target = chip_reader(chip);
+			EXPECT_NE(old, target);
+			EXPECT_TRUE(list_has(chip_text(chip, "cpus"), target));
+			EXPECT_TRUE(list_has(read_line(PMU_DIR "/cpumask"), target));
 			EXPECT_FALSE(list_has(read_line(PMU_DIR "/cpumask"), old));
 			ASSERT_EQ(0, cpu_set_online(old, true));
 		}
@@ -91,10 +73,10 @@ TEST_F_TIMEOUT(hotplug, readers_leave_in_turn_and_nothing_is_lost, 600)
 TEST_F_TIMEOUT(hotplug, the_timer_follows_the_reader, 120)
 {
 	watch_open(self->chip, CYCLES);
-	EXPECT_EQ(chip_reader(self->chip), poll_timer_cpu());
+	EXPECT_EQ(chip_reader(self->chip), poll_timers().cpu);
 	ASSERT_EQ(0, cpu_set_online(chip_reader(self->chip), false));
-	EXPECT_EQ(1, poll_timers());
-	EXPECT_EQ(chip_reader(self->chip), poll_timer_cpu());
+	EXPECT_EQ(1, poll_timers().count);
+	EXPECT_EQ(chip_reader(self->chip), poll_timers().cpu);
 }
 
 TEST_F_TIMEOUT(hotplug, other_cpus_leave_unnoticed, 120)
@@ -111,7 +93,7 @@ TEST_F_TIMEOUT(hotplug, other_cpus_leave_unnoticed, 120)
 	EXPECT_EXACT(cycles);
 }
 
-TEST_F_TIMEOUT(hotplug, multiplexed_events_move_too, 120)
+TEST_F_TIMEOUT(hotplug, multiplexed_events_migrate_too, 120)
 {
 	struct watch watches[12];
 	uint64_t before[12];
@@ -145,7 +127,7 @@ TEST_F_TIMEOUT(hotplug, a_chip_loses_its_last_cpu_and_gets_one_back, 120)
 	set_chip_online(_metadata, self->chip, false);
 	EXPECT_EQ(-1, chip_reader(self->chip));
 	EXPECT_EQ(-ENODEV, try_open(&attr, -1, cpu, -1));
-	EXPECT_EQ(0, poll_timers());
+	EXPECT_EQ(0, poll_timers().count);
 	EXPECT_EQ(0, reg_read(self->chip, REG_FILTER(0)));
 
 	ASSERT_EQ(0, cpu_set_online(cpu, true));
@@ -205,7 +187,7 @@ TEST_F_TIMEOUT(hotplug, the_last_cpu_fails_to_leave, 120)
 	emu_set(EMU_RUNNING, 0);
 
 	EXPECT_EQ(reader, chip_reader(self->chip));
-	EXPECT_EQ(reader, poll_timer_cpu());
+	EXPECT_EQ(reader, poll_timers().cpu);
 	EXPECT_EXACT(cycles);
 }
 

@@ -110,6 +110,17 @@ TEST_F_TIMEOUT(interference, the_poll_takes_counter_7_back, 600)
 	expect_recovery(_metadata, self->watches, 0x80, 61 * SECOND);
 }
 
+TEST_F(interference, a_spoiled_count_gets_every_counter_repaired_at_once)
+{
+	struct watch *other = &self->watches[5];
+
+	reg_write(0, REG_FILTER(5), 0);
+	reg_write(0, REG_LOWER(0), 0x80000000);
+	EXPECT_EXACT(self->watches[0]);
+	emu_step(0, 500000);
+	EXPECT_EXACT(*other);
+}
+
 TEST_F(interference, a_short_run_notices_as_it_ends)
 {
 	reg_write(0, REG_FILTER(4), 0x0101);

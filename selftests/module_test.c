@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Loading and unloading. */
+#include <fcntl.h>
 #include <kselftest_harness.h>
 #include <pthread.h>
 #include <stdatomic.h>
 
 #include "emulated.h"
+
+#define MUX_INTERVAL PMU_DIR "/perf_event_mux_interval_ms"
 
 FIXTURE(module)
 {};
@@ -50,23 +53,57 @@ TEST_F(module, chips_that_do_not_answer)
 	emu_set(EMU_FAULT, EMU_SOUND);
 }
 
+static int mux_timers(void)
+{
+	return queued_timers("perf_mux_hrtimer_handler").count;
+}
+
 TEST_F(module, unloading_straight_after_multiplexing)
 {
-	int before = count_lines_with("/proc/timer_list", "perf_mux_hrtimer_handler");
+	int before = mux_timers();
 	int fds[9];
 
-	ASSERT_EQ(0, write_number(3000, PMU_DIR "/perf_event_mux_interval_ms"));
+	ASSERT_EQ(0, write_number(3000, MUX_INTERVAL));
 	for (int i = 0; i < 9; i++)
 		fds[i] = watch_open(0, signal_config(i)).fd;
 	close_all(fds, 9);
-	ASSERT_LT(before, count_lines_with("/proc/timer_list", "perf_mux_hrtimer_handler"));
+	ASSERT_LT(before, mux_timers());
 
 	ASSERT_EQ(0, driver_unload());
-	EXPECT_EQ(before, count_lines_with("/proc/timer_list", "perf_mux_hrtimer_handler"));
+	EXPECT_EQ(before, mux_timers());
+}
+
+static void *unload(void *result)
+{
+	*(int *)result = driver_unload();
+	return NULL;
+}
+
+/* A write starts the core's timers. With more than one, an early write would hide a late one. */
+TEST_F_TIMEOUT(module, one_write_of_the_mux_interval_during_an_unload, 300)
+{
+	int before = mux_timers();
+
+	for (uint64_t delay = MS / 4; delay <= 32 * MS; delay *= 2) {
+		int fd = open(MUX_INTERVAL, O_WRONLY), result;
+		pthread_t thread;
+
+		ASSERT_LE(0, fd);
+		ASSERT_EQ(0, pthread_create(&thread, NULL, unload, &result));
+		sleep_ns(delay);
+		if (write(fd, "4000", 4) < 0)
+			EXPECT_EQ(ENODEV, errno);
+		pthread_join(thread, NULL);
+		close(fd);
+
+		ASSERT_EQ(0, result);
+		ASSERT_EQ(before, mux_timers());
+		ASSERT_EQ(0, driver_load());
+	}
 }
 
 static atomic_bool finished;
-static atomic_int toggles;
+static atomic_int toggles, writes;
 
 static void *toggle_cpus(void *unused)
 {
@@ -98,6 +135,64 @@ TEST_F_TIMEOUT(module, loading_while_cpus_come_and_go, 600)
 		emu_step(chip, 100 + chip);
 		EXPECT_EQ(100 + chip, event_read(cycles.fd).count);
 	}
+}
+
+static void *write_until_removed(void *fd)
+{
+	for (; pwrite(*(int *)fd, writes % 2 ? "4000" : "4001", 4, 0) > 0; writes++)
+		sched_yield();
+	return NULL;
+}
+
+/* The writer waits for hotplug, and the unload for the writer. Nothing may close that circle. */
+TEST_F_TIMEOUT(module, unloading_while_cpus_come_and_go_and_sysfs_is_written, 600)
+{
+	pthread_t toggler, writer;
+
+	ASSERT_EQ(0, pthread_create(&toggler, NULL, toggle_cpus, NULL));
+	for (int loads = 0; loads < 15 || !toggles; loads++) {
+		int fd = open(MUX_INTERVAL, O_WRONLY);
+
+		ASSERT_LE(0, fd);
+		ASSERT_EQ(0, pthread_create(&writer, NULL, write_until_removed, &fd));
+		ASSERT_EQ(0, driver_unload());
+		pthread_join(writer, NULL);
+		close(fd);
+		ASSERT_EQ(0, driver_load());
+	}
+	finished = true;
+	pthread_join(toggler, NULL);
+	EXPECT_LT(0, (int)writes);
+}
+
+TEST_F(module, counter_7_can_be_kept_for_scrubbing)
+{
+	struct perf_event_attr eighth = event_attr(signal_config(7));
+	struct watch watches[12];
+	int fds[7];
+
+	EXPECT_STREQ("8", read_line(PMU_DIR "/num_counters"));
+	ASSERT_EQ(0, driver_unload());
+	ASSERT_EQ(0, driver_load_with("keep_scrub_timer=1"));
+	EXPECT_STREQ("7", read_line(PMU_DIR "/num_counters"));
+	reg_write(0, REG_TIMER, 0x12345679);
+	reg_write(0, REG_LOWER(7), 4321);
+
+	group_open(fds, 7, 0, chip_reader(0));
+	EXPECT_EQ(-EINVAL, try_open(&eighth, -1, chip_reader(0), fds[0]));
+	/* This displaces the group, which leaves counter 7 as the only one that is stopped. */
+	eighth.pinned = 1;
+	close(event_open(&eighth, chip_reader(0), -1));
+	close_all(fds, 7);
+
+	for (int i = 0; i < 12; i++)
+		watches[i] = watch_open(0, signal_config(i));
+	sleep_ns(500 * MS);
+	for (int i = 0; i < 12; i++)
+		EXPECT_LT(0, event_read(watches[i].fd).running);
+	/* To use counter 7, the driver would have to clear both. */
+	EXPECT_EQ(0x12345679, reg_read(0, REG_TIMER));
+	EXPECT_EQ(4321, reg_read(0, REG_LOWER(7)));
 }
 
 TEST_HARNESS_MAIN

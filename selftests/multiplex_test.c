@@ -68,7 +68,7 @@ TEST_F_TIMEOUT(multiplex, all_signals_at_once, 600)
 	TH_LOG("the worst estimate is off by under %.2f%%", (worst + 1) / 100.0);
 }
 
-TEST_F_TIMEOUT(multiplex, groups_take_turns_whole, 600)
+TEST_F_TIMEOUT(multiplex, groups_are_multiplexed_whole, 600)
 {
 	uint64_t start[3][5], counts[5];
 	struct reading before[3];

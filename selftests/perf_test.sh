@@ -40,6 +40,8 @@ test_stat_multiplexes() {
 test_stat_counts_exactly() {
 	local before after
 	need_emulator
+	numachip-emu set programs 0
+	numachip-emu profile all contended
 	numachip-emu stop
 	before=$(numachip-emu truth all rem_hreq_ctag_miss | sum)
 	perf stat -a -x';' -o "$scratch/raw" -e numachip/rem_hreq_ctag_miss/ \

@@ -17,7 +17,16 @@
 #define MEMBERS 3
 #define MAX_ROUND 20000
 
+/* A group's previous read. */
+struct checkpoint {
+	bool valid;
+	unsigned int hotplugs;
+	struct reading times;
+	uint64_t counts[MEMBERS], truths[MEMBERS];
+};
+
 struct group {
+	struct checkpoint last;
 	uint64_t configs[MEMBERS];
 	/* True counts: at the last reset, at the last enable, and while enabled before it. */
 	uint64_t at_reset[MEMBERS], at_enable[MEMBERS], banked[MEMBERS];
@@ -31,7 +40,7 @@ struct group {
 static pthread_rwlock_t traffic = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 /* Odd while one of the chip's CPUs is going offline. */
 static atomic_uint hotplugs[EMU_MAX_CHIPS];
-static atomic_long remaining, exact_reads, bounded_reads, offlines, stranded;
+static atomic_long remaining, exact_reads, bounded_reads, exact_intervals, offlines, stranded;
 static int cpus_of[EMU_MAX_CHIPS][2], kinds;
 static struct perf_event_attr base_attr;
 
@@ -64,7 +73,7 @@ static void open_group(struct group *group, uint64_t *seed)
 		group->configs[i] = attr.config;
 		fd = try_open(&attr, -1, cpus_of[chip][below(seed, 2)], i ? group->fds[0] : -1);
 		if (fd < 0) {
-			/* The leader moved in the middle of the open. */
+			/* The leader migrated in the middle of the open. */
 			if ((fd != -EINVAL && fd != -ENODEV) || !hotplug_since(chip, group->opened))
 				errx(1, "open: %s", strerror(-fd));
 			close_group(group);
@@ -97,6 +106,7 @@ static void toggle_group(struct group *group)
 			group->banked[i] += truth - group->at_enable[i];
 		group->at_enable[i] = truth;
 	}
+	group->last.valid = false;
 	group->enabled = !group->enabled;
 	group->disabled = before;
 }
@@ -109,9 +119,10 @@ static void reset_group(struct group *group)
 		group->at_enable[i] = group->at_reset[i];
 		group->banked[i] = 0;
 	}
+	group->last.valid = false;
 }
 
-/* An open that stalls through a whole move is left on the old CPU, and never runs again. */
+/* An open that stalls through a whole migration is left on the old CPU, and never runs again. */
 static bool is_stranded(const struct group *group)
 {
 	uint64_t counts[MEMBERS], running;
@@ -126,9 +137,32 @@ static bool is_stranded(const struct group *group)
 	return group_read(group->fds[0], counts).running == running;
 }
 
+/* Between two reads, a multiplexed group that ran all the time or never has an exact count. */
+static void check_interval(struct group *group, const struct checkpoint *now)
+{
+	const struct checkpoint *last = &group->last;
+	uint64_t enabled = now->times.enabled - last->times.enabled;
+	uint64_t running = now->times.running - last->times.running;
+
+	if (!last->valid || hotplug_since(group->chip, last->hotplugs) || !enabled ||
+	    (running && running != enabled))
+		return;
+
+	for (int i = 0; i < group->size; i++) {
+		uint64_t gain = now->counts[i] - last->counts[i];
+		uint64_t due = running ? now->truths[i] - last->truths[i] : 0;
+
+		if (gain != due)
+			errx(1, "chip %d, config %#lx: gained %lu, not %lu, in %lu of %lu ns",
+			     group->chip, group->configs[i], gain, due, running, enabled);
+		exact_intervals += kinds > 8 && due;
+	}
+}
+
 static void check_group(struct group *group)
 {
-	uint64_t counts[MEMBERS];
+	struct checkpoint now = { .valid = true, .hotplugs = hotplugs[group->chip] };
+	uint64_t *counts = now.counts;
 	struct reading times = group_read(group->fds[0], counts);
 
 	note_waking(group);
@@ -150,9 +184,14 @@ static void check_group(struct group *group)
 			     "chip %d, config %#lx: read %lu, not %lu to %lu; %lu members of %d%s",
 			     group->chip, group->configs[i], counts[i], least, most, times.count,
 			     group->size,
-			     group->raced_with_hotplug ? ", opened during a move" : "");
+			     group->raced_with_hotplug ? ", opened during a migration" : "");
 		*(least == most ? &exact_reads : &bounded_reads) += 1;
+		now.truths[i] = truth;
 	}
+
+	now.times = times;
+	check_interval(group, &now);
+	group->last = now;
 }
 
 static void operate(struct group *group, uint64_t *seed)
@@ -218,7 +257,7 @@ static void run_round(struct __test_metadata *_metadata, int round, long operati
 
 	base_attr = event_attr(0);
 	base_attr.read_format |= PERF_FORMAT_GROUP;
-	/* Every fourth round multiplexes, and can only be held to an upper bound. */
+	/* Every fourth round multiplexes, and is exact only between some reads. */
 	kinds = round % 4 == 3 ? 12 : 8;
 	remaining = operations;
 
@@ -231,7 +270,7 @@ static void run_round(struct __test_metadata *_metadata, int round, long operati
 	for (int i = 0; i < THREADS; i++)
 		pthread_join(threads[i], NULL);
 
-	EXPECT_EQ(0, poll_timers());
+	EXPECT_EQ(0, poll_timers().count);
 	for (int chip = 0; chip < chip_count(); chip++)
 		EXPECT_EQ(0, chip_number(chip, "interference"));
 }
@@ -280,15 +319,17 @@ TEST_F_TIMEOUT(stress, random_operations_match_the_truth, 86400)
 	for (round = 0; done < operations; round++, done += each) {
 		run_round(_metadata, round, each, &seed);
 		if (round % 5 == 4)
-			TH_LOG("%ld operations so far; %ld opens missed a move", done + each,
+			TH_LOG("%ld operations so far; %ld opens missed a migration", done + each,
 			       stranded);
 	}
 
 	TH_LOG("%ld operations, %d rounds, %ld offlines; %ld counts exact, %ld within bounds", done,
 	       round, offlines, exact_reads, bounded_reads);
 	EXPECT_LT(operations / 4, (long)exact_reads);
+	TH_LOG("%ld intervals of multiplexed rounds were exact", exact_intervals);
+	EXPECT_LT(0, (long)exact_intervals);
 	EXPECT_LT(0, (long)offlines);
-	TH_LOG("%ld opens missed a move", stranded);
+	TH_LOG("%ld opens missed a migration", stranded);
 	EXPECT_GE(2 + offlines / 20, (long)stranded);
 }
 

@@ -19,9 +19,9 @@ NUMACHIP_EVENT(rem_sprb_hreq_conflict, 0x0, 0x02, 0x02,
 NUMACHIP_EVENT(rem_sprb_sprb_conflict, 0x0, 0x04, 0x04,
 	       "Probes that collided with another probe")
 NUMACHIP_EVENT(rem_sprb_aliased_read_invalidate, 0x0, 0x08, 0x08,
-	       "Aliased probes that took a modified line away")
+	       "Aliased probes, taken to be evictions, of modified lines")
 NUMACHIP_EVENT(rem_sprb_aliased_invalidate, 0x0, 0x10, 0x10,
-	       "Aliased probes that dropped a shared line")
+	       "Aliased probes, taken to be evictions, of clean lines")
 NUMACHIP_EVENT(rem_sprb_read_invalidate, 0x0, 0x20, 0x20,
 	       "Probes that took a modified line away")
 NUMACHIP_EVENT(rem_sprb_read_share, 0x0, 0x40, 0x40,
@@ -41,7 +41,7 @@ NUMACHIP_EVENT(rem_hreq_sprb_conflict, 0x1, 0x08, 0x08,
 NUMACHIP_EVENT(rem_hreq_hreq_conflict, 0x1, 0x10, 0x10,
 	       "Requests that collided with another request")
 NUMACHIP_EVENT(rem_hreq_ctag_hit, 0x1, 0x20, 0x20,
-	       "Requests served by the remote cache")
+	       "Requests served by the remote cache, probably with CPUs' write-backs")
 NUMACHIP_EVENT(rem_hreq_ctag_miss, 0x1, 0x40, 0x40,
 	       "Requests that missed the remote cache and crossed the fabric")
 NUMACHIP_EVENT(rem_hreq_started, 0x1, 0x80, 0x80,
@@ -67,9 +67,9 @@ NUMACHIP_EVENT(loc_sreq_interrupt_request, 0x2, 0x80, 0x80,
 
 /* Probes for this server's own memory */
 NUMACHIP_EVENT(loc_hprb_probe_unshared, 0x3, 0x01, 0x01,
-	       "Probes for lines that no other server holds")
+	       "Probes for unshared memory, probably outside the range that is shared")
 NUMACHIP_EVENT(loc_hprb_probe_to_shared, 0x3, 0x02, 0x02,
-	       "Probes that leave the line shared")
+	       "Probes that leave the line shared: probably any read's")
 NUMACHIP_EVENT(loc_hprb_probe_own_request, 0x3, 0x04, 0x04,
 	       "Probes caused by the chip's own requests")
 NUMACHIP_EVENT(loc_hprb_scc_request, 0x3, 0x08, 0x08,
@@ -77,7 +77,7 @@ NUMACHIP_EVENT(loc_hprb_scc_request, 0x3, 0x08, 0x08,
 NUMACHIP_EVENT(loc_hprb_scc_retry, 0x3, 0x10, 0x10,
 	       "Fabric requests that had to be sent again")
 NUMACHIP_EVENT(loc_hprb_probe_to_invalid, 0x3, 0x20, 0x20,
-	       "Probes that invalidate the line")
+	       "Probes that invalidate the line: probably any write's")
 NUMACHIP_EVENT(loc_hprb_victim_conflict, 0x3, 0x40, 0x40,
 	       "Probes that collided with a write-back")
 NUMACHIP_EVENT(loc_hprb_lock_pending, 0x3, 0x80, 0x80,
@@ -147,7 +147,7 @@ NUMACHIP_EVENT(cave_out_posted, 0x7, 0x20, 0x20,
 NUMACHIP_EVENT(cave_out_response, 0x7, 0x40, 0x40,
 	       "Replies out of the chip")
 NUMACHIP_EVENT(cave_out_probe, 0x7, 0x80, 0x80,
-	       "Coherence probes out of the chip")
+	       "Coherence probes out of the chip, probably for its CPUs' requests too")
 
 /* An unused signal is low on every clock. */
 NUMACHIP_EVENT(chip_cycles, 0x5, 0x02, 0x00,

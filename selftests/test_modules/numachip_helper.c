@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * What the NumaChip selftests cannot do from user space: offer a second
- * hardware PMU, and read an event from an NMI, as a BPF program can.
+ * hardware PMU, read an event from an NMI, as a BPF program can, and suspend
+ * the driver alone.
  */
 #include <linux/module.h>
 #include <linux/nmi.h>
 #include <linux/perf_event.h>
+#include <linux/platform_device.h>
 
 static unsigned int type, cpu;
 static unsigned long config;
@@ -18,6 +20,21 @@ static unsigned long nmis, count;
 module_param(nmis, ulong, 0444);
 module_param(count, ulong, 0444);
 MODULE_PARM_DESC(count, "What the latest NMI read");
+
+static int helper_set_suspended(const char *text, const struct kernel_param *param)
+{
+	struct device *dev = bus_find_device_by_name(&platform_bus_type, NULL, "numachip_pmu");
+	const struct dev_pm_ops *pm = dev && dev->driver ? dev->driver->pm : NULL;
+	int err = -EOPNOTSUPP;
+
+	if (pm && pm->suspend_noirq)
+		err = *text == '1' ? pm->suspend_noirq(dev) : pm->resume_noirq(dev);
+	put_device(dev);
+	return err;
+}
+
+module_param_call(suspended, helper_set_suspended, NULL, NULL, 0200);
+MODULE_PARM_DESC(suspended, "Write 1 to suspend the driver, and 0 to resume it");
 
 static struct perf_event *watched;
 

@@ -1,10 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Where kernels differ. The build tests the headers for each HAVE_ feature. */
+/*
+ * What older kernels lack. The build includes this in every file, and tests the
+ * headers for each HAVE_ feature. The driver itself is written for the newest.
+ */
 #ifndef NUMACHIP_COMPAT_H
 #define NUMACHIP_COMPAT_H
 
 #include <linux/hrtimer.h>
 #include <linux/perf_event.h>
+#include <linux/sched/isolation.h>
 
 #ifndef HAVE_HRTIMER_SETUP
 static inline void hrtimer_setup(struct hrtimer *timer,
@@ -16,24 +20,13 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 }
 
 #endif
-static inline u64 numachip_config3(const struct perf_event_attr *attr)
-{
-#ifdef PERF_ATTR_SIZE_VER8
-	return attr->config3;
-#else
-	return 0;
-#endif
-}
+#ifndef HAVE_HK_TYPE
+#define HK_TYPE_DOMAIN	HK_FLAG_DOMAIN
+#define HK_TYPE_TICK	HK_FLAG_TICK
 
-static inline void numachip_set_parent(struct pmu *pmu, struct device *parent)
-{
-#ifdef HAVE_PMU_PARENT
-	pmu->parent = parent;
 #endif
-}
-
-/* The timer by which the core multiplexes this PMU's events on @cpu. */
-static inline struct hrtimer *numachip_rotation_timer(struct pmu *pmu, int cpu)
+#ifndef HAVE_MUX_TIMER_CANCEL
+static inline struct hrtimer *numachip_mux_timer(struct pmu *pmu, int cpu)
 {
 #if defined(HAVE_PMU_CPU_CONTEXT)
 	return &per_cpu_ptr(pmu->pmu_cpu_context, cpu)->hrtimer;
@@ -48,4 +41,24 @@ static inline struct hrtimer *numachip_rotation_timer(struct pmu *pmu, int cpu)
 #endif
 }
 
+/*
+ * The core frees its multiplexing timers without cancelling them. A write to
+ * perf_event_mux_interval_ms starts them all, so that file goes first. Linux 6.1
+ * would also wait for such a writer under pmus_lock, while the writer waits for
+ * CPU hotplug and that waits for pmus_lock.
+ */
+static inline void numachip_pmu_unregister(struct pmu *pmu)
+{
+	const struct attribute interval = { .name = "perf_event_mux_interval_ms" };
+	int cpu;
+
+	sysfs_remove_file(&pmu->dev->kobj, &interval);
+	for_each_possible_cpu(cpu)
+		hrtimer_cancel(numachip_mux_timer(pmu, cpu));
+	perf_pmu_unregister(pmu);
+}
+
+#define perf_pmu_unregister numachip_pmu_unregister
+
+#endif
 #endif /* NUMACHIP_COMPAT_H */

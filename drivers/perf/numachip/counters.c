@@ -8,7 +8,6 @@
 #include <linux/io.h>
 #include <linux/sched/clock.h>
 
-#include "compat.h"
 #include "numachip.h"
 
 /* At 1 GHz, half of a counter's range lasts nine minutes. */
@@ -22,6 +21,7 @@ static DEFINE_PER_CPU(bool, numachip_in_driver);
 void numachip_lock(struct numachip_chip *chip)
 	__acquires(&chip->lock)
 {
+	lockdep_assert_irqs_disabled();
 	this_cpu_write(numachip_in_driver, true);
 	raw_spin_lock(&chip->lock);
 }
@@ -54,12 +54,14 @@ void numachip_unlock(struct numachip_chip *chip)
 
 static u32 numachip_read(struct numachip_chip *chip, unsigned int reg)
 {
-	return ioread32be(chip->regs + reg);
+	lockdep_assert_held(&chip->lock);
+	return ioread32be(numachip_regs + reg);
 }
 
 static void numachip_write(struct numachip_chip *chip, unsigned int reg, u32 value)
 {
-	iowrite32be(value, chip->regs + reg);
+	lockdep_assert_held(&chip->lock);
+	iowrite32be(value, numachip_regs + reg);
 }
 
 static u32 numachip_filter(u32 config)
@@ -120,31 +122,6 @@ static u64 numachip_counter_read_whole(struct numachip_chip *chip, int n, u32 be
 	return ((u64)upper << 32 | lower) & NUMACHIP_COUNT_MAX;
 }
 
-static void numachip_counter_update_whole(struct numachip_chip *chip, int n, u32 lower)
-{
-	u64 raw = numachip_counter_read_whole(chip, n, lower);
-
-	if (!numachip_slot_advance(&chip->slots[n], raw, local_clock())) {
-		numachip_note_interference(chip);
-		numachip_counter_zero(chip, n);
-	}
-}
-
-/* Return counter @n's total. This takes one access if the last was recent. */
-u64 numachip_counter_read(struct numachip_chip *chip, int n)
-{
-	struct numachip_slot *slot = &chip->slots[n];
-
-	if (!slot->settled) {
-		u32 lower = numachip_read(chip, NUMACHIP_COUNT_LOWER(n));
-
-		if (!numachip_slot_advance_lower(slot, lower, local_clock()))
-			numachip_counter_update_whole(chip, n, lower);
-	}
-
-	return slot->total;
-}
-
 /*
  * Nobody knows whether a full counter wraps or sticks, so never let one fill.
  * The lower half runs on while the upper is cleared, and nothing is lost.
@@ -173,17 +150,35 @@ static bool numachip_counter_is_intact(struct numachip_chip *chip, int n)
 	       !(numachip_read(chip, NUMACHIP_TIMER) & NUMACHIP_TIMER_ENABLE);
 }
 
+/* Set running counters up afresh, and drop what they counted since their last read. */
+static void numachip_restore(struct numachip_chip *chip, unsigned long counters)
+{
+	int n;
+
+	for_each_set_bit(n, &counters, NUMACHIP_COUNTERS) {
+		if (!chip->slots[n].config)
+			continue;
+		if (n == NUMACHIP_TIMER_COUNTER)
+			numachip_write(chip, NUMACHIP_TIMER, 0);
+		numachip_write(chip, NUMACHIP_FILTER(n), numachip_filter(chip->slots[n].config));
+		numachip_counter_zero(chip, n);
+	}
+}
+
 /*
  * Tools that use /dev/mem can change the registers at any time. Check every
- * running counter's select, and the rest for those in @counters. One that was
- * changed is set up again, and what it counted since its last read is dropped.
+ * running counter's select, and the rest for those in @counters.
  */
 static void numachip_audit(struct numachip_chip *chip, unsigned long counters)
 {
-	u32 changed = numachip_read(chip, NUMACHIP_SELECT) ^ chip->select;
 	unsigned long damaged = 0;
+	u32 changed;
 	int n;
 
+	if (chip->suspended)
+		return;
+
+	changed = numachip_read(chip, NUMACHIP_SELECT) ^ chip->select;
 	for (n = 0; n < NUMACHIP_COUNTERS; n++) {
 		if (!chip->slots[n].config)
 			continue;
@@ -195,15 +190,37 @@ static void numachip_audit(struct numachip_chip *chip, unsigned long counters)
 	if (changed)
 		numachip_write(chip, NUMACHIP_SELECT, chip->select);
 
-	for_each_set_bit(n, &damaged, NUMACHIP_COUNTERS) {
-		if (n == NUMACHIP_TIMER_COUNTER)
-			numachip_write(chip, NUMACHIP_TIMER, 0);
-		numachip_write(chip, NUMACHIP_FILTER(n), numachip_filter(chip->slots[n].config));
+	if (damaged) {
+		numachip_restore(chip, damaged);
+		numachip_note_interference(chip);
+	}
+}
+
+static void numachip_counter_update_whole(struct numachip_chip *chip, int n, u32 lower)
+{
+	u64 raw = numachip_counter_read_whole(chip, n, lower);
+
+	if (!numachip_slot_advance(&chip->slots[n], raw, local_clock())) {
+		numachip_note_interference(chip);
 		numachip_counter_zero(chip, n);
+		/* A tool that writes a count has probably changed the set-up too. */
+		numachip_audit(chip, NUMACHIP_ALL_COUNTERS);
+	}
+}
+
+/* Return counter @n's total. This takes one access if the last was recent. */
+u64 numachip_counter_read(struct numachip_chip *chip, int n)
+{
+	struct numachip_slot *slot = &chip->slots[n];
+
+	if (!slot->settled) {
+		u32 lower = numachip_read(chip, NUMACHIP_COUNT_LOWER(n));
+
+		if (!numachip_slot_advance_lower(slot, lower, local_clock()))
+			numachip_counter_update_whole(chip, n, lower);
 	}
 
-	if (damaged)
-		numachip_note_interference(chip);
+	return slot->total;
 }
 
 static void numachip_counter_program(struct numachip_chip *chip, int n, u32 config)
@@ -231,7 +248,7 @@ static void numachip_counter_program(struct numachip_chip *chip, int n, u32 conf
 	/* A counter that was running is known to be sound: it only needs a read. */
 	if (was_stopped)
 		numachip_counter_zero(chip, n);
-	slot->settled = was_stopped;
+	slot->settled = was_stopped || chip->suspended;
 	slot->held = false;
 	slot->committed_users = 0;
 	slot->config = config;
@@ -254,13 +271,15 @@ static void numachip_counter_settle(struct numachip_chip *chip, int n)
 {
 	numachip_counter_read(chip, n);
 	chip->slots[n].settled = true;
+	WRITE_ONCE(chip->changed_on, smp_processor_id());
 }
 
 /* Return a counter that counts @config, or -EAGAIN if all are taken. */
 int numachip_counter_get(struct numachip_chip *chip, u32 config)
 {
-	int n = numachip_slot_find(chip->slots, config, chip->taking_turns);
+	int n = numachip_slot_find(chip->slots, numachip_num_counters, config, chip->multiplexing);
 
+	lockdep_assert_held(&chip->lock);
 	if (n < 0)
 		return n;
 
@@ -274,6 +293,7 @@ int numachip_counter_get(struct numachip_chip *chip, u32 config)
 /* The counter runs on until numachip_counters_commit(). */
 void numachip_counter_put(struct numachip_chip *chip, int n)
 {
+	lockdep_assert_held(&chip->lock);
 	numachip_counter_settle(chip, n);
 	chip->slots[n].users--;
 }
@@ -290,7 +310,7 @@ static void numachip_release_unused(struct numachip_chip *chip)
 		if (slot->users < slot->committed_users)
 			__set_bit(n, &left);
 		slot->committed_users = slot->users;
-		slot->settled = false;
+		slot->settled = chip->suspended;
 	}
 
 	/* Most runs end before the next poll, and must not miss interference. */
@@ -327,7 +347,8 @@ static void numachip_unlock_and_set_timer(struct numachip_chip *chip)
 void numachip_counters_commit(struct numachip_chip *chip)
 {
 	numachip_lock(chip);
-	chip->taking_turns = chip->refused;
+	if (!READ_ONCE(chip->migrator))
+		chip->multiplexing = chip->refused;
 	chip->refused = false;
 	numachip_release_unused(chip);
 	numachip_unlock_and_set_timer(chip);
@@ -337,9 +358,10 @@ static void numachip_poll(struct numachip_chip *chip)
 {
 	int n;
 
-	if (numachip_is_counting(chip))
-		numachip_audit(chip, NUMACHIP_ALL_COUNTERS);
+	if (chip->suspended || !numachip_is_counting(chip))
+		return;
 
+	numachip_audit(chip, NUMACHIP_ALL_COUNTERS);
 	for (n = 0; n < NUMACHIP_COUNTERS; n++) {
 		if (!chip->slots[n].config)
 			continue;
@@ -362,8 +384,9 @@ static enum hrtimer_restart numachip_poll_timer(struct hrtimer *timer)
 }
 
 /* On a new reader, once the events have arrived. The old one's timer is gone. */
-void numachip_counters_take_over(struct numachip_chip *chip)
+void numachip_counters_take_over(void *data)
 {
+	struct numachip_chip *chip = data;
 	int n;
 
 	numachip_lock(chip);
@@ -372,6 +395,23 @@ void numachip_counters_take_over(struct numachip_chip *chip)
 	numachip_release_unused(chip);
 	numachip_poll(chip);
 	numachip_unlock_and_set_timer(chip);
+}
+
+/* The totals stand still during a suspend. If that resets the chip, it is no interference. */
+void numachip_counters_suspend(void *suspend)
+{
+	struct numachip_chip *chip = this_cpu_read(numachip_cpu_chip);
+
+	numachip_lock(chip);
+	if (suspend) {
+		numachip_poll(chip);
+	} else if (numachip_is_counting(chip)) {
+		numachip_write(chip, NUMACHIP_SELECT, chip->select);
+		numachip_restore(chip, NUMACHIP_ALL_COUNTERS);
+	}
+	chip->suspended = suspend;
+	numachip_release_unused(chip);
+	numachip_unlock(chip);
 }
 
 void numachip_counters_init(struct numachip_chip *chip)

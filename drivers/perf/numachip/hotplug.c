@@ -9,7 +9,9 @@
 #include <linux/cpu.h>
 #include <linux/delay.h>
 #include <linux/io.h>
+#include <linux/sched/isolation.h>
 #include <linux/slab.h>
+#include <linux/workqueue.h>
 #include <linux/xarray.h>
 
 #include "numachip.h"
@@ -21,7 +23,6 @@ struct cpumask numachip_readers;
 
 static DEFINE_XARRAY(numachip_chips);
 static struct device *numachip_parent;
-static void __iomem *numachip_regs;
 static enum cpuhp_state numachip_cpuhp_state;
 
 static void numachip_chip_release(struct device *dev)
@@ -39,7 +40,6 @@ static struct numachip_chip *numachip_chip_create(u16 id, int node)
 		return ERR_PTR(-ENOMEM);
 
 	chip->id = id;
-	chip->regs = numachip_regs;
 	chip->reader = NUMACHIP_NO_READER;
 	numachip_counters_init(chip);
 
@@ -49,8 +49,11 @@ static struct numachip_chip *numachip_chip_create(u16 id, int node)
 	chip->dev.groups = numachip_chip_groups;
 	chip->dev.release = numachip_chip_release;
 
-	err = xa_insert(&numachip_chips, id, chip, GFP_KERNEL) ?:
-	      dev_set_name(&chip->dev, "chip-%03x", id) ?: device_add(&chip->dev);
+	err = xa_insert(&numachip_chips, id, chip, GFP_KERNEL);
+	if (!err)
+		err = dev_set_name(&chip->dev, "chip-%03x", id);
+	if (!err)
+		err = device_add(&chip->dev);
 	if (err) {
 		xa_erase(&numachip_chips, id);
 		put_device(&chip->dev);
@@ -72,6 +75,54 @@ void numachip_chips_destroy(void)
 	xa_destroy(&numachip_chips);
 }
 
+static void numachip_read_id(void *id)
+{
+	*(u16 *)id = FIELD_GET(NUMACHIP_NODE_ID, ioread32be(numachip_regs + NUMACHIP_NODE_IDS));
+}
+
+/* Return @cpu's chip, or NULL if it sees none, which need not keep it offline. */
+static struct numachip_chip *numachip_identify(unsigned int cpu)
+{
+	struct numachip_chip *chip = per_cpu(numachip_cpu_chip, cpu);
+	u16 id = U16_MAX;
+
+	if (chip)
+		return chip;
+
+	smp_call_function_single(cpu, numachip_read_id, &id, true);
+	if (id > NUMACHIP_NODE_ID_MAX) {
+		dev_warn(numachip_parent, "CPU %u sees no chip (id %#x)\n", cpu, id);
+		return NULL;
+	}
+
+	chip = xa_load(&numachip_chips, id);
+	if (!chip)
+		chip = numachip_chip_create(id, cpu_to_node(cpu));
+	if (IS_ERR(chip))
+		return chip;
+
+	/* Pairs with the READ_ONCE() of whoever opens an event on this CPU. */
+	smp_store_release(per_cpu_ptr(&numachip_cpu_chip, cpu), chip);
+	return chip;
+}
+
+static bool numachip_is_housekeeping(int cpu)
+{
+	bool is;
+
+	rcu_read_lock();
+	is = housekeeping_test_cpu(cpu, HK_TYPE_DOMAIN) && housekeeping_test_cpu(cpu, HK_TYPE_TICK);
+	rcu_read_unlock();
+	return is;
+}
+
+/* Every read interrupts the reader, so an isolated CPU is the last resort. */
+static bool numachip_is_better_reader(int cpu, int other)
+{
+	return other == NUMACHIP_NO_READER ||
+	       (numachip_is_housekeeping(cpu) && !numachip_is_housekeeping(other));
+}
+
 static void numachip_set_reader(struct numachip_chip *chip, int cpu)
 {
 	if (chip->reader != NUMACHIP_NO_READER)
@@ -81,109 +132,83 @@ static void numachip_set_reader(struct numachip_chip *chip, int cpu)
 	WRITE_ONCE(chip->reader, cpu);
 }
 
-static void numachip_take_over(void *chip)
+/* Migrate a chip's events to the best of its other CPUs. This runs on its reader. */
+static long numachip_migrate(void *data)
 {
-	numachip_counters_take_over(chip);
-}
+	struct numachip_chip *chip = data;
+	int cpu, source = chip->reader, target = NUMACHIP_NO_READER;
 
-static void numachip_read_id(void *id)
-{
-	*(u16 *)id = FIELD_GET(NUMACHIP_NODE_ID, ioread32be(numachip_regs + NUMACHIP_NODE_IDS));
-}
+	for_each_online_cpu(cpu)
+		if (cpu != source && per_cpu(numachip_cpu_chip, cpu) == chip &&
+		    numachip_is_better_reader(cpu, target))
+			target = cpu;
 
-static int numachip_identify(unsigned int cpu)
-{
-	struct numachip_chip *chip;
-	u16 id;
-	int err;
+	chip->migrations++;
+	WRITE_ONCE(chip->migrator, current);
+	numachip_set_reader(chip, target);
 
-	err = smp_call_function_single(cpu, numachip_read_id, &id, true);
-	if (err)
-		return err;
+	/* Left behind, the timer could fire on a CPU of another chip. */
+	hrtimer_cancel(&chip->poll);
 
-	/* That is no reason to keep the CPU from coming online. */
-	if (id > NUMACHIP_NODE_ID_MAX) {
-		dev_warn(numachip_parent, "CPU %u sees no chip (id %#x)\n", cpu, id);
-		return 0;
+	/* With no target, the core deletes the events while this CPU still runs. */
+	if (target != NUMACHIP_NO_READER) {
+		/*
+		 * Opens that have picked the source may not be installed yet. To wait
+		 * for them, as on pmus_srcu, could deadlock: some take the hotplug lock.
+		 * One that is slower than this stays behind, and add() refuses it.
+		 */
+		msleep(NUMACHIP_OPEN_GRACE_MS);
+		perf_pmu_migrate_context(&numachip_pmu, source, target);
+		smp_call_function_single(target, numachip_counters_take_over, chip, true);
 	}
 
-	chip = xa_load(&numachip_chips, id) ?: numachip_chip_create(id, cpu_to_node(cpu));
-	if (IS_ERR(chip))
-		return PTR_ERR(chip);
-
-	/* Pairs with the READ_ONCE() of whoever opens an event on this CPU. */
-	smp_store_release(per_cpu_ptr(&numachip_cpu_chip, cpu), chip);
+	WRITE_ONCE(chip->migrator, NULL);
 	return 0;
 }
 
 static int numachip_cpu_online(unsigned int cpu)
 {
-	int err = per_cpu(numachip_cpu_chip, cpu) ? 0 : numachip_identify(cpu);
-	struct numachip_chip *chip = per_cpu(numachip_cpu_chip, cpu);
+	struct numachip_chip *chip = numachip_identify(cpu);
 
-	if (chip && chip->reader == NUMACHIP_NO_READER) {
+	if (IS_ERR_OR_NULL(chip))
+		return PTR_ERR_OR_ZERO(chip);
+
+	if (chip->reader == NUMACHIP_NO_READER) {
 		numachip_set_reader(chip, cpu);
+		chip->suspended = false;
 		/* If going offline was called off, there are still events here. */
-		smp_call_function_single(cpu, numachip_take_over, chip, true);
+		smp_call_function_single(cpu, numachip_counters_take_over, chip, true);
+	} else if (numachip_is_better_reader(cpu, chip->reader)) {
+		work_on_cpu(chip->reader, numachip_migrate, chip);
 	}
 
-	return err;
-}
-
-static int numachip_find_heir(struct numachip_chip *chip)
-{
-	int cpu;
-
-	for_each_online_cpu(cpu)
-		if (cpu != chip->reader && per_cpu(numachip_cpu_chip, cpu) == chip)
-			return cpu;
-	return NUMACHIP_NO_READER;
+	return 0;
 }
 
 static int numachip_cpu_offline(unsigned int cpu)
 {
 	struct numachip_chip *chip = per_cpu(numachip_cpu_chip, cpu);
-	int heir;
 
-	if (!chip || chip->reader != cpu)
-		return 0;
-
-	chip->moves++;
-	WRITE_ONCE(chip->mover, current);
-	heir = numachip_find_heir(chip);
-	numachip_set_reader(chip, heir);
-
-	/* Left behind, the timer could fire on a CPU of another chip. */
-	hrtimer_cancel(&chip->poll);
-
-	/* With no heir, the core deletes the events while this CPU still runs. */
-	if (heir != NUMACHIP_NO_READER) {
-		/* Nothing lets us wait for opens that chose the old reader. Most arrive. */
-		msleep(NUMACHIP_OPEN_GRACE_MS);
-		perf_pmu_migrate_context(&numachip_pmu, cpu, heir);
-		smp_call_function_single(heir, numachip_take_over, chip, true);
-	}
-
-	WRITE_ONCE(chip->mover, NULL);
+	if (chip && chip->reader == cpu)
+		numachip_migrate(chip);
 	return 0;
 }
 
 /* Even if this fails, there may be chips to destroy. */
-int numachip_hotplug_init(struct device *parent, void __iomem *regs)
+int numachip_hotplug_init(struct device *parent)
 {
+	struct numachip_chip *chip;
 	int cpu, ret;
 
 	numachip_parent = parent;
-	numachip_regs = regs;
 
-	/*
-	 * Left to the hotplug core, a failure here would be rolled back through
-	 * the offline callback, which needs the PMU to be registered.
-	 */
+	/* The hotplug callbacks may migrate events, for which the PMU must be registered. */
 	for_each_online_cpu(cpu) {
-		ret = numachip_cpu_online(cpu);
-		if (ret)
-			return ret;
+		chip = numachip_identify(cpu);
+		if (IS_ERR(chip))
+			return PTR_ERR(chip);
+		if (chip && numachip_is_better_reader(cpu, chip->reader))
+			numachip_set_reader(chip, cpu);
 	}
 
 	if (xa_empty(&numachip_chips))

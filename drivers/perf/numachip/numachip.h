@@ -17,16 +17,17 @@
 /**
  * struct numachip_chip - one server's chip
  * @dev: its directory in sysfs
- * @regs: the local alias, which reaches this chip only from its own CPUs
  * @id: its address on the fabric
  * @reader: the CPU that its events live on, or NUMACHIP_NO_READER
- * @mover: the task that is moving its events to a new reader
- * @moves: how many such moves have begun
+ * @migrator: the task that is migrating its events to a new reader
+ * @migrations: how many of those have begun
  * @lock: guards the registers and the fields below, apart from @poll. It is
  *	contended only while the reader changes.
  * @slots: its counters
- * @refused: an event found no counter since pmu_disable()
- * @taking_turns: @refused as of the last pmu_enable()
+ * @changed_on: the CPU that last gave a counter back or took one
+ * @refused: a flexible event found no counter since pmu_disable()
+ * @multiplexing: @refused as of the last pmu_enable() outside a migration
+ * @suspended: the system is asleep or nearly so, and the registers may be reset
  * @select: what the select register should hold
  * @saved_timer: what the timer register held before counter 7 was borrowed
  * @poll: reads the counters before they can overflow. It belongs to the reader.
@@ -35,15 +36,16 @@
  */
 struct numachip_chip {
 	struct device dev;
-	void __iomem *regs;
 	u16 id;
 	int reader;
-	struct task_struct *mover;
-	u64 moves;
+	struct task_struct *migrator;
+	u64 migrations;
 	raw_spinlock_t lock; /* see above */
 	struct numachip_slot slots[NUMACHIP_COUNTERS];
+	int changed_on;
 	bool refused;
-	bool taking_turns;
+	bool multiplexing;
+	bool suspended;
 	u32 select;
 	u32 saved_timer;
 	struct hrtimer poll;
@@ -58,7 +60,8 @@ void numachip_lock(struct numachip_chip *chip);
 bool numachip_lock_if_safe(struct numachip_chip *chip);
 void numachip_unlock(struct numachip_chip *chip);
 void numachip_counters_commit(struct numachip_chip *chip);
-void numachip_counters_take_over(struct numachip_chip *chip);
+void numachip_counters_take_over(void *data);
+void numachip_counters_suspend(void *suspend);
 
 /* counters.c: and these with the chip locked as well. */
 int numachip_counter_get(struct numachip_chip *chip, u32 config);
@@ -72,9 +75,13 @@ void numachip_counters_exit(struct numachip_chip *chip);
 /* hotplug.c */
 DECLARE_PER_CPU(struct numachip_chip *, numachip_cpu_chip);
 extern struct cpumask numachip_readers;
-int numachip_hotplug_init(struct device *parent, void __iomem *regs);
+int numachip_hotplug_init(struct device *parent);
 void numachip_hotplug_exit(void);
 void numachip_chips_destroy(void);
+
+/* platform.c: the local alias, at which a CPU finds its own chip; and 7 or 8. */
+extern void __iomem *numachip_regs;
+extern int numachip_num_counters;
 
 /* pmu.c */
 extern struct pmu numachip_pmu;

@@ -7,10 +7,15 @@
 #include <linux/pci.h>
 #include <linux/platform_device.h>
 
-#include "compat.h"
 #include "numachip.h"
 
+void __iomem *numachip_regs __ro_after_init;
+int numachip_num_counters __ro_after_init;
 static struct platform_device *numachip_device;
+
+static bool keep_scrub_timer;
+module_param(keep_scrub_timer, bool, 0444);
+MODULE_PARM_DESC(keep_scrub_timer, "Leave counter 7 to firmware's ECC scrubbing, and use seven");
 
 /* Other vendors have OEMN tables too, so look at every instance. */
 static bool __init numachip_acpi_has(char *signature, const char *table_id)
@@ -36,81 +41,106 @@ static bool __init numachip_is_present(void)
 				  numachip_acpi_has("OEMN", "N313NUMA"));
 }
 
-static void numachip_teardown(void *unused)
-{
-	int cpu;
-
-	cpus_read_lock();
-	numachip_hotplug_exit();
-	cpus_read_unlock();
-
-	/* These outlive the last event, and the core frees them without a look. */
-	for_each_possible_cpu(cpu)
-		hrtimer_cancel(numachip_rotation_timer(&numachip_pmu, cpu));
-
-	/* This waits for sysfs writers, which take the hotplug lock. */
-	perf_pmu_unregister(&numachip_pmu);
-	numachip_chips_destroy();
-}
-
 static int __init numachip_probe(struct platform_device *pdev)
 {
 	struct resource *res = platform_get_resource(pdev, IORESOURCE_MEM, 0);
-	struct device *dev = &pdev->dev;
-	void __iomem *regs;
-	int err;
 
 	/* The APIC driver sends IPIs through the same window, so do not claim it. */
-	regs = devm_ioremap(dev, res->start, resource_size(res));
-	if (!regs)
-		return dev_err_probe(dev, -ENOMEM, "cannot map %pR\n", res);
+	numachip_regs = devm_ioremap(&pdev->dev, res->start, resource_size(res));
+	if (!numachip_regs)
+		return dev_err_probe(&pdev->dev, -ENOMEM, "cannot map %pR\n", res);
 
-	numachip_set_parent(&numachip_pmu, dev);
-
-	/* No CPU may leave between finding the readers and registering the PMU. */
-	cpus_read_lock();
-	err = numachip_hotplug_init(dev, regs);
-	if (!err) {
-		/* Last, because events can be opened from here on. */
-		err = perf_pmu_register(&numachip_pmu, "numachip", -1);
-		if (err)
-			numachip_hotplug_exit();
-	}
-	cpus_read_unlock();
-	if (err) {
-		numachip_chips_destroy();
-		return dev_err_probe(dev, err, "cannot set up the PMU\n");
-	}
-
-	dev_info(dev, "%u chips\n", cpumask_weight(&numachip_readers));
-	return devm_add_action_or_reset(dev, numachip_teardown, NULL);
+	numachip_num_counters = keep_scrub_timer ? NUMACHIP_TIMER_COUNTER : NUMACHIP_COUNTERS;
+	return 0;
 }
+
+/* CPU hotplug is disabled around both of these, and so the readers stay as they are. */
+static int __maybe_unused numachip_suspend(struct device *dev)
+{
+	on_each_cpu_mask(&numachip_readers, numachip_counters_suspend, (void *)true, true);
+	return 0;
+}
+
+static int __maybe_unused numachip_resume(struct device *dev)
+{
+	on_each_cpu_mask(&numachip_readers, numachip_counters_suspend, (void *)false, true);
+	return 0;
+}
+
+static const struct dev_pm_ops numachip_pm_ops = {
+	SET_NOIRQ_SYSTEM_SLEEP_PM_OPS(numachip_suspend, numachip_resume)
+};
 
 static struct platform_driver numachip_driver = {
 	.driver = {
 		.name = KBUILD_MODNAME,
+		.pm = &numachip_pm_ops,
 		/* Open events pin the module, but could not prevent an unbind. */
 		.suppress_bind_attrs = true,
 	},
 };
 
+/* No CPU may leave between finding the readers and registering the PMU. */
+static int __init numachip_register(struct device *dev)
+{
+	int err;
+
+#ifdef HAVE_PMU_PARENT
+	numachip_pmu.parent = dev;
+#endif
+	cpus_read_lock();
+	err = numachip_hotplug_init(dev);
+	if (!err) {
+		err = perf_pmu_register(&numachip_pmu, "numachip", -1);
+		if (err)
+			numachip_hotplug_exit();
+	}
+	cpus_read_unlock();
+	return err;
+}
+
+static void numachip_remove_device(void)
+{
+	numachip_chips_destroy();
+	platform_driver_unregister(&numachip_driver);
+	platform_device_unregister(numachip_device);
+}
+
 static int __init numachip_init(void)
 {
 	struct resource regs = DEFINE_RES_MEM(NUMACHIP_LOCAL_BASE, NUMACHIP_LOCAL_SIZE);
+	int err;
 
 	if (!numachip_is_present())
 		return -ENODEV;
 
 	numachip_device = platform_create_bundle(&numachip_driver, numachip_probe, &regs, 1,
 						 NULL, 0);
-	return PTR_ERR_OR_ZERO(numachip_device);
+	if (IS_ERR(numachip_device))
+		return PTR_ERR(numachip_device);
+
+	/* Events can be opened from here on, so nothing that can fail may follow. */
+	err = numachip_register(&numachip_device->dev);
+	if (err) {
+		dev_err(&numachip_device->dev, "cannot set up the PMU: %d\n", err);
+		numachip_remove_device();
+		return err;
+	}
+
+	dev_info(&numachip_device->dev, "%u chips\n", cpumask_weight(&numachip_readers));
+	return 0;
 }
 module_init(numachip_init);
 
 static void __exit numachip_exit(void)
 {
-	platform_driver_unregister(&numachip_driver);
-	platform_device_unregister(numachip_device);
+	cpus_read_lock();
+	numachip_hotplug_exit();
+	cpus_read_unlock();
+
+	/* This waits for sysfs writers, which take the hotplug lock. */
+	perf_pmu_unregister(&numachip_pmu);
+	numachip_remove_device();
 }
 module_exit(numachip_exit);
 

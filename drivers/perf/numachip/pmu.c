@@ -6,7 +6,6 @@
 #include <linux/module.h>
 #include <linux/sched.h>
 
-#include "compat.h"
 #include "numachip.h"
 
 #define NUMACHIP_CONFIG_VALID	(NUMACHIP_CONFIG_SELECT | NUMACHIP_CONFIG_MASK | \
@@ -33,7 +32,7 @@ static bool numachip_group_add(struct numachip_group *group, u32 config)
 		if (group->configs[i] == config)
 			return true;
 
-	if (group->count == NUMACHIP_COUNTERS)
+	if (group->count == numachip_num_counters)
 		return false;
 	group->configs[group->count++] = config;
 	return true;
@@ -46,7 +45,7 @@ static int numachip_check_member(struct numachip_group *group, struct perf_event
 	if (event->pmu != &numachip_pmu)
 		return numachip_refuse(-EINVAL, "its group spans hardware PMUs");
 	if (!numachip_group_add(group, event->hw.config))
-		return numachip_refuse(-EINVAL, "its group needs more than eight counters");
+		return numachip_refuse(-EINVAL, "its group needs more counters than there are");
 	return 0;
 }
 
@@ -73,6 +72,19 @@ static int numachip_check_group(struct perf_event *event)
 	return numachip_check_member(&group, event);
 }
 
+static bool numachip_has_extra_config(const struct perf_event_attr *attr)
+{
+	u64 extra = attr->config1 | attr->config2;
+
+#ifdef PERF_ATTR_SIZE_VER8
+	extra |= attr->config3;
+#endif
+#ifdef PERF_ATTR_SIZE_VER9
+	extra |= attr->config4;
+#endif
+	return extra;
+}
+
 static int numachip_check_attr(struct perf_event *event)
 {
 	struct perf_event_attr *attr = &event->attr;
@@ -85,14 +97,14 @@ static int numachip_check_attr(struct perf_event *event)
 		return numachip_refuse(-EINVAL, "the chip cannot tell CPU modes apart");
 	if (attr->config & ~(u64)NUMACHIP_CONFIG_VALID)
 		return numachip_refuse(-EINVAL, "config has unknown bits");
-	if (attr->config1 || attr->config2 || numachip_config3(attr))
+	if (numachip_has_extra_config(attr))
 		return numachip_refuse(-EINVAL, "config1 and up must be zero");
 	if (!(attr->config & NUMACHIP_CONFIG_MASK))
 		return numachip_refuse(-EINVAL, "a mask of zero counts nothing");
 	return 0;
 }
 
-/* Move the event to its chip's reader. */
+/* Put the event on its chip's reader. */
 static int numachip_place_event(struct perf_event *event)
 {
 	struct numachip_chip *chip = READ_ONCE(per_cpu(numachip_cpu_chip, event->cpu));
@@ -103,7 +115,7 @@ static int numachip_place_event(struct perf_event *event)
 		return numachip_refuse(-ENODEV, "its chip has no online CPU");
 
 	if (leader != event) {
-		/* The leader may be waiting to move to a new reader. */
+		/* The leader may be waiting to migrate to a new reader. */
 		if (leader->pmu == &numachip_pmu && leader->pmu_private == chip)
 			cpu = leader->cpu;
 		if (leader->cpu != cpu)
@@ -118,6 +130,8 @@ static int numachip_place_event(struct perf_event *event)
 /* This runs before the core checks permissions, so it changes only @event. */
 static int numachip_event_init(struct perf_event *event)
 {
+	int err;
+
 	if (event->attr.type != event->pmu->type)
 		return -ENOENT;
 
@@ -125,8 +139,12 @@ static int numachip_event_init(struct perf_event *event)
 	/* The core marks an event active before add(), and an NMI can read it then. */
 	event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
 
-	return numachip_check_attr(event) ?: numachip_check_group(event) ?:
-	       numachip_place_event(event);
+	err = numachip_check_attr(event);
+	if (!err)
+		err = numachip_check_group(event);
+	if (!err)
+		err = numachip_place_event(event);
+	return err;
 }
 
 static void numachip_event_update(struct numachip_chip *chip, struct perf_event *event)
@@ -138,7 +156,8 @@ static void numachip_event_update(struct numachip_chip *chip, struct perf_event 
 		return;
 
 	total = numachip_counter_read(chip, hwc->idx);
-	local64_add(total - local64_xchg(&hwc->prev_count, total), &event->count);
+	local64_add(total - local64_read(&hwc->prev_count), &event->count);
+	local64_set(&hwc->prev_count, total);
 }
 
 static void numachip_event_read(struct perf_event *event)
@@ -157,8 +176,8 @@ static void numachip_event_start(struct perf_event *event, int flags)
 	struct numachip_chip *chip = event->pmu_private;
 
 	numachip_lock(chip);
-	numachip_event_update(chip, event);
-	local64_set(&event->hw.prev_count, numachip_counter_read(chip, event->hw.idx));
+	if (event->hw.state & PERF_HES_STOPPED)
+		local64_set(&event->hw.prev_count, numachip_counter_read(chip, event->hw.idx));
 	event->hw.state = 0;
 	numachip_unlock(chip);
 }
@@ -166,6 +185,10 @@ static void numachip_event_start(struct perf_event *event, int flags)
 static void numachip_event_stop(struct perf_event *event, int flags)
 {
 	struct numachip_chip *chip = event->pmu_private;
+
+	/* This is a sampling leader's group being throttled. Its time runs on, so count on. */
+	if (!(flags & PERF_EF_UPDATE))
+		return;
 
 	numachip_lock(chip);
 	numachip_event_update(chip, event);
@@ -198,20 +221,20 @@ static int numachip_event_add(struct perf_event *event, int flags)
 	struct hw_perf_event *hwc = &event->hw;
 	int n = -EAGAIN;
 
-	/* An open that missed a move is better not counted than cut short. */
-	if (!READ_ONCE(chip->mover) && READ_ONCE(chip->reader) != smp_processor_id())
+	/* An open that missed a migration is better not counted than cut short. */
+	if (!READ_ONCE(chip->migrator) && READ_ONCE(chip->reader) != smp_processor_id())
 		return -ENODEV;
 
 	numachip_lock(chip);
 	if (event != event->group_leader || numachip_has_room(chip, event))
 		n = numachip_counter_get(chip, hwc->config);
-	chip->refused |= n < 0;
+	chip->refused |= n < 0 && !event->group_leader->attr.pinned;
 
 	if (n >= 0) {
 		struct numachip_slot *slot = &chip->slots[n];
 
-		/* After a move, keep the old zero and so the counts of the journey. */
-		if (!(slot->held && n == hwc->idx && hwc->last_tag == chip->moves))
+		/* After a migration, keep the old baseline and so what was counted since. */
+		if (!(slot->held && n == hwc->idx && hwc->last_tag == chip->migrations))
 			local64_set(&hwc->prev_count, slot->total);
 		hwc->last_tag = 0;
 		hwc->idx = n;
@@ -221,6 +244,20 @@ static int numachip_event_add(struct perf_event *event, int flags)
 	numachip_unlock(chip);
 
 	return min(n, 0);
+}
+
+/*
+ * perf_pmu_migrate_context() leaves events on no CPU for an RCU grace period,
+ * which their times leave out. An exact count has to go on through that. One
+ * that is multiplexed is scaled by those times, and so must not.
+ *
+ * The core passes del() no reason. Only the calling task tells a migration from
+ * a user who disables the event meanwhile, and who may then reset it unseen.
+ */
+static bool numachip_counts_through_migration(struct numachip_chip *chip, struct perf_event *event)
+{
+	return in_task() && current == READ_ONCE(chip->migrator) &&
+	       (!chip->multiplexing || event->group_leader->attr.pinned);
 }
 
 static void numachip_event_del(struct perf_event *event, int flags)
@@ -233,10 +270,9 @@ static void numachip_event_del(struct perf_event *event, int flags)
 	numachip_event_update(chip, event);
 	hwc->state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
 
-	/* A move to another CPU takes a grace period. Count on through it. */
-	if (in_task() && current == READ_ONCE(chip->mover)) {
+	if (numachip_counts_through_migration(chip, event)) {
 		chip->slots[hwc->idx].held = true;
-		hwc->last_tag = chip->moves;
+		hwc->last_tag = chip->migrations;
 	}
 	numachip_unlock(chip);
 }
@@ -249,8 +285,10 @@ static void numachip_pmu_disable(struct pmu *pmu)
 static void numachip_pmu_enable(struct pmu *pmu)
 {
 	struct numachip_chip *chip = this_cpu_read(numachip_cpu_chip);
+	int cpu = smp_processor_id();
 
-	if (chip)
+	/* An open that missed a migration must not end the reader's changes for it. */
+	if (chip && (cpu == READ_ONCE(chip->reader) || cpu == READ_ONCE(chip->changed_on)))
 		numachip_counters_commit(chip);
 }
 

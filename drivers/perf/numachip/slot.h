@@ -53,17 +53,18 @@ static inline u32 numachip_canonical(u64 config)
 }
 
 /*
- * Choose a counter for @config: one that counts it already, else the first
- * that is stopped, else one that runs for nobody. The events of the last kind
- * may be about to return, and would lose a few counts. That matters more than
- * borrowing the scrub timer, unless they are @taking_turns anyway.
+ * Choose one of the first @count counters for @config: one that counts it
+ * already, else the first that is stopped, else one that runs for nobody. The
+ * events of the last kind may be about to return, and would lose a few counts.
+ * That matters more than borrowing the scrub timer, unless the core is
+ * @multiplexing them anyway.
  */
-static inline int numachip_slot_find(const struct numachip_slot *slots, u32 config,
-				     bool taking_turns)
+static inline int numachip_slot_find(const struct numachip_slot *slots, int count, u32 config,
+				     bool multiplexing)
 {
 	int n, stopped = -EAGAIN, unused = -EAGAIN;
 
-	for (n = NUMACHIP_COUNTERS - 1; n >= 0; n--) {
+	for (n = count - 1; n >= 0; n--) {
 		if (slots[n].config == config)
 			return n;
 		if (!slots[n].config)
@@ -72,7 +73,7 @@ static inline int numachip_slot_find(const struct numachip_slot *slots, u32 conf
 			unused = n;
 	}
 
-	if (stopped == NUMACHIP_TIMER_COUNTER && taking_turns && unused >= 0)
+	if (stopped == NUMACHIP_TIMER_COUNTER && multiplexing && unused >= 0)
 		return unused;
 	return stopped >= 0 ? stopped : unused;
 }

@@ -79,27 +79,28 @@ static void numachip_test_find(struct kunit *test)
 
 	/* In order, and so counter 7 last. */
 	for (n = 0; n < NUMACHIP_COUNTERS; n++) {
-		KUNIT_EXPECT_EQ(test, numachip_slot_find(slots, 0x100 + n, false), n);
+		KUNIT_EXPECT_EQ(test, numachip_slot_find(slots, 8, 0x100 + n, false), n);
 		slots[n].config = 0x100 + n;
 		slots[n].users = 1;
 	}
 
-	KUNIT_EXPECT_EQ(test, numachip_slot_find(slots, other, false), -EAGAIN);
-	KUNIT_EXPECT_EQ(test, numachip_slot_find(slots, 0x105, false), 5);
+	KUNIT_EXPECT_EQ(test, numachip_slot_find(slots, 8, other, false), -EAGAIN);
+	KUNIT_EXPECT_EQ(test, numachip_slot_find(slots, 8, 0x105, false), 5);
 
 	slots[2].users = 0;
 	slots[4].users = 0;
-	KUNIT_EXPECT_EQ(test, numachip_slot_find(slots, other, false), 2);
-	KUNIT_EXPECT_EQ(test, numachip_slot_find(slots, 0x104, false), 4);
+	KUNIT_EXPECT_EQ(test, numachip_slot_find(slots, 8, other, false), 2);
+	KUNIT_EXPECT_EQ(test, numachip_slot_find(slots, 8, 0x104, false), 4);
 
 	slots[4].config = 0;
-	KUNIT_EXPECT_EQ(test, numachip_slot_find(slots, other, false), 4);
-	KUNIT_EXPECT_EQ(test, numachip_slot_find(slots, 0x106, false), 6);
+	KUNIT_EXPECT_EQ(test, numachip_slot_find(slots, 8, other, false), 4);
+	KUNIT_EXPECT_EQ(test, numachip_slot_find(slots, 8, 0x106, false), 6);
 
 	slots[4].config = 0x104;
 	slots[7] = (struct numachip_slot){};
-	KUNIT_EXPECT_EQ(test, numachip_slot_find(slots, other, false), 7);
-	KUNIT_EXPECT_EQ(test, numachip_slot_find(slots, other, true), 2);
+	KUNIT_EXPECT_EQ(test, numachip_slot_find(slots, 8, other, false), 7);
+	KUNIT_EXPECT_EQ(test, numachip_slot_find(slots, 8, other, true), 2);
+	KUNIT_EXPECT_EQ(test, numachip_slot_find(slots, 7, other, false), 2);
 }
 
 static struct kunit_case numachip_test_cases[] = {

@@ -51,9 +51,12 @@ static ssize_t identifier_show(struct device *dev, struct device_attribute *attr
 }
 static DEVICE_ATTR_RO(identifier);
 
+static DEVICE_INT_ATTR(num_counters, 0444, numachip_num_counters);
+
 static struct attribute *numachip_pmu_attrs[] = {
 	&dev_attr_cpumask.attr,
 	&dev_attr_identifier.attr,
+	&dev_attr_num_counters.attr.attr,
 	NULL
 };
 
