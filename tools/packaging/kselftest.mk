@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-CFLAGS += -O2 -Wall -pthread $(KHDR_INCLUDES) -I../../.. -Iguest -Imodel
+CFLAGS += -O2 -Wall -pthread $(KHDR_INCLUDES) -I../../.. -Iinclude
 
 TEST_GEN_PROGS := $(patsubst %.c,%,$(wildcard *_test.c))
 TEST_PROGS := perf_test.sh

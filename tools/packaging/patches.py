@@ -21,10 +21,14 @@ import patch as perf  # noqa: E402
 DRIVER = "drivers/perf/numachip"
 SELFTESTS = "tools/testing/selftests/drivers/perf/numachip"
 SECTION = "NUMASCALE NUMACHIP PMU DRIVER"
+APIC = "arch/x86/kernel/apic/apic_numachip.c"
+CORE = "kernel/events/core.c"
+METRICS = "tools/perf/util/metricgroup.c"
 CHANGED_FILES = [
+    APIC, CORE, METRICS,
     "MAINTAINERS", "drivers/perf/Kconfig", "drivers/perf/Makefile",
     "Documentation/admin-guide/perf/index.rst", "tools/testing/selftests/Makefile",
-    "tools/perf/util/metricgroup.c", "tools/perf/pmu-events/jevents.py",
+    "tools/perf/pmu-events/jevents.py",
 ]
 
 
@@ -41,6 +45,7 @@ class Series:
     def __init__(self, kernel: Path, tree: Path) -> None:
         self.kernel, self.tree = kernel, tree
         self.maintained: list[str] = []
+        self.cancels_mux_timers = False
         for name in CHANGED_FILES:
             if not (kernel / name).is_file():
                 sys.exit(f"{kernel} is not a kernel's source tree: it has no {name}")
@@ -86,21 +91,90 @@ class Series:
                text=message)
 
 
-def compat_header(kernel: Path) -> str:
-    """compat.h with only the branches that this kernel takes."""
-    flags = output("make", "-s", "-f", f"{DRIVER}/features.mk", "-f-", f"srctree={kernel}",
+def leave_out(what: str, name: str) -> None:
+    print(f"Left out {what}: it does not fit this tree's {name}", file=sys.stderr)
+
+
+def fix_apic(series: Series) -> None:
+    message, _, diff = (TOP / "tools/packaging/linux/apic-numachip.patch").read_text().partition(
+        "\n---\n")
+    if subprocess.run(["git", "apply", "-q"], cwd=series.tree, input=diff, text=True).returncode:
+        leave_out("the fix for booting", APIC)
+    else:
+        series.commit(message)
+
+
+def cancel_mux_timers(series: Series) -> None:
+    core = (series.tree / CORE).read_text()
+    freeing = re.search(r"^static void perf_pmu_free\(.*\n(?:[^}\n].*\n|\n)*?"
+                        r"(?=\t\t\tif \(cpc->epc\.embedded\))", core, re.MULTILINE)
+    if not freeing:
+        leave_out("cancelling the core's timers", CORE)
+        return
+    series.cancels_mux_timers = True
+    if "hrtimer_cancel" in freeing[0]:
+        return
+
+    series.write(CORE, core[:freeing.end()] + "\t\t\thrtimer_cancel(&cpc->hrtimer);\n"
+                 + core[freeing.end():])
+    series.commit("""perf/core: Cancel a PMU's multiplexing timers before freeing them
+
+A multiplexing timer stays queued for up to an interval after the last
+event has gone, and a write to perf_event_mux_interval_ms starts one on
+every CPU. If the PMU is unregistered meanwhile, they are freed while
+queued, and the timer code crashes.
+
+Cancel them once the PMU's device is gone, when nothing can start them.
+""")
+
+
+def publish_pmus_last(series: Series) -> None:
+    core = (series.tree / CORE).read_text()
+    publishing = re.search(r"^\tif \(pmu_bus_running && !pmu->dev\) \{\n(?:\t\t.*\n)+\t\}\n\n"
+                           r"(?=\tpmu->cpu_pmu_context = )", core, re.MULTILINE)
+    if not publishing:
+        leave_out("adding a PMU's device last", CORE)
+        return
+
+    series.write(CORE, core.replace(publishing[0], ""))
+    series.insert(CORE, r"^\t/\*\n\t \* Now that the PMU is complete",
+                  publishing[0].replace("(pmu);\n", "(pmu);\n\n"))
+    series.commit("""perf/core: Show a PMU in sysfs only once it has its contexts
+
+perf_pmu_register() adds the device before it allocates cpu_pmu_context.
+A write to perf_event_mux_interval_ms in between follows a null pointer.
+
+Add the device after the PMU is set up.
+""")
+
+
+def copy_driver(series: Series) -> None:
+    """Its files, with only the branches that this kernel takes."""
+    flags = output("make", "-s", "-f", f"{DRIVER}/features.mk", "-f-", f"srctree={series.kernel}",
                    text="all:;@echo $(numachip-features)").split()
-    has_config3 = "config3" in (kernel / "include/uapi/linux/perf_event.h").read_text()
-    flags.append(f"-{'D' if has_config3 else 'U'}PERF_ATTR_SIZE_VER8")
-    text = output("unifdef", "-x2", *flags, f"{DRIVER}/compat.h")
-    return re.sub(r" The build tests .* feature\.", "", text)
+    abi = (series.kernel / "include/uapi/linux/perf_event.h").read_text()
+    for name, defined in (("PERF_ATTR_SIZE_VER8", "config3" in abi),
+                          ("PERF_ATTR_SIZE_VER9", "config4" in abi),
+                          ("HAVE_MUX_TIMER_CANCEL", series.cancels_mux_timers)):
+        flags.append(f"-{'D' if defined else 'U'}{name}")
+
+    for pattern in ("Kconfig", "Makefile"):
+        series.copy(f"{DRIVER}/{pattern}")
+    for source in sorted((TOP / DRIVER).glob("*.[ch]")):
+        text = output("unifdef", "-x2", *flags, source)
+        if source.name == "compat.h":
+            # A tree that needs nothing of it gets no such file.
+            if not re.search(r"^static|^#define \w+\t", text, re.MULTILINE):
+                continue
+            series.insert(f"{DRIVER}/Makefile", r"\Z",
+                          "\nccflags-y += -include $(srctree)/$(obj)/compat.h\n")
+            text = re.sub(r"(?s)/\*\n.*?\*/", "/* What this kernel lacks. */", text, count=1)
+        series.write(f"{DRIVER}/{source.name}", text)
 
 
 def add_driver(series: Series) -> None:
-    for pattern in ("*.[ch]", "Kconfig", "Makefile"):
-        series.copy(f"{DRIVER}/{pattern}")
+    copy_driver(series)
     series.copy("include/**/*.h")
-    series.write(f"{DRIVER}/compat.h", compat_header(series.kernel))
     series.insert("drivers/perf/Kconfig", r"^endmenu\s*\Z", f'source "{DRIVER}/Kconfig"\n\n')
     series.insert("drivers/perf/Makefile", r"\Z", "obj-$(CONFIG_NUMACHIP_PMU) += numachip/\n")
     series.maintain(f"{DRIVER}/", "include/linux/numachip_events.h",
@@ -135,9 +209,8 @@ def add_selftests(series: Series) -> None:
     for pattern in ("*.[ch]", "ktap.sh", "perf_test.sh"):
         series.copy(f"selftests/{pattern}", SELFTESTS)
     series.copy("selftests/test_modules/*", f"{SELFTESTS}/test_modules")
-    series.copy("tools/emulator/guest/emu.[ch]", f"{SELFTESTS}/guest")
-    for name in ("control.h", "random.h"):
-        series.copy(f"tools/emulator/model/{name}", f"{SELFTESTS}/model")
+    series.copy("tools/emulator/guest/emu.c", f"{SELFTESTS}/guest")
+    series.copy("tools/emulator/include/*.h", f"{SELFTESTS}/include")
     series.write(f"{SELFTESTS}/Makefile", (TOP / "tools/packaging/kselftest.mk").read_text())
     series.write(f"{SELFTESTS}/config", "CONFIG_NUMACHIP_PMU=m\n")
     series.write(f"{SELFTESTS}/.gitignore", "# SPDX-License-Identifier: GPL-2.0\n*_test\n")
@@ -152,8 +225,10 @@ compare counts with those of an emulated chip, and skip without one.
 
 
 def add_perf(series: Series) -> None:
-    output("git", "apply", cwd=series.tree, text=perf.metrics_fix())
-    series.commit("""perf metricgroup: Allow system metrics on CPUs with no table
+    # A perf with this function looks at system PMUs' metrics already.
+    if "int metricgroup__for_each_metric(" not in (series.tree / METRICS).read_text():
+        output("git", "apply", cwd=series.tree, text=perf.metrics_fix())
+        series.commit("""perf metricgroup: Allow system metrics on CPUs with no table
 
 "perf stat -M" gives up if the CPU has no table of metrics, as Opterons do
 not, although a system PMU may have metrics of its own. Look at those too.
@@ -176,7 +251,8 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as tree:
         series = Series(kernel, Path(tree))
-        for step in (add_driver, add_documentation, add_selftests, add_perf):
+        for step in (fix_apic, cancel_mux_timers, publish_pmus_last, add_driver,
+                     add_documentation, add_selftests, add_perf):
             step(series)
         for old in destination.glob("*.patch"):
             old.unlink()
