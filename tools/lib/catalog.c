@@ -1,143 +1,174 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The known metrics and their groups. */
-#include <stdio.h>
+/* The known metrics and their groups, by number and by name. */
 #include <stdlib.h>
 #include <string.h>
 
-#include "metric.h"
+#include "catalog.h"
 
-/* The same file that goes into perf. */
-__asm__(".pushsection .rodata\n"
-	"builtin_metrics: .incbin \"tools/perf/metrics.json\"\n"
-	".byte 0\n"
-	".popsection");
-extern const char builtin_metrics[] __attribute__((visibility("hidden")));
-
-static void truncate_catalog(struct numachip_catalog *catalog, int count)
+/* Not tolower(), which depends on the program's locale. A longer name is cut short. */
+static const char *make_key(char key[NAME_SIZE + 1], const char *name)
 {
-	while (catalog->count > count) {
-		struct numachip_metric *metric = catalog->metrics[--catalog->count];
+	int length = 0;
 
-		free(metric->name);
-		free(metric->expression);
-		free(metric->summary);
-		free(metric->description);
-		free(metric->groups);
-		free(metric->unit);
-		free(metric->formula.steps);
-		free(metric);
+	for (; name[length] && length < NAME_SIZE; length++) {
+		char c = name[length];
+
+		key[length] = (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
 	}
+	key[length] = '\0';
+	return key;
 }
 
-/* Step through "a; b", copying each group into @name. */
-static bool next_group(const char **groups, char name[NAME_SIZE])
+static json_t *look_up(const json_t *table, const char *name)
 {
-	size_t length;
+	char key[NAME_SIZE + 1];
 
-	*groups += strspn(*groups, ";, ");
-	length = strcspn(*groups, ";,");
-	snprintf(name, NAME_SIZE, "%.*s", (int)length, *groups);
-	trim(name);
-	*groups += length;
-	return length;
+	return json_object_get(table, make_key(key, name));
 }
 
-static int add_groups(struct numachip_catalog *catalog, const char *groups)
+static int enter(json_t *table, const char *name, json_t *value)
 {
-	char name[NAME_SIZE];
+	char key[NAME_SIZE + 1];
 
-	while (next_group(&groups, name)) {
-		int i = 0;
-
-		while (i < catalog->group_count && strcasecmp(catalog->groups[i], name) != 0)
-			i++;
-		if (i == MAX_METRICS)
-			return fail(E2BIG, "there are more than %d groups", MAX_METRICS);
-		if (i == catalog->group_count)
-			memcpy(catalog->groups[catalog->group_count++], name, NAME_SIZE);
-	}
-	return 0;
+	return json_object_set_new_nocheck(table, make_key(key, name), value) ? out_of_memory() : 0;
 }
 
-int catalog_add_text(struct numachip_catalog *catalog, const char *path, const char *text,
-		     size_t size)
-{
-	int count = catalog->count, group_count = catalog->group_count;
-	int result = metric_file_parse(catalog, path, text, size);
-
-	/* Only now, so that a metric can use one that comes after it. */
-	for (int i = count; i < catalog->count && !result; i++) {
-		struct numachip_metric *metric = catalog->metrics[i];
-
-		result = formula_compile(&metric->formula, metric->expression, catalog);
-		result = result ?: add_groups(catalog, metric->groups);
-		if (result) {
-			const struct numachip_metric *culprit = metric->formula.culprit ?: metric;
-
-			set_error("%s:%d: %s: %s", path, culprit->expression_line, culprit->name,
-				  numachip_error());
-		}
-	}
-
-	if (result) {
-		truncate_catalog(catalog, count);
-		catalog->group_count = group_count;
-	}
-	return result;
-}
-
-int numachip_catalog_new(struct numachip_catalog **created)
+struct numachip_catalog *catalog_create(void)
 {
 	struct numachip_catalog *catalog = calloc(1, sizeof(*catalog));
-	int result;
 
 	if (!catalog)
-		return out_of_memory();
-	result = catalog_add_text(catalog, "built-in", builtin_metrics, strlen(builtin_metrics));
-	if (result)
-		free(catalog);
-	else
-		*created = catalog;
-	return result;
-}
-
-int numachip_catalog_load(struct numachip_catalog *catalog, const char *path)
-{
-	char *text = malloc(MAX_FILE_SIZE + 1);
-	FILE *file = text ? fopen(path, "re") : NULL;
-	size_t size = file ? fread(text, 1, MAX_FILE_SIZE + 1, file) : 0;
-	int result;
-
-	if (!file || ferror(file))
-		result = fail(errno, "%s: %m", path);
-	else
-		result = catalog_add_text(catalog, path, text, size);
-
-	if (file)
-		fclose(file);
-	free(text);
-	return result;
+		return NULL;
+	catalog->metric_numbers = json_object();
+	catalog->group_names = json_object();
+	catalog->refusals = json_object();
+	if (catalog->metric_numbers && catalog->group_names && catalog->refusals)
+		return catalog;
+	numachip_catalog_free(catalog);
+	return NULL;
 }
 
 void numachip_catalog_free(struct numachip_catalog *catalog)
 {
-	if (catalog)
-		truncate_catalog(catalog, 0);
+	if (!catalog)
+		return;
+	catalog_prune(catalog, 0, 0);
+	json_decref(catalog->metric_numbers);
+	json_decref(catalog->group_names);
+	json_decref(catalog->refusals);
 	free(catalog);
 }
 
-const struct numachip_metric *catalog_find(const struct numachip_catalog *catalog, const char *name)
+int catalog_add_metric(struct numachip_catalog *catalog, struct numachip_metric *metric)
 {
-	for (int i = 0; i < catalog->count; i++)
-		if (!strcasecmp(catalog->metrics[i]->name, name))
-			return catalog->metrics[i];
-	return NULL;
+	if (catalog->count - catalog->builtin_count == MAX_USER_METRICS)
+		return fail(E2BIG, "there are more than %d metrics", MAX_USER_METRICS);
+	if (enter(catalog->metric_numbers, metric->name, json_integer(catalog->count)))
+		return out_of_memory();
+	catalog->metrics[catalog->count++] = metric;
+	return 0;
 }
 
-void suggest_metrics(struct suggestion *suggestion, const struct numachip_catalog *catalog)
+static int add_group(struct numachip_catalog *catalog, const char *name, bool reserves_name)
 {
+	const json_t *known = look_up(catalog->group_names, name);
+	char *copy;
+
+	if (known)
+		return enter(catalog->group_names, name,
+			     json_boolean(reserves_name || json_is_true(known)));
+	if (catalog->group_count == MAX_GROUPS)
+		return fail(E2BIG, "there are more than %d groups", MAX_GROUPS);
+
+	copy = strdup(name);
+	if (!copy || enter(catalog->group_names, name, json_boolean(reserves_name))) {
+		free(copy);
+		return out_of_memory();
+	}
+	catalog->groups[catalog->group_count++] = copy;
+	return 0;
+}
+
+int catalog_add_groups(struct numachip_catalog *catalog, const struct numachip_metric *metric)
+{
+	const char *groups = metric->groups;
+	char name[NAME_SIZE];
+	int result = 0;
+
+	while (!result && next_group(&groups, name))
+		result = add_group(catalog, name, !metric->is_optional);
+	return result;
+}
+
+void catalog_refuse(struct numachip_catalog *catalog, const char *name)
+{
+	enter(catalog->refusals, name, json_string_nocheck(numachip_error()));
+}
+
+void catalog_prune(struct numachip_catalog *catalog, int count, int group_count)
+{
+	char key[NAME_SIZE + 1];
+	int kept = 0;
+
+	while (catalog->group_count > group_count) {
+		char *name = catalog->groups[--catalog->group_count];
+
+		json_object_del(catalog->group_names, make_key(key, name));
+		free(name);
+	}
+
+	json_object_clear(catalog->metric_numbers);
+	for (int i = 0; i < catalog->count; i++) {
+		struct numachip_metric *metric = catalog->metrics[i];
+
+		if (i >= count || metric->error) {
+			metric_free(metric);
+			continue;
+		}
+		enter(catalog->metric_numbers, metric->name, json_integer(kept));
+		catalog->metrics[kept++] = metric;
+	}
+	catalog->count = kept;
+}
+
+struct numachip_metric *catalog_find(const struct numachip_catalog *catalog, const char *name)
+{
+	const json_t *number = look_up(catalog->metric_numbers, name);
+
+	return number ? catalog->metrics[json_integer_value(number)] : NULL;
+}
+
+bool catalog_reserves_group(const struct numachip_catalog *catalog, const char *name)
+{
+	const json_t *known = look_up(catalog->group_names, name);
+
+	return json_is_true(known);
+}
+
+int catalog_fail_unknown(const struct numachip_catalog *catalog, const char *kind,
+			 struct suggestion *suggestion)
+{
+	const json_t *refusal = look_up(catalog->refusals, suggestion->typed);
+
+	if (refusal)
+		return fail(EINVAL, "%s", json_string_value(refusal));
 	for (int i = 0; i < catalog->count; i++)
 		suggest(suggestion, catalog->metrics[i]->name);
+	return fail_unknown(kind, suggestion);
+}
+
+int numachip_catalog_metric_count(const struct numachip_catalog *catalog)
+{
+	return catalog->count;
+}
+
+int numachip_catalog_find_metric(const struct numachip_catalog *catalog, const char *name)
+{
+	const json_t *number = look_up(catalog->metric_numbers, name);
+
+	if (!number)
+		return catalog_fail_unknown(catalog, "metric", &(struct suggestion){ name });
+	return (int)json_integer_value(number);
 }
 
 const struct numachip_metric *numachip_catalog_metric(const struct numachip_catalog *catalog,
@@ -149,45 +180,4 @@ const struct numachip_metric *numachip_catalog_metric(const struct numachip_cata
 const char *numachip_catalog_group(const struct numachip_catalog *catalog, int group)
 {
 	return group >= 0 && group < catalog->group_count ? catalog->groups[group] : NULL;
-}
-
-int numachip_metric_in_group(const struct numachip_metric *metric, const char *group)
-{
-	const char *groups = metric->groups;
-	char name[NAME_SIZE];
-
-	while (next_group(&groups, name))
-		if (!strcasecmp(name, group))
-			return 1;
-	return 0;
-}
-
-const char *numachip_metric_name(const struct numachip_metric *metric)
-{
-	return metric->name;
-}
-
-const char *numachip_metric_expression(const struct numachip_metric *metric)
-{
-	return metric->expression;
-}
-
-const char *numachip_metric_summary(const struct numachip_metric *metric)
-{
-	return metric->summary;
-}
-
-const char *numachip_metric_description(const struct numachip_metric *metric)
-{
-	return metric->description;
-}
-
-double numachip_metric_scale(const struct numachip_metric *metric)
-{
-	return metric->scale;
-}
-
-const char *numachip_metric_unit(const struct numachip_metric *metric)
-{
-	return metric->unit;
 }

@@ -1,184 +1,187 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Opening and reading a set's groups. */
-#include <linux/perf_event.h>
+/* Starting, pausing and stopping a set. */
 #include <stdlib.h>
-#include <string.h>
-#include <sys/ioctl.h>
-#include <sys/syscall.h>
-#include <time.h>
-#include <unistd.h>
 
+#include "../common/clock.h"
+#include "machine.h"
 #include "set.h"
 
-#define OPEN_ATTEMPTS 3
-
-static uint64_t now_ns(void)
+/* Do @action on each chip in turn, with only that chip locked, and return the first error. */
+static int on_each_chip(struct numachip_set *set, int (*action)(struct chip *chip))
 {
-	struct timespec now;
+	int first_error = 0;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000000000ULL + now.tv_nsec;
+	for (int i = 0; i < set->capacity; i++) {
+		int result;
+
+		if (!set->chips[i])
+			continue;
+		pthread_mutex_lock(&set->chips[i]->lock);
+		result = action(set->chips[i]);
+		pthread_mutex_unlock(&set->chips[i]->lock);
+		if (!first_error)
+			first_error = result;
+	}
+	return first_error;
 }
 
-static int explain_refusal(int error, int chip)
+static int open_unless_lost(struct chip *chip)
 {
-	char level[16];
+	int result = chip_open(chip);
 
-	if (error == EMFILE)
-		return fail(error, "each event on each chip takes a file descriptor, and there are"
-				   " too few; raise the limit with ulimit -n");
-	if (error != EACCES && error != EPERM)
-		return fail(error, "cannot open an event on chip %d: %s", chip, strerror(error));
-
-	read_text(level, sizeof(level), "/proc/sys/kernel/perf_event_paranoid");
-	if (atoi(level) <= 0)
-		return fail(error, "a seccomp filter or a security module forbids perf_event_open");
-	return fail(error,
-		    "no permission to count: kernel.perf_event_paranoid is %s, which asks for %s;"
-		    " use sudo, or as root run: sysctl kernel.perf_event_paranoid=0",
-		    level, atoi(level) > 2 ? "CAP_SYS_ADMIN" : "CAP_PERFMON");
+	return result == -ENODEV ? 0 : result;
 }
 
-static void close_group(struct open_group *group)
+static int read_for_the_last_time(struct chip *chip)
 {
-	while (group->size)
-		close(group->fds[--group->size]);
+	int result = chip_update(chip);
+
+	chip->state = CHIP_PAUSED;
+	return result;
 }
 
-static int open_member(struct open_group *group, unsigned int type, uint64_t config, int cpu)
+static int release(struct chip *chip)
 {
-	struct perf_event_attr attr = {
-		.size = sizeof(attr),
-		.type = type,
-		.config = config,
-		.disabled = !group->size,
-		.read_format = PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED |
-			       PERF_FORMAT_TOTAL_TIME_RUNNING,
-	};
-	long fd = syscall(SYS_perf_event_open, &attr, -1, cpu, group->size ? group->fds[0] : -1,
-			  PERF_FLAG_FD_CLOEXEC);
-
-	if (fd < 0)
-		return errno;
-	group->fds[group->size++] = (int)fd;
+	chip_close(chip);
 	return 0;
 }
 
-/* A chip with no online CPU is left closed, and shows as not counted. */
-static int open_group(const struct numachip_set *set, int chip, const struct event_group *events,
-		      struct open_group *group)
+static void enter_state(struct numachip_set *set, enum set_state state)
 {
-	int error = 0;
-
-	/* An open fails if the reader goes offline in the middle of it. */
-	for (int attempt = 0; attempt < OPEN_ATTEMPTS; attempt++) {
-		int cpu = numachip_chip_reader(set->machine, chip);
-
-		if (cpu < 0)
-			return cpu == -ENODEV ? 0 :
-			       cpu == -EMFILE ? explain_refusal(EMFILE, chip) :
-						cpu;
-
-		error = 0;
-		for (int i = 0; i < events->size && !error; i++)
-			error = open_member(group, machine_pmu_type(set->machine),
-					    events->events[i].config, cpu);
-		/* When a chip loses its last CPU, groups fall apart. That takes two to see. */
-		if (!error && group->size == 1)
-			error = open_member(group, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY, cpu);
-		if (!error)
-			return 0;
-		close_group(group);
-	}
-	return explain_refusal(error, chip);
+	pthread_mutex_lock(&set->lock);
+	set->earlier_ns = set->read_ns = set_elapsed_ns(set);
+	set->resumed_ns = now_ns();
+	set->state = state;
+	pthread_mutex_unlock(&set->lock);
 }
 
-static int open_groups(struct numachip_set *set)
+static enum set_state state_of(struct numachip_set *set)
 {
-	int groups = set->plan.group_count, opened = 0;
+	enum set_state state;
 
-	for (int i = 0; i < set_tallies(set); i++) {
-		int chip = i / groups, result = 0;
+	pthread_mutex_lock(&set->lock);
+	state = set->state;
+	pthread_mutex_unlock(&set->lock);
+	return state;
+}
 
-		if (set->has_chip[chip])
-			result =
-				open_group(set, chip, &set->plan.groups[i % groups], &set->open[i]);
-		if (result)
-			return result;
-		opened += set->open[i].size;
+static bool has_open_chip(const struct numachip_set *set)
+{
+	for (int i = 0; i < set->capacity; i++)
+		if (set->chips[i] && set->chips[i]->groups[0].size)
+			return true;
+	return false;
+}
+
+/* Opening is slow, so it is all done first, and the chips start close together. */
+static int begin_counting(struct numachip_set *set, bool needs_a_chip)
+{
+	int result = on_each_chip(set, open_unless_lost);
+
+	/* The message is that of the last chip with no online CPU. */
+	if (!result && needs_a_chip && !has_open_chip(set))
+		result = -ENODEV;
+	if (!result)
+		result = on_each_chip(set, chip_enable);
+
+	if (result)
+		on_each_chip(set, release);
+	else
+		enter_state(set, SET_COUNTING);
+	return result;
+}
+
+/* Closing is slow too, so all chips are read first. */
+static int end_counting(struct numachip_set *set, enum set_state state)
+{
+	int result;
+
+	enter_state(set, state);
+	result = on_each_chip(set, read_for_the_last_time);
+	on_each_chip(set, release);
+	return result;
+}
+
+static void free_chips(struct numachip_set *set)
+{
+	for (int i = 0; set->chips && i < set->capacity; i++)
+		chip_free(set->chips[i]);
+	free(set->chips);
+	set->chips = NULL;
+}
+
+static int make_chips(struct numachip_set *set)
+{
+	set->chips = calloc(set->capacity, sizeof(void *));
+	if (!set->chips)
+		return out_of_memory();
+
+	for (int i = 0; i < set->capacity; i++) {
+		if (!set->is_chosen[i] || machine_import(set->setup.machine))
+			continue;
+		set->chips[i] = chip_new(&set->setup, i);
+		if (!set->chips[i])
+			return out_of_memory();
 	}
-	/* The message is that of the last chip with no reader. */
-	return opened ? 0 : -ENODEV;
+	return 0;
 }
 
 int numachip_set_start(struct numachip_set *set)
 {
 	int result;
 
-	if (set->open)
+	if (set->chips)
 		return fail(EBUSY, "the set has been started before");
-	if (!set->plan.group_count)
+	if (!set->setup.plan.event_count)
 		return fail(EINVAL, "the set has nothing to count");
-	set->open = calloc(set_tallies(set), sizeof(*set->open));
-	if (!set->open)
-		return out_of_memory();
+	if (set->setup.is_pinned && set->setup.plan.group_count > 1)
+		return fail(E2BIG,
+			    "pinned events must fit the %d counters at once, and these %d do"
+			    " not; ask for fewer",
+			    set->setup.plan.counters, set->setup.plan.event_count);
 
-	result = open_groups(set);
-	set->start_ns = now_ns();
-	for (int i = 0; i < set_tallies(set) && !result; i++)
-		if (set->open[i].size && ioctl(set->open[i].fds[0], PERF_EVENT_IOC_ENABLE, 0))
-			result = fail(errno, "cannot start counting: %m");
-
-	if (result) {
-		numachip_set_stop(set);
-		free(set->open);
-		set->open = NULL;
-	}
-	set->stopped = false;
+	result = make_chips(set);
+	if (!result)
+		result = begin_counting(set, !machine_import(set->setup.machine));
+	if (result)
+		free_chips(set);
+	else
+		fork_watch(set);
 	return result;
+}
+
+int numachip_set_pause(struct numachip_set *set)
+{
+	if (state_of(set) != SET_COUNTING)
+		return fail(EINVAL, "the set is not counting");
+
+	/* Events that are only disabled would be enabled again by a migration. */
+	return end_counting(set, SET_PAUSED);
+}
+
+int numachip_set_resume(struct numachip_set *set)
+{
+	if (state_of(set) != SET_PAUSED)
+		return fail(EINVAL, "the set is not paused");
+	return begin_counting(set, false);
 }
 
 void numachip_set_stop(struct numachip_set *set)
 {
-	pthread_mutex_lock(&set->lock);
-	for (int i = 0; set->open && i < set_tallies(set); i++)
-		close_group(&set->open[i]);
-	set->stopped = true;
-	pthread_mutex_unlock(&set->lock);
+	if (!set->chips)
+		return;
+	end_counting(set, SET_STOPPED);
+	regions_report_open(set);
 }
 
-/* A group that is lost keeps its counts, and its coverage falls as time goes on. */
-static int read_group(struct open_group *group, uint64_t ns, struct tally *tally)
+void numachip_set_free(struct numachip_set *set)
 {
-	struct {
-		uint64_t members;
-		struct tally tally;
-	} data = { 0 };
-
-	if (group->size && read(group->fds[0], &data, sizeof(data)) < 0)
-		return fail(errno, "cannot read the counters: %m");
-
-	if (group->size && data.members == (uint64_t)group->size) {
-		group->latest = data.tally;
-		group->latest_ns = ns;
-	}
-	*tally = group->latest;
-	tally->enabled += ns - group->latest_ns;
-	return 0;
-}
-
-int numachip_sample_read(struct numachip_sample *sample)
-{
-	struct numachip_set *set = sample->set;
-	int result = 0;
-
-	pthread_mutex_lock(&set->lock);
-	if (set->stopped)
-		result = fail(EINVAL, "the set has been stopped");
-	else
-		sample->ns = now_ns() - set->start_ns;
-	for (int i = 0; i < set_tallies(set) && !result; i++)
-		result = read_group(&set->open[i], sample->ns, &sample->tallies[i]);
-	pthread_mutex_unlock(&set->lock);
-	return result;
+	if (!set)
+		return;
+	regions_report_open(set);
+	regions_free(set);
+	if (set->chips)
+		fork_unwatch(set);
+	free_chips(set);
+	free(set);
 }

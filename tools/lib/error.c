@@ -3,7 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "internal.h"
+#include "../common/text.h"
+#include "error.h"
 
 static __thread char message[1024];
 
@@ -17,14 +18,15 @@ void set_error(const char *format, ...)
 	va_start(args, format);
 	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
+	replace_controls(text, '?');
 	memcpy(message, text, strlen(text) + 1);
 	errno = saved_errno;
 }
 
 int fail_unknown(const char *kind, const struct suggestion *suggestion)
 {
-	return fail(ENOENT, "no %s '%.80s'; the nearest is '%s'", kind, suggestion->typed,
-		    suggestion->nearest);
+	return fail(ENOENT, "no %s '%.80s'; %s", kind, suggestion->typed,
+		    advise(suggestion, "", "see: numachip list").text);
 }
 
 const char *numachip_error(void)

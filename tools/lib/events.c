@@ -5,7 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "internal.h"
+#include "../common/text.h"
+#include "events.h"
 
 #define NUMACHIP_EVENT(name, select, mask, compare, description) \
 	{ #name, description, NUMACHIP_CONFIG(select, mask, compare) },
@@ -39,6 +40,30 @@ const char *numachip_event_description(int event)
 	return event >= 0 && event < NAMED_EVENTS ? named[event].description : NULL;
 }
 
+int numachip_event_count(void)
+{
+	return NAMED_EVENTS;
+}
+
+static int find_named(const char *name)
+{
+	for (int i = 0; i < NAMED_EVENTS; i++)
+		if (!strcasecmp(name, named[i].name))
+			return i;
+	return -1;
+}
+
+int numachip_event_find(const char *name)
+{
+	struct suggestion suggestion = { name };
+	int event = find_named(name);
+
+	if (event >= 0)
+		return event;
+	suggest_events(&suggestion);
+	return fail_unknown("event", &suggestion);
+}
+
 void suggest_events(struct suggestion *suggestion)
 {
 	for (int i = 0; i < NAMED_EVENTS; i++)
@@ -64,6 +89,7 @@ static int parse_term(char *term, uint64_t *config, uint64_t *given)
 	char *value = term;
 	const char *name = trim(strsep(&value, "="));
 	struct suggestion suggestion = { name };
+	int event;
 
 	for (size_t i = 0; i < sizeof(terms) / sizeof(*terms); i++) {
 		if (value)
@@ -80,17 +106,14 @@ static int parse_term(char *term, uint64_t *config, uint64_t *given)
 	if (value)
 		return fail_unknown("term", &suggestion);
 
-	for (int i = 0; i < NAMED_EVENTS; i++) {
-		if (strcasecmp(name, named[i].name) != 0)
-			continue;
-		if (*given & ~(uint64_t)NUMACHIP_CONFIG_INV)
-			return fail(EINVAL, "only inv can be added to the name '%s'", name);
-		*given |= NUMACHIP_CONFIG_SELECT | NUMACHIP_CONFIG_MASK | NUMACHIP_CONFIG_COMPARE;
-		*config |= named[i].config;
-		return 0;
-	}
-	suggest_events(&suggestion);
-	return fail_unknown("event", &suggestion);
+	event = numachip_event_find(name);
+	if (event < 0)
+		return event;
+	if (*given & ~(uint64_t)NUMACHIP_CONFIG_INV)
+		return fail(EINVAL, "only inv can be added to the name '%s'", name);
+	*given |= NUMACHIP_CONFIG_SELECT | NUMACHIP_CONFIG_MASK | NUMACHIP_CONFIG_COMPARE;
+	*config |= named[event].config;
+	return 0;
 }
 
 /* One name for each config, however it was typed, in a form that parses again. */
@@ -149,6 +172,11 @@ int numachip_event_parse(const char *text, uint64_t *config)
 	if (!result)
 		*config = event.config;
 	return result;
+}
+
+bool event_is_named(const char *name)
+{
+	return find_named(name) >= 0;
 }
 
 int event_group_find(const struct event_group *group, uint64_t config)

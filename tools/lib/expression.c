@@ -1,40 +1,71 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The part of perf's metric expressions that makes sense for one PMU. */
+/*
+ * Compiling the part of perf's metric expressions that makes sense for one PMU. Each function
+ * that parses returns whether it could, and otherwise leaves the errno in the parser.
+ */
 #include <ctype.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
-#include "metric.h"
+#include "../common/text.h"
+#include "catalog.h"
 
-enum {
-	NUMBER = '0',
-	INPUT = 'e',
-	DURATION = 't',
-	NEGATE = 'n',
-	MINIMUM = 'm',
-	MAXIMUM = 'M',
-	CHOOSE = '?',
-};
+#define MAX_NESTING 32
 
 struct parser {
 	const char *at;
-	int depth;
-	struct formula *formula;
 	const struct numachip_catalog *catalog;
+	struct formula formula;
+	/* How deep the metrics that use this one have nested already, and how deep it has. */
+	int outer_depth, depth;
+	int error;
 	const struct numachip_metric *culprit;
+	/* The error is a limit that it might have kept on its own. */
+	bool is_too_deep;
+	bool is_optional;
 };
 
-static int parse_expression(struct parser *parser);
+static int compile(struct numachip_metric *metric, struct parser *parser);
+static bool parse_expression(struct parser *parser);
 
-static int emit(struct parser *parser, char operation, double operand)
+static bool succeeds(struct parser *parser, int result)
 {
-	struct formula *formula = parser->formula;
+	parser->error = result;
+	return !result;
+}
+
+#define reject(parser, error, ...) succeeds(parser, fail(error, __VA_ARGS__))
+
+static bool emit(struct parser *parser, enum operation operation, double operand)
+{
+	struct formula *formula = &parser->formula;
 
 	if (formula->length == MAX_STEPS)
-		return fail(E2BIG, "the expression has more than %d parts", MAX_STEPS);
+		return reject(parser, E2BIG, "the expression has more than %d parts", MAX_STEPS);
 	formula->steps[formula->length++] = (struct step){ operation, operand };
-	return 0;
+	return true;
+}
+
+/* Emit an operation whose operand is an event. */
+static bool emit_on(struct parser *parser, enum operation operation, const struct event *event)
+{
+	int index = event_group_add(&parser->formula.events, event);
+
+	if (index < 0)
+		return reject(parser, E2BIG,
+			      "it needs more than eight events, which no chip counts at once");
+	return emit(parser, operation, index);
+}
+
+static bool nest(struct parser *parser, int levels)
+{
+	parser->formula.nesting = MAX(parser->formula.nesting, parser->depth + levels);
+	parser->is_too_deep = parser->outer_depth + parser->depth + levels > MAX_NESTING;
+	if (parser->is_too_deep)
+		return reject(parser, E2BIG, "it nests more than %d deep, or refers to itself",
+			      MAX_NESTING);
+	return true;
 }
 
 static bool is_name_character(char c)
@@ -61,87 +92,148 @@ static bool accept(struct parser *parser, const char *token)
 	return true;
 }
 
-static int unexpected(struct parser *parser, const char *wanted)
+static bool unsupported(struct parser *parser, const char *kind, const char *name, size_t length)
 {
-	if (!peek(parser))
-		return fail(EINVAL, "expected %s at the end of the expression", wanted);
-	return fail(EINVAL, "expected %s at '%.24s'", wanted, parser->at);
+	return reject(parser, ENOTSUP, "perf's %s '%.*s' is not supported", kind, (int)length,
+		      name);
 }
 
-static int expect(struct parser *parser, const char *token)
+static bool unexpected(struct parser *parser, const char *wanted)
+{
+	char next = peek(parser);
+
+	if (!next)
+		return reject(parser, EINVAL, "expected %s at the end of the expression", wanted);
+	if (strchr("%&|^", next))
+		return unsupported(parser, "operator", parser->at, 1);
+	if (next == ':')
+		return unsupported(parser, "event modifier", parser->at, strnlen(parser->at, 2));
+	return reject(parser, EINVAL, "expected %s at '%.24s'", wanted, parser->at);
+}
+
+static bool expect(struct parser *parser, const char *token)
 {
 	const char quoted[] = { '\'', *token, '\'', '\0' };
 
-	return accept(parser, token) ? 0 : unexpected(parser, token[1] ? token : quoted);
+	return accept(parser, token) || unexpected(parser, token[1] ? token : quoted);
 }
 
-static int parse_whole(struct parser *parser, const char *text)
+static void take_name(struct parser *parser, char name[NAME_SIZE + 1])
 {
-	const char *resume = parser->at;
-	int result;
+	size_t length = 0;
 
-	parser->at = text;
-	result = parse_expression(parser);
-	if (!result && peek(parser))
-		result = unexpected(parser, "an operator");
-	parser->at = resume;
-	return result;
-}
-
-static int emit_event(struct parser *parser, const struct event *event)
-{
-	int input = event_group_add(&parser->formula->inputs, event);
-
-	if (input < 0)
-		return fail(E2BIG, "it needs more than eight events, which no chip counts at once");
-	return emit(parser, INPUT, input);
+	while (is_name_character(*parser->at) && length < NAME_SIZE)
+		name[length++] = *parser->at++;
+	name[length] = '\0';
 }
 
 /* The rest of numachip@name@, or of numachip@select\=1\,mask\=2@. */
-static int parse_terms(struct parser *parser)
+static bool parse_terms(struct parser *parser, struct event *event)
 {
 	char terms[2 * NAME_SIZE];
-	struct event event;
 	size_t length = 0;
 
 	for (; *parser->at && *parser->at != '@' && length < sizeof(terms) - 1; parser->at++)
 		if (*parser->at != '\\')
 			terms[length++] = *parser->at;
 	terms[length] = '\0';
-	return expect(parser, "@") ?: event_parse(terms, &event) ?: emit_event(parser, &event);
+	return expect(parser, "@") && succeeds(parser, event_parse(terms, event));
 }
 
-static int parse_name(struct parser *parser)
+/* The rest of source_count(event). */
+static bool parse_source_count(struct parser *parser)
 {
-	const struct numachip_metric *metric;
+	char name[NAME_SIZE + 1];
+	struct event event;
+	bool has_event;
+
+	if (accept(parser, "numachip@")) {
+		has_event = parse_terms(parser, &event);
+	} else {
+		take_name(parser, name);
+		has_event = succeeds(parser, event_parse(name, &event));
+	}
+	return has_event && expect(parser, ")") && emit_on(parser, OP_SOURCE_COUNT, &event);
+}
+
+static bool copy_steps(struct parser *parser, const struct formula *used)
+{
+	for (int i = 0; i < used->length; i++) {
+		const struct step *step = &used->steps[i];
+		bool copied;
+
+		if (step->operation == OP_EVENT || step->operation == OP_SOURCE_COUNT)
+			copied = emit_on(parser, step->operation,
+					 &used->events.events[(int)step->operand]);
+		else
+			copied = emit(parser, step->operation, step->operand);
+		if (!copied)
+			return false;
+	}
+	return true;
+}
+
+static bool use_metric(struct parser *parser, struct numachip_metric *metric)
+{
+	struct parser inner = {
+		.catalog = parser->catalog,
+		.outer_depth = parser->outer_depth + parser->depth,
+	};
+
+	if (succeeds(parser, compile(metric, &inner)))
+		return nest(parser, metric->formula.nesting) &&
+		       copy_steps(parser, &metric->formula);
+
+	parser->is_too_deep = inner.is_too_deep;
+	if (!inner.is_too_deep)
+		parser->culprit = metric->culprit;
+	return false;
+}
+
+static bool parse_name(struct parser *parser)
+{
 	char name[NAME_SIZE + 1];
 	struct suggestion suggestion = { name };
+	struct numachip_metric *metric;
 	struct event event;
-	size_t length = 0;
 
-	while (is_name_character(*parser->at) && length < NAME_SIZE)
-		name[length++] = *parser->at++;
-	name[length] = '\0';
+	take_name(parser, name);
+	if (*parser->at == '@')
+		return reject(parser, ENOTSUP, "events of the PMU '%s' are not supported", name);
+	if (!strcasecmp(name, "source_count") && accept(parser, "("))
+		return parse_source_count(parser);
 
-	if (!event_parse(name, &event))
-		return emit_event(parser, &event);
 	metric = catalog_find(parser->catalog, name);
-	if (metric) {
-		int result = parse_whole(parser, metric->expression);
+	if (metric)
+		return use_metric(parser, metric);
+	if (!event_parse(name, &event))
+		return emit_on(parser, OP_EVENT, &event);
 
-		/* Limits are the outer metric's fault; anything else is this one's. */
-		if (result && result != -E2BIG && !parser->culprit)
-			parser->culprit = metric;
-		return result;
-	}
-
+	if (peek(parser) == '(')
+		return unsupported(parser, "function", name, strlen(name));
+	if (!strcasecmp(name, "user_time") || !strcasecmp(name, "system_time"))
+		return unsupported(parser, "event", name, strlen(name));
 	suggest_events(&suggestion);
-	suggest_metrics(&suggestion, parser->catalog);
 	suggest(&suggestion, "duration_time");
-	return fail_unknown("event or metric", &suggestion);
+	/* A file can have many such faults, and to search all metrics for each would be slow. */
+	if (parser->is_optional)
+		return succeeds(parser, fail_unknown("event or metric", &suggestion));
+	return succeeds(parser,
+			catalog_fail_unknown(parser->catalog, "event or metric", &suggestion));
 }
 
-static int parse_number(struct parser *parser)
+static bool parse_literal(struct parser *parser)
+{
+	size_t length = 1;
+
+	if (accept(parser, "#num_chips"))
+		return emit(parser, OP_NUM_CHIPS, 0);
+	while (is_name_character(parser->at[length]))
+		length++;
+	return unsupported(parser, "literal", parser->at, length);
+}
+
+static bool parse_number(struct parser *parser)
 {
 	double value;
 	size_t length = parse_decimal(parser->at, &value);
@@ -149,36 +241,35 @@ static int parse_number(struct parser *parser)
 	if (!length)
 		return unexpected(parser, "a number");
 	parser->at += length;
-	return emit(parser, NUMBER, value);
+	return emit(parser, OP_NUMBER, value);
 }
 
-static int parse_call(struct parser *parser, char operation)
+static bool parse_call(struct parser *parser, enum operation operation)
 {
-	int result = expect(parser, "(") ?: parse_expression(parser) ?: expect(parser, ",");
-
-	return result				?:
-		       parse_expression(parser) ?:
-		       expect(parser, ")")	?:
-						  emit(parser, operation, 0);
+	return expect(parser, "(") && parse_expression(parser) && expect(parser, ",") &&
+	       parse_expression(parser) && expect(parser, ")") && emit(parser, operation, 0);
 }
 
-static int parse_operand(struct parser *parser)
+static bool parse_operand(struct parser *parser)
 {
 	char next = peek(parser);
+	struct event event;
 
 	if (accept(parser, "("))
-		return parse_expression(parser) ?: expect(parser, ")");
+		return parse_expression(parser) && expect(parser, ")");
 	if (accept(parser, "min"))
-		return parse_call(parser, MINIMUM);
+		return parse_call(parser, OP_MINIMUM);
 	if (accept(parser, "max"))
-		return parse_call(parser, MAXIMUM);
-	/* In perf, nothing over nothing is 0 here. For us it is always n/a. */
+		return parse_call(parser, OP_MAXIMUM);
+	/* Where perf gives 0 for a division by zero, this gives n/a. */
 	if (accept(parser, "d_ratio"))
-		return parse_call(parser, '/');
+		return parse_call(parser, OP_DIVIDE);
 	if (accept(parser, "duration_time"))
-		return emit(parser, DURATION, 0);
+		return emit(parser, OP_DURATION, 0);
 	if (accept(parser, "numachip@"))
-		return parse_terms(parser);
+		return parse_terms(parser, &event) && emit_on(parser, OP_EVENT, &event);
+	if (next == '#')
+		return parse_literal(parser);
 	if (isdigit((unsigned char)next) || next == '.')
 		return parse_number(parser);
 	if (is_name_character(next))
@@ -186,114 +277,107 @@ static int parse_operand(struct parser *parser)
 	return unexpected(parser, "an event, a metric or a number");
 }
 
-static int parse_binary(struct parser *parser, int level)
+static bool parse_signed(struct parser *parser)
 {
-	static const char *const levels[] = { "<>", "+-", "*/" };
 	bool negate = false;
-	int result;
 
-	if (level == sizeof(levels) / sizeof(*levels)) {
-		while (accept(parser, "-"))
-			negate = !negate;
-		return parse_operand(parser) ?: negate ? emit(parser, NEGATE, 0) : 0;
-	}
-
-	result = parse_binary(parser, level + 1);
-	while (!result && peek(parser) && strchr(levels[level], *parser->at)) {
-		char operation = *parser->at++;
-
-		result = parse_binary(parser, level + 1) ?: emit(parser, operation, 0);
-	}
-	return result;
+	while (accept(parser, "-"))
+		negate = !negate;
+	return parse_operand(parser) && (!negate || emit(parser, OP_NEGATE, 0));
 }
 
-static int parse_expression(struct parser *parser)
+static bool parse_binary(struct parser *parser, size_t level)
 {
-	int result;
+	/* From the loosest to the tightest. */
+	static const struct {
+		char symbols[3];
+		enum operation operations[2];
+	} levels[] = {
+		{ "<>", { OP_LESS, OP_GREATER } },
+		{ "+-", { OP_ADD, OP_SUBTRACT } },
+		{ "*/", { OP_MULTIPLY, OP_DIVIDE } },
+	};
 
-	if (parser->depth == MAX_NESTING)
-		return fail(E2BIG, "it nests more than %d deep, or refers to itself", MAX_NESTING);
+	if (level == sizeof(levels) / sizeof(*levels))
+		return parse_signed(parser);
+	if (!parse_binary(parser, level + 1))
+		return false;
+
+	while (peek(parser) && strchr(levels[level].symbols, *parser->at)) {
+		int which = *parser->at++ == levels[level].symbols[1];
+
+		if (!parse_binary(parser, level + 1) ||
+		    !emit(parser, levels[level].operations[which], 0))
+			return false;
+	}
+	return true;
+}
+
+static bool parse_expression(struct parser *parser)
+{
+	bool parsed;
+
+	if (!nest(parser, 1))
+		return false;
 
 	parser->depth++;
-	result = parse_binary(parser, 0);
-	if (!result && accept(parser, "if")) {
-		result = parse_binary(parser, 0) ?: expect(parser, "else");
-		result = result ?: parse_expression(parser) ?: emit(parser, CHOOSE, 0);
-	}
+	parsed = parse_binary(parser, 0);
+	if (parsed && accept(parser, "if"))
+		parsed = parse_binary(parser, 0) && expect(parser, "else") &&
+			 parse_expression(parser) && emit(parser, OP_CHOOSE, 0);
 	parser->depth--;
-	return result;
+	return parsed;
 }
 
-int formula_compile(struct formula *formula, const char *text,
-		    const struct numachip_catalog *catalog)
+static bool parse_whole(struct parser *parser)
+{
+	if (!parse_expression(parser))
+		return false;
+	if (peek(parser))
+		return unexpected(parser, "an operator");
+	if (!parser->formula.events.size)
+		return reject(parser, EINVAL, "the expression counts no event");
+	return true;
+}
+
+/* Both a formula and a fault are kept in the metric, so that it is parsed only once. */
+static int compile(struct numachip_metric *metric, struct parser *parser)
 {
 	struct step steps[MAX_STEPS];
-	struct formula draft = { .steps = steps };
-	struct parser parser = { .formula = &draft, .catalog = catalog };
-	int result = parse_whole(&parser, text);
 
-	formula->culprit = parser.culprit;
-	if (result)
-		return result;
-	if (!draft.inputs.size)
-		return fail(EINVAL, "the expression counts no event");
+	if (metric->formula.steps)
+		return 0;
+	if (metric->error)
+		return fail(metric->error, "%s", metric->reason ? metric->reason : "out of memory");
 
-	draft.steps = malloc(draft.length * sizeof(*steps));
-	if (!draft.steps)
-		return out_of_memory();
-	memcpy(draft.steps, steps, draft.length * sizeof(*steps));
-	*formula = draft;
-	return 0;
+	parser->at = metric->expression;
+	parser->is_optional = metric->is_optional;
+	parser->formula.steps = steps;
+	if (parse_whole(parser)) {
+		size_t size = parser->formula.length * sizeof(*steps);
+
+		metric->formula = parser->formula;
+		metric->formula.steps = malloc(size);
+		if (metric->formula.steps)
+			memcpy(metric->formula.steps, steps, size);
+		else
+			parser->error = out_of_memory();
+	}
+	parser->formula.steps = NULL;
+
+	/* Too much nesting is the fault of the outermost metric. */
+	if (parser->error && !(parser->is_too_deep && parser->outer_depth)) {
+		metric->error = -parser->error;
+		free(metric->reason);
+		metric->reason = strdup(numachip_error());
+		metric->culprit = parser->culprit ? parser->culprit : metric;
+	}
+	return parser->error;
 }
 
-static double combine(char operation, double a, double b)
+int metric_compile(struct numachip_metric *metric, const struct numachip_catalog *catalog)
 {
-	if (isnan(a) || isnan(b))
-		return NAN;
+	struct parser parser = { .catalog = catalog };
 
-	switch (operation) {
-	case '+':
-		return a + b;
-	case '-':
-		return a - b;
-	case '*':
-		return a * b;
-	case '/':
-		return b == 0 ? NAN : a / b;
-	case '<':
-		return a < b;
-	case '>':
-		return a > b;
-	case MINIMUM:
-		return a < b ? a : b;
-	default:
-		return a > b ? a : b;
-	}
-}
-
-double formula_evaluate(const struct formula *formula, const double *inputs, double seconds)
-{
-	/* The top of the stack is kept apart, in @top. */
-	double below[MAX_STEPS], top = NAN;
-	int depth = 0;
-
-	for (const struct step *step = formula->steps; step < formula->steps + formula->length;
-	     step++) {
-		char operation = step->operation;
-
-		if (operation == NUMBER || operation == INPUT || operation == DURATION) {
-			below[depth++] = top;
-			top = operation == INPUT ? inputs[(int)step->operand] : step->operand;
-			top = operation == DURATION ? seconds : top;
-		} else if (operation == NEGATE) {
-			top = -top;
-		} else if (operation == CHOOSE && depth > 2) {
-			depth -= 2;
-			if (below[depth + 1] != 0)
-				top = isnan(below[depth + 1]) ? NAN : below[depth];
-		} else if (depth > 1) {
-			top = combine(operation, below[--depth], top);
-		}
-	}
-	return isfinite(top) ? top : NAN;
+	return compile(metric, &parser);
 }

@@ -1,142 +1,181 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The chips, from sysfs. */
+/* The chips, from sysfs or from an import. */
+#include <fcntl.h>
 #include <glob.h>
+#include <linux/numachip_pmu.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
 
-#include "internal.h"
+#include "../common/text.h"
+#include "error.h"
+#include "import.h"
+#include "machine.h"
 
-#define PMU_DIR "/sys/bus/event_source/devices/numachip"
 #define CHIP_PREFIX "/sys/devices/platform/numachip_pmu/chip-"
-#define LIST_SIZE 4096
+#define MAX_NODES 1024
 
-struct chip {
+struct known_chip {
 	int id;
 	char *cpus, *nodes;
+	/* Every read of a set looks at this file, so it stays open from the first. */
+	atomic_int interference_fd;
 };
 
 struct numachip_machine {
-	unsigned int pmu_type;
-	int count;
-	struct chip chips[];
+	int counters, capacity;
+	atomic_int count;
+	struct known_chip *chips;
+	struct import *import;
 };
 
-/* Whether a file that matches @pattern has @wanted at @offset. */
-static bool some_file_has(const char *pattern, long offset, const char *wanted)
+static int node_of(long cpu)
 {
-	bool found = false;
-	glob_t paths;
+	char pattern[64];
+	glob_t links;
+	int node;
 
-	if (glob(pattern, 0, NULL, &paths))
-		return false;
-	for (size_t i = 0; i < paths.gl_pathc && !found; i++) {
-		char text[64] = "";
-
-		found = !read_text(text, sizeof(text), "%s", paths.gl_pathv[i]) &&
-			!memcmp(text + offset, wanted, strlen(wanted));
-	}
-	globfree(&paths);
-	return found;
+	snprintf(pattern, sizeof(pattern), "/sys/devices/system/cpu/cpu%ld/node[0-9]*", cpu);
+	if (glob(pattern, 0, NULL, &links))
+		return -1;
+	node = atoi(strrchr(links.gl_pathv[0], 'e') + 1);
+	globfree(&links);
+	return node;
 }
 
-static bool acpi_says(const char *oem_and_table_id)
-{
-	return some_file_has("/sys/firmware/acpi/tables/APIC*", 10, oem_and_table_id) ||
-	       some_file_has("/sys/firmware/acpi/tables/OEMN*", 10, oem_and_table_id);
-}
-
-static int explain_missing_pmu(void)
-{
-	/* Only root can read the ACPI tables; others go by the chip's PCI id. */
-	bool has_chip = some_file_has("/sys/firmware/acpi/tables/APIC", 0, "APIC") ?
-				acpi_says("NUMASCNCONNECT") || acpi_says("NUMASCN313NUMA") :
-				some_file_has("/sys/bus/pci/devices/*/modalias", 0,
-					      "pci:v00001B47d00000601");
-
-	if (has_chip)
-		return fail(ENOENT, "the numachip_pmu module is not loaded; as root, run:"
-				    " modprobe numachip_pmu");
-	if (acpi_says("NUMASCNCONECT2"))
-		return fail(ENODEV, "this machine has NumaChip2, whose counters are not supported");
-	return fail(ENODEV, "this machine has no NumaChip; to try an emulated one, run in"
-			    " numachip-pmu's source: make shell");
-}
-
-/* Mark the NUMA node of each of a chip's CPUs, and write them as a list. */
 static char *list_nodes(const char *cpus)
 {
-	bool has[1024 + 1] = { false };
-	char list[LIST_SIZE] = "";
-	size_t length = 0;
+	bool has[MAX_NODES] = { false };
+	struct number_list list = { 0 };
 	long cpu, last;
 
 	while (next_range(&cpus, &cpu, &last) > 0) {
 		for (; cpu <= last; cpu++) {
-			char pattern[64];
-			glob_t links;
+			int node = node_of(cpu);
 
-			snprintf(pattern, sizeof(pattern),
-				 "/sys/devices/system/cpu/cpu%ld/node[0-9]*", cpu);
-			if (glob(pattern, 0, NULL, &links))
-				continue;
-			has[atoi(strrchr(links.gl_pathv[0], 'e') + 1) % 1024] = true;
-			globfree(&links);
+			if (node >= 0 && node < MAX_NODES)
+				has[node] = true;
 		}
 	}
-
-	for (int node = 0; node < 1024 && length < sizeof(list) - 16; node++) {
-		bool continues = node && has[node - 1];
-
-		if (has[node] && !(continues && has[node + 1]))
-			length += sprintf(list + length, "%s%d",
-					  continues ? "-" :
-					  length    ? "," :
-						      "",
-					  node);
-	}
-	return strdup(list);
+	for (int node = 0; node < MAX_NODES; node++)
+		if (has[node])
+			number_list_add(&list, node);
+	return strdup(list.text);
 }
 
-static int read_chip(struct chip *chip, const char *directory)
+static bool has_id(const struct numachip_machine *machine, int id)
 {
-	char text[LIST_SIZE];
-	int result = read_text(text, sizeof(text), "%s/cpus", directory);
+	for (int i = 0; i < machine->count; i++)
+		if (machine->chips[i].id == id)
+			return true;
+	return false;
+}
 
+static int add_chip(struct numachip_machine *machine, const char *directory)
+{
+	int id = (int)strtol(directory + strlen(CHIP_PREFIX), NULL, 16), result;
+	struct known_chip *chip = &machine->chips[machine->count];
+	char cpus[LIST_SIZE];
+
+	if (has_id(machine, id))
+		return 0;
+	result = read_text(cpus, sizeof(cpus), "%s/cpus", directory);
 	if (result)
 		return fail(-result, "%s/cpus: %s", directory, strerror(-result));
-	chip->id = (int)strtol(directory + strlen(CHIP_PREFIX), NULL, 16);
-	chip->cpus = strdup(text);
-	chip->nodes = list_nodes(text);
-	return chip->cpus && chip->nodes ? 0 : out_of_memory();
+	/* The driver is in the middle of adding it. */
+	if (!*cpus)
+		return 0;
+
+	chip->id = id;
+	chip->interference_fd = -1;
+	chip->cpus = strdup(cpus);
+	chip->nodes = list_nodes(cpus);
+	if (!chip->cpus || !chip->nodes) {
+		free(chip->cpus);
+		free(chip->nodes);
+		return out_of_memory();
+	}
+	machine->count++;
+	return 0;
+}
+
+/* The ids have three hex digits each, so that the order of names is that of ids. */
+static int add_chips(struct numachip_machine *machine)
+{
+	glob_t directories;
+	int result = 0;
+
+	if (glob(CHIP_PREFIX "*", 0, NULL, &directories))
+		return 0;
+	for (size_t i = 0; i < directories.gl_pathc && !result; i++)
+		if (machine->count < machine->capacity)
+			result = add_chip(machine, directories.gl_pathv[i]);
+	globfree(&directories);
+	return result;
+}
+
+static int count_numbers(const char *list)
+{
+	long first, last, count = 0;
+
+	while (next_range(&list, &first, &last) > 0)
+		count += last - first + 1;
+	return (int)count;
+}
+
+/* The driver finds a chip through its CPUs, so each CPU that it has not seen may bring one. */
+static int find_chips(struct numachip_machine *machine)
+{
+	char present[LIST_SIZE];
+	int result, unseen;
+
+	read_text(present, sizeof(present), "/sys/devices/system/cpu/present");
+	unseen = MAX(count_numbers(present), (int)sysconf(_SC_NPROCESSORS_ONLN));
+	machine->capacity = MAX(unseen, 1);
+	machine->chips = calloc(machine->capacity, sizeof(*machine->chips));
+	if (!machine->chips)
+		return out_of_memory();
+
+	result = add_chips(machine);
+	if (result)
+		return result;
+	if (!machine->count)
+		return fail(EIO, "the driver shows no chip as " CHIP_PREFIX "*");
+
+	for (int i = 0; i < machine->count; i++)
+		unseen -= count_numbers(machine->chips[i].cpus);
+	machine->capacity = machine->count + MAX(unseen, 0);
+	return 0;
+}
+
+/* Drivers that do not say have all eight. */
+static int read_counters(void)
+{
+	char text[16];
+
+	read_text(text, sizeof(text), PMU_DIR "/num_counters");
+	return atoi(text) > 0 ? MIN(atoi(text), NUMACHIP_COUNTERS) : NUMACHIP_COUNTERS;
 }
 
 int numachip_machine_open(struct numachip_machine **opened)
 {
 	struct numachip_machine *machine;
-	glob_t directories;
 	char type[16];
 	int result = read_text(type, sizeof(type), PMU_DIR "/type");
 
 	if (result == -ENOENT)
-		return explain_missing_pmu();
+		return fail_without_pmu();
 	if (result)
 		return fail(-result, PMU_DIR "/type: %s", strerror(-result));
-	/* Three hex digits each, so that the order of names is that of ids. */
-	if (glob(CHIP_PREFIX "*", 0, NULL, &directories))
-		return fail(EIO, "the driver shows no chip as " CHIP_PREFIX "*");
 
-	machine = calloc(1, sizeof(*machine) + directories.gl_pathc * sizeof(struct chip));
-	if (!machine) {
-		globfree(&directories);
+	machine = calloc(1, sizeof(*machine));
+	if (!machine)
 		return out_of_memory();
-	}
-	machine->pmu_type = strtoul(type, NULL, 10);
-	machine->count = (int)directories.gl_pathc;
-	for (int i = 0; i < machine->count && !result; i++)
-		result = read_chip(&machine->chips[i], directories.gl_pathv[i]);
-	globfree(&directories);
-
+	machine->counters = read_counters();
+	result = find_chips(machine);
 	if (result)
 		numachip_machine_close(machine);
 	else
@@ -144,23 +183,99 @@ int numachip_machine_open(struct numachip_machine **opened)
 	return result;
 }
 
+static struct numachip_machine *new_for_import(const struct import *import)
+{
+	struct numachip_machine *machine = calloc(1, sizeof(*machine));
+
+	if (!machine)
+		return NULL;
+	machine->counters = MIN(import->counters, NUMACHIP_COUNTERS);
+	machine->capacity = import->capacity;
+	machine->chips = calloc(import->capacity, sizeof(*machine->chips));
+	if (machine->chips)
+		return machine;
+	free(machine);
+	return NULL;
+}
+
+/* The chips' texts move to the machine, as callers may keep them. */
+static void adopt(struct numachip_machine *machine, struct import *import)
+{
+	for (; machine->count < import->chip_count; machine->count++) {
+		struct imported_chip *chip = &import->chips[machine->count];
+
+		machine->chips[machine->count] =
+			(struct known_chip){ chip->id, chip->cpus, chip->nodes, -1 };
+		chip->cpus = chip->nodes = NULL;
+	}
+	import_free(machine->import);
+	machine->import = import;
+}
+
+int numachip_machine_import(struct numachip_machine **machine, const char *text)
+{
+	struct import *import;
+	int result = import_parse(text, &import);
+
+	if (result)
+		return result;
+	if (*machine && (!(*machine)->import || !import_continues(import, (*machine)->import))) {
+		import_free(import);
+		return fail(ESTALE, "the totals do not follow from the earlier ones");
+	}
+	if (!*machine)
+		*machine = new_for_import(import);
+	if (!*machine) {
+		import_free(import);
+		return out_of_memory();
+	}
+	adopt(*machine, import);
+	return 0;
+}
+
+const struct import *machine_import(const struct numachip_machine *machine)
+{
+	return machine->import;
+}
+
+int numachip_machine_refresh(struct numachip_machine *machine)
+{
+	int before = machine->count, result;
+
+	if (before == machine->capacity || machine->import)
+		return 0;
+	result = add_chips(machine);
+	return result ? result : machine->count - before;
+}
+
 void numachip_machine_close(struct numachip_machine *machine)
 {
-	for (int i = 0; machine && i < machine->count; i++) {
+	if (!machine)
+		return;
+	for (int i = 0; i < machine->count; i++) {
 		free(machine->chips[i].cpus);
 		free(machine->chips[i].nodes);
+		if (machine->chips[i].interference_fd >= 0)
+			close(machine->chips[i].interference_fd);
 	}
+	import_free(machine->import);
+	free(machine->chips);
 	free(machine);
 }
 
-unsigned int machine_pmu_type(const struct numachip_machine *machine)
+int machine_capacity(const struct numachip_machine *machine)
 {
-	return machine->pmu_type;
+	return machine->capacity;
 }
 
 int numachip_machine_chips(const struct numachip_machine *machine)
 {
 	return machine->count;
+}
+
+int numachip_machine_counters(const struct numachip_machine *machine)
+{
+	return machine->counters;
 }
 
 int numachip_chip_id(const struct numachip_machine *machine, int chip)
@@ -189,6 +304,8 @@ static int read_attribute(const struct numachip_machine *machine, int chip, cons
 
 	if (result < 0)
 		return result;
+	if (machine->import)
+		return fail(EOPNOTSUPP, "an imported chip's %s is not known", name);
 	result = read_text(text, sizeof(text), CHIP_PREFIX "%03x/%s", result, name);
 	if (result)
 		return fail(-result, "cannot read chip %d's %s: %s", chip, name, strerror(-result));
@@ -201,17 +318,44 @@ int numachip_chip_reader(const struct numachip_machine *machine, int chip)
 	int64_t reader = -1;
 	int result = read_attribute(machine, chip, "reader", &reader);
 
-	if (!result && reader < 0)
+	if (result)
+		return result;
+	if (reader < 0)
 		return fail(ENODEV,
 			    "chip %d has no online CPU; as root, run:"
 			    " echo 1 >/sys/devices/system/cpu/cpu%d/online",
 			    chip, atoi(machine->chips[chip].cpus));
-	return result ?: (int)reader;
+	return (int)reader;
+}
+
+/* Threads that race to open the file all end up with the first one's descriptor. */
+static int interference_fd(struct known_chip *chip)
+{
+	int fd, none = -1;
+	char path[80];
+
+	if (chip->interference_fd >= 0)
+		return chip->interference_fd;
+	snprintf(path, sizeof(path), CHIP_PREFIX "%03x/interference", chip->id);
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd >= 0 && !atomic_compare_exchange_strong(&chip->interference_fd, &none, fd))
+		close(fd);
+	return chip->interference_fd;
 }
 
 int64_t numachip_chip_interference(const struct numachip_machine *machine, int chip)
 {
+	int result = numachip_chip_id(machine, chip);
+	char text[32] = "";
 	int64_t count = 0;
 
-	return read_attribute(machine, chip, "interference", &count) ?: count;
+	if (result < 0)
+		return result;
+	if (!machine->import &&
+	    pread(interference_fd(&machine->chips[chip]), text, sizeof(text) - 1, 0) > 0)
+		return strtoll(text, NULL, 10);
+
+	/* The descriptor is stale if the driver has been reloaded. */
+	result = read_attribute(machine, chip, "interference", &count);
+	return result ? result : count;
 }

@@ -2,55 +2,33 @@
 #ifndef LIB_METRIC_H
 #define LIB_METRIC_H
 
-#include "internal.h"
+#include "formula.h"
 
-#define MAX_FILE_SIZE (1 << 20)
-#define MAX_METRICS 1000
-#define MAX_EXPRESSION 2048
-#define MAX_NESTING 32
-#define MAX_STEPS 256
-
-/* An expression, in postfix order. */
-struct formula {
-	struct event_group inputs;
-	/* If compiling failed inside a metric that it uses, that metric. */
-	const struct numachip_metric *culprit;
-	int length;
-	struct step {
-		/* A character of the syntax, or one of those in expression.c. */
-		char operation;
-		double operand;
-	} * steps;
-};
+#define MAX_USER_METRICS 1000
+/* With room for the built-in ones. */
+#define MAX_METRICS (MAX_USER_METRICS + 100)
 
 struct numachip_metric {
 	char *name, *expression, *summary, *description, *groups, *unit;
 	double scale;
+	bool higher_is_better;
 	/* Where its name and its expression stand in its file. */
 	int line, expression_line;
+	/* It is built in, but was not always, so users' files may have taken its name. */
+	bool yields_name;
+	/* Its entry describes an event too, so a fault in it spoils no file, and it yields its
+	 * name. */
+	bool is_optional;
+	/* It has no steps until it is compiled. */
 	struct formula formula;
+	/* If it cannot be compiled: the errno, the message, and the metric that has the fault. */
+	int error;
+	char *reason;
+	const struct numachip_metric *culprit;
 };
 
-struct numachip_catalog {
-	int count, group_count;
-	struct numachip_metric *metrics[MAX_METRICS];
-	char groups[MAX_METRICS][NAME_SIZE];
-};
-
-/* expression.c */
-int formula_compile(struct formula *formula, const char *text,
-		    const struct numachip_catalog *catalog);
-double formula_evaluate(const struct formula *formula, const double *inputs, double seconds);
-
-/* metric_file.c: append the metrics in @text, uncompiled. Errors name @path and a line. */
-int metric_file_parse(struct numachip_catalog *catalog, const char *path, const char *text,
-		      size_t size);
-
-/* catalog.c */
-int catalog_add_text(struct numachip_catalog *catalog, const char *path, const char *text,
-		     size_t size);
-const struct numachip_metric *catalog_find(const struct numachip_catalog *catalog,
-					   const char *name);
-void suggest_metrics(struct suggestion *suggestion, const struct numachip_catalog *catalog);
+void metric_free(struct numachip_metric *metric);
+/* Step through the groups in "a; b", copying each into @name. */
+bool next_group(const char **groups, char name[NAME_SIZE]);
 
 #endif

@@ -10,7 +10,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "metric.h"
+#include "../common/text.h"
+#include "catalog.h"
+
+#define MAX_TEXT 2048
+#define MAX_UNIT 40
 
 struct reader {
 	const char *path, *at, *end;
@@ -18,6 +22,8 @@ struct reader {
 	/* The entry that starts at @at, and its length. */
 	json_t *entry;
 	size_t length;
+	/* This pass takes the entries that have an EventName, and no others. */
+	bool wants_events;
 };
 
 #define fail_at(reader, line, format, ...) \
@@ -75,12 +81,13 @@ static int copy_field(const struct reader *reader, const char *key, const char *
 				       key);
 		text = json_string_value(value);
 	}
-	text = text ?: fallback;
+	if (!text)
+		text = fallback;
 	if (!text)
 		return fail_at(reader, reader->line, "this entry has no %s", key);
-	if (strlen(text) > MAX_EXPRESSION)
+	if (strlen(text) > MAX_TEXT)
 		return fail_at(reader, line_of_key(reader, key), "%s is longer than %d bytes", key,
-			       MAX_EXPRESSION);
+			       MAX_TEXT);
 
 	*copy = strdup(text);
 	if (!*copy)
@@ -88,33 +95,30 @@ static int copy_field(const struct reader *reader, const char *key, const char *
 	text = trim(*copy);
 	memmove(*copy, text, strlen(text) + 1);
 	/* The text will be shown on terminals. */
-	for (char *c = *copy; *c; c++)
-		if (iscntrl((unsigned char)*c))
-			*c = ' ';
+	replace_controls(*copy, ' ');
 	return 0;
 }
 
 static int check_name(const struct reader *reader, const struct numachip_catalog *catalog,
 		      const struct numachip_metric *metric)
 {
-	static const char *const keywords[] = { "duration_time", "min", "max",
-						"d_ratio",	 "if",	"else" };
+	static const char *const keywords[] = { "duration_time", "min", "max", "d_ratio", "if",
+						"else",		 "mask" };
 	const char *name = metric->name;
-	bool is_word = false;
+	const struct numachip_metric *other = catalog_find(catalog, name);
+	bool is_taken =
+		other && (metric->is_optional || !(other->yields_name || other->is_optional));
 	size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_."
 				     "0123456789");
-	struct event event;
 
 	if (!length || name[length] || length >= NAME_SIZE || strchr("0123456789.", *name))
 		return fail_at(reader, metric->line,
 			       "a name is a letter and up to %d letters, digits, '_' and '.',"
 			       " not '%.80s'",
 			       NAME_SIZE - 2, name);
-	for (int i = 0; i < catalog->group_count; i++)
-		is_word |= !strcasecmp(name, catalog->groups[i]);
 	for (size_t i = 0; i < sizeof(keywords) / sizeof(*keywords); i++)
-		is_word |= !strcasecmp(name, keywords[i]);
-	if (is_word || catalog_find(catalog, name) != metric || !event_parse(name, &event))
+		is_taken |= !strcasecmp(name, keywords[i]);
+	if (is_taken || catalog_reserves_group(catalog, name) || event_is_named(name))
 		return fail_at(reader, metric->line, "the name '%s' is taken", name);
 	return 0;
 }
@@ -129,45 +133,101 @@ static int split_scale(const struct reader *reader, struct numachip_metric *metr
 		metric->scale = 1;
 		return 0;
 	}
-	if (!length || metric->scale <= 0 || strpbrk(unit, ",\"\\") || strlen(unit) > 16)
+	if (!length || metric->scale <= 0 || strpbrk(unit, ",\"\\") || strlen(unit) > MAX_UNIT)
 		return fail_at(reader, line_of_key(reader, "ScaleUnit"),
-			       "ScaleUnit must be a factor and a short unit, such as '100%%' or"
-			       " '0.001kB', not '%.40s'",
-			       metric->unit);
+			       "ScaleUnit must be a factor and a unit of up to %d bytes with no"
+			       " comma, quote or backslash, such as '100%%', not '%.60s'",
+			       MAX_UNIT, metric->unit);
 	memmove(metric->unit, unit, strlen(unit) + 1);
 	return 0;
 }
 
-static int add_entry(const struct reader *reader, struct numachip_catalog *catalog)
+static const json_t *find_key(const struct reader *reader, const char *wanted)
 {
-	struct numachip_metric *metric;
 	const char *key;
 	json_t *value;
+
+	json_object_foreach(reader->entry, key, value)
+		if (!strcasecmp(key, wanted))
+			return value;
+	return NULL;
+}
+
+static bool has_key(const struct reader *reader, const char *wanted)
+{
+	return find_key(reader, wanted);
+}
+
+/* perf's files have their flags in quotes. */
+static bool has_flag(const struct reader *reader, const char *key)
+{
+	const json_t *value = find_key(reader, key);
+	const char *text = json_string_value(value);
+
+	if (text)
+		return !strcmp(text, "1") || !strcasecmp(text, "true") || !strcasecmp(text, "yes");
+	return json_is_true(value) || json_number_value(value) == 1;
+}
+
+static int read_metric(const struct reader *reader, const struct numachip_catalog *catalog,
+		       struct numachip_metric *metric)
+{
+	/* An event's metric is called after it unless it has a name of its own. */
+	const char *name_key =
+		reader->wants_events && !has_key(reader, "MetricName") ? "EventName" : "MetricName";
+	const struct {
+		const char *key, *fallback;
+		char **copy;
+	} fields[] = {
+		{ name_key, NULL, &metric->name },
+		{ "MetricExpr", NULL, &metric->expression },
+		{ "MetricGroup", "", &metric->groups },
+		{ "ScaleUnit", "", &metric->unit },
+		{ "BriefDescription", "", &metric->summary },
+	};
 	int result;
 
-	/* perf's files can describe events too. */
-	json_object_foreach(reader->entry, key, value)
-		if (!strcasecmp(key, "EventName"))
-			return 0;
-	if (catalog->count == MAX_METRICS)
-		return fail_at(reader, reader->line, "there are more than %d metrics", MAX_METRICS);
+	metric->higher_is_better = has_flag(reader, "HigherIsBetter");
+	metric->line = line_of_key(reader, name_key);
+	metric->expression_line = line_of_key(reader, "MetricExpr");
+	for (size_t i = 0; i < sizeof(fields) / sizeof(*fields); i++) {
+		result = copy_field(reader, fields[i].key, fields[i].fallback, fields[i].copy);
+		if (result)
+			return result;
+	}
+
+	result = copy_field(reader, "PublicDescription", metric->summary, &metric->description);
+	if (result)
+		return result;
+	result = check_name(reader, catalog, metric);
+	if (result)
+		return result;
+	return split_scale(reader, metric);
+}
+
+static int add_entry(const struct reader *reader, struct numachip_catalog *catalog)
+{
+	bool is_event = has_key(reader, "EventName");
+	struct numachip_metric *metric;
+	int result;
+
+	if (is_event != reader->wants_events || (is_event && !has_key(reader, "MetricExpr")))
+		return 0;
 
 	metric = calloc(1, sizeof(*metric));
 	if (!metric)
 		return out_of_memory();
-	catalog->metrics[catalog->count++] = metric;
-	metric->line = line_of_key(reader, "MetricName");
-	metric->expression_line = line_of_key(reader, "MetricExpr");
+	metric->is_optional = is_event;
+	result = read_metric(reader, catalog, metric);
+	if (!result && catalog_add_metric(catalog, metric))
+		result = fail_at(reader, reader->line, "%s", numachip_error());
+	if (!result)
+		return 0;
 
-	result = copy_field(reader, "MetricName", NULL, &metric->name);
-	result = result ?: copy_field(reader, "MetricExpr", NULL, &metric->expression);
-	result = result ?: copy_field(reader, "MetricGroup", "", &metric->groups);
-	result = result ?: copy_field(reader, "ScaleUnit", "", &metric->unit);
-	result = result ?: copy_field(reader, "BriefDescription", "", &metric->summary);
-	result = result ?:
-			  copy_field(reader, "PublicDescription", metric->summary,
-				     &metric->description);
-	return result ?: check_name(reader, catalog, metric) ?: split_scale(reader, metric);
+	if (is_event && metric->name)
+		catalog_refuse(catalog, metric->name);
+	metric_free(metric);
+	return is_event ? 0 : result;
 }
 
 static int parse_entry(struct reader *reader, struct numachip_catalog *catalog)
@@ -194,13 +254,8 @@ static int parse_entry(struct reader *reader, struct numachip_catalog *catalog)
 	return result;
 }
 
-static int parse_utf8(struct numachip_catalog *catalog, const char *path, const char *text,
-		      size_t size)
+static int parse_list(struct numachip_catalog *catalog, struct reader reader)
 {
-	struct reader reader = { path, text, text + size, 1 };
-
-	if (size >= 3 && !memcmp(text, "\xef\xbb\xbf", 3))
-		reader.at += 3;
 	if (!take(&reader, '['))
 		return fail_at(&reader, reader.line, "expected '[', to start a list of metrics");
 
@@ -219,6 +274,22 @@ static int parse_utf8(struct numachip_catalog *catalog, const char *path, const 
 	if (reader.at != reader.end)
 		return fail_at(&reader, reader.line, "there is more after the list of metrics");
 	return 0;
+}
+
+/* Metrics that come with an event go last, so that they never take another's name. */
+static int parse_utf8(struct numachip_catalog *catalog, const char *path, const char *text,
+		      size_t size)
+{
+	struct reader reader = { path, text, text + size, 1 };
+	int result;
+
+	if (size >= 3 && !memcmp(text, "\xef\xbb\xbf", 3))
+		reader.at += 3;
+	result = parse_list(catalog, reader);
+	if (result)
+		return result;
+	reader.wants_events = true;
+	return parse_list(catalog, reader);
 }
 
 /* What Notepad calls Unicode, and what PowerShell's ">" writes. */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Packing events into groups of eight, so that each metric's are counted together. */
-#include "set.h"
+/* Packing events into groups that fit the counters, so that each metric's are counted together. */
+#include "plan.h"
 
 static int missing_from(const struct event_group *group, const struct event_group *wanted)
 {
@@ -11,6 +11,21 @@ static int missing_from(const struct event_group *group, const struct event_grou
 	return missing;
 }
 
+static int refuse_to_grow(const struct plan *plan, const struct event_group *wanted)
+{
+	for (int i = 0; i < wanted->size; i++) {
+		bool is_counted = false;
+
+		for (int group = 0; group < plan->group_count; group++)
+			is_counted |= event_group_find(&plan->groups[group],
+						       wanted->events[i].config) >= 0;
+		if (!is_counted)
+			return fail(ENODATA, "%s is not counted", wanted->events[i].name);
+	}
+	return fail(ENODATA, "%s is not counted together with the rest of its metric's events",
+		    wanted->events[0].name);
+}
+
 /* The group that has room for @wanted and most of it already; a new one if need be. */
 static int choose_group(struct plan *plan, const struct event_group *wanted)
 {
@@ -19,11 +34,13 @@ static int choose_group(struct plan *plan, const struct event_group *wanted)
 	for (int i = 0; i < plan->group_count; i++) {
 		int missing = missing_from(&plan->groups[i], wanted);
 
-		if (plan->groups[i].size + missing <= NUMACHIP_COUNTERS && missing < fewest) {
+		if (plan->groups[i].size + missing <= plan->counters && missing < fewest) {
 			best = i;
 			fewest = missing;
 		}
 	}
+	if (plan->is_fixed && fewest)
+		return refuse_to_grow(plan, wanted);
 	if (best >= 0)
 		return best;
 	if (plan->group_count == MAX_SET_GROUPS)
@@ -31,12 +48,12 @@ static int choose_group(struct plan *plan, const struct event_group *wanted)
 	return plan->group_count++;
 }
 
-static bool has_event(const struct plan *plan, uint64_t config)
+int plan_find_event(const struct plan *plan, uint64_t config)
 {
 	for (int i = 0; i < plan->event_count; i++)
 		if (plan->events[i].event.config == config)
-			return true;
-	return false;
+			return i;
+	return -1;
 }
 
 /* Returns the group, with each event's place in it in @members. */
@@ -48,7 +65,7 @@ static int place(struct plan *plan, const struct event_group *wanted, unsigned c
 		const struct event *event = &wanted->events[i];
 
 		members[i] = event_group_add(&plan->groups[group], event);
-		if (has_event(plan, event->config))
+		if (plan_find_event(plan, event->config) >= 0)
 			continue;
 		if (plan->event_count == MAX_SET_EVENTS)
 			return fail(E2BIG, "that is more than %d events", MAX_SET_EVENTS);
@@ -77,8 +94,12 @@ int plan_add_metric(struct plan *plan, const struct numachip_metric *metric)
 			return 0;
 	if (plan->metric_count == MAX_METRICS)
 		return fail(E2BIG, "that is more than %d metrics", MAX_METRICS);
+	if (metric->formula.events.size > plan->counters)
+		return fail(E2BIG,
+			    "%s needs %d counters, and the driver's keep_scrub_timer leaves %d",
+			    metric->name, metric->formula.events.size, plan->counters);
 
-	group = place(plan, &metric->formula.inputs, plan->metrics[plan->metric_count].members);
+	group = place(plan, &metric->formula.events, plan->metrics[plan->metric_count].members);
 	if (group < 0)
 		return group;
 	plan->metrics[plan->metric_count].metric = metric;

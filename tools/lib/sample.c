@@ -1,17 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
-/* From raw tallies to counts, coverage and metrics. */
-#include <math.h>
+/* Filling samples: by reading, by subtracting and by adding up. */
 #include <stdlib.h>
+#include <string.h>
 
-#include "set.h"
+#include "import.h"
+#include "machine.h"
+#include "sample.h"
 
 int numachip_sample_new(struct numachip_set *set, struct numachip_sample **created)
 {
 	struct numachip_sample *sample;
+	int result = set_check_started(set);
 
-	if (!set->open)
-		return fail(EINVAL, "the set has not been started");
-	sample = calloc(1, sizeof(*sample) + set_tallies(set) * sizeof(struct tally));
+	if (result)
+		return result;
+	sample = calloc(1,
+			sizeof(*sample) + set->capacity * tally_size(set->setup.plan.group_count));
 	if (!sample)
 		return out_of_memory();
 	sample->set = set;
@@ -24,121 +28,107 @@ void numachip_sample_free(struct numachip_sample *sample)
 	free(sample);
 }
 
-void sample_combine(struct numachip_sample *result, const struct numachip_sample *a, int sign,
-		    const struct numachip_sample *b)
+static void fill_from_import(struct numachip_sample *sample, const struct import *import)
 {
-	result->ns = a->ns + sign * b->ns;
-	for (int i = 0; i < set_tallies(result->set); i++) {
-		const struct tally *x = &a->tallies[i], *y = &b->tallies[i];
-		struct tally *sum = &result->tallies[i];
+	sample->ns = import->ns;
+	sample->chips = import->chip_count;
+	for (int i = 0; i < import->capacity; i++)
+		if (sample->set->is_chosen[i])
+			memcpy(sample_tally(sample, i), import->chips[i].total,
+			       tally_size(sample_groups(sample)));
+}
 
-		sum->enabled = x->enabled + sign * y->enabled;
-		sum->running = x->running + sign * y->running;
-		for (int member = 0; member < NUMACHIP_COUNTERS; member++)
-			sum->counts[member] = x->counts[member] + sign * y->counts[member];
+static int fill(struct numachip_sample *sample, bool afresh)
+{
+	struct numachip_set *set = sample->set;
+	int result = 0;
+
+	if (machine_import(set->setup.machine)) {
+		fill_from_import(sample, machine_import(set->setup.machine));
+		return 0;
 	}
+
+	pthread_mutex_lock(&set->lock);
+	if (afresh)
+		set->read_ns = set_elapsed_ns(set);
+	sample->ns = set->read_ns;
+	pthread_mutex_unlock(&set->lock);
+
+	sample->chips = numachip_machine_chips(set->setup.machine);
+	for (int i = 0; i < set->capacity && !result; i++) {
+		struct chip *chip = set->chips[i];
+
+		if (!chip)
+			continue;
+		pthread_mutex_lock(&chip->lock);
+		if (afresh)
+			result = chip_update(chip);
+		memcpy(sample_tally(sample, i), chip->total, tally_size(sample_groups(sample)));
+		pthread_mutex_unlock(&chip->lock);
+	}
+	return result;
+}
+
+int numachip_sample_read(struct numachip_sample *sample)
+{
+	int result = set_check_readable(sample->set);
+
+	return result ? result : fill(sample, true);
+}
+
+void numachip_sample_read_last(struct numachip_sample *sample)
+{
+	fill(sample, false);
 }
 
 void numachip_sample_subtract(struct numachip_sample *result, const struct numachip_sample *later,
 			      const struct numachip_sample *earlier)
 {
-	sample_combine(result, later, -1, earlier);
+	const struct numachip_set *set = result->set;
+
+	result->ns = later->ns - earlier->ns;
+	result->chips = later->chips;
+	for (int i = 0; i < set->capacity; i++)
+		if (set->is_chosen[i])
+			tally_subtract(sample_tally(result, i), sample_tally(later, i),
+				       sample_tally(earlier, i), sample_groups(result));
 }
 
-double numachip_sample_seconds(const struct numachip_sample *sample)
+int running_total_init(struct running_total *total, struct numachip_set *set)
 {
-	return (double)sample->ns / 1e9;
+	int result = numachip_sample_new(set, &total->sum);
+
+	if (result)
+		return result;
+	total->estimators =
+		calloc(set->capacity * sample_groups(total->sum), sizeof(*total->estimators));
+	return total->estimators ? 0 : out_of_memory();
 }
 
-static uint64_t scale(uint64_t count, const struct tally *tally)
+void running_total_clear(struct running_total *total)
 {
-	if (tally->running >= tally->enabled)
-		return count;
-	return ((unsigned __int128)count * tally->enabled + tally->running / 2) / tally->running;
-}
+	const struct numachip_set *set = total->sum->set;
+	int groups = sample_groups(total->sum);
 
-/* Sum a group over @chip, or all chips. False unless every one of them was counted. */
-static bool estimate(const struct numachip_sample *sample, int chip, int group, struct tally *sum)
-{
-	const struct numachip_set *set = sample->set;
-	int first = chip, last = chip, chips = 0;
-
-	if (chip == NUMACHIP_TOTAL) {
-		first = 0;
-		last = set->chip_count - 1;
-	}
-
-	*sum = (struct tally){ 0 };
-	for (chip = first; chip <= last; chip++) {
-		const struct tally *tally;
-
-		if (!numachip_set_has_chip(set, chip))
+	total->sum->ns = 0;
+	for (int i = 0; i < set->capacity; i++) {
+		if (!set->is_chosen[i])
 			continue;
-		tally = &sample->tallies[chip * set->plan.group_count + group];
-		if (!tally->running)
-			return false;
-		sum->enabled += tally->enabled;
-		sum->running += tally->running;
-		for (int member = 0; member < set->plan.groups[group].size; member++)
-			sum->counts[member] += scale(tally->counts[member], tally);
-		chips++;
+		memset(sample_tally(total->sum, i), 0, tally_size(groups));
+		memset(&total->estimators[i * groups], 0, groups * sizeof(*total->estimators));
 	}
-	if (!chips)
-		return false;
-
-	/* Chips count side by side, so their times do not add up. */
-	sum->enabled /= chips;
-	sum->running /= chips;
-	return true;
 }
 
-static double coverage(const struct numachip_sample *sample, int chip, int group)
+void running_total_add(struct running_total *total, int chip, const struct tally *interval)
 {
-	struct tally sum;
+	int groups = sample_groups(total->sum);
 
-	if (!estimate(sample, chip, group, &sum))
-		return 0;
-	return sum.running >= sum.enabled ? 1 : (double)sum.running / (double)sum.enabled;
+	tally_add(sample_tally(total->sum, chip), &total->estimators[chip * groups], interval,
+		  groups);
 }
 
-int numachip_sample_count(const struct numachip_sample *sample, int chip, int event,
-			  uint64_t *count)
+void running_total_free(struct running_total *total)
 {
-	const struct plan *plan = &sample->set->plan;
-	struct tally sum;
-
-	if (!numachip_set_event(sample->set, event))
-		return fail(ERANGE, "the set has no event %d", event);
-	if (!estimate(sample, chip, plan->events[event].group, &sum))
-		return fail(ENODATA, "%s was not counted", plan->events[event].event.name);
-	*count = sum.counts[plan->events[event].member];
-	return 0;
-}
-
-double numachip_sample_coverage(const struct numachip_sample *sample, int chip, int event)
-{
-	if (!numachip_set_event(sample->set, event))
-		return 0;
-	return coverage(sample, chip, sample->set->plan.events[event].group);
-}
-
-double numachip_sample_metric(const struct numachip_sample *sample, int chip, int index)
-{
-	const struct numachip_metric *metric = numachip_set_metric(sample->set, index);
-	const struct plan *plan = &sample->set->plan;
-	double inputs[NUMACHIP_COUNTERS];
-	struct tally sum;
-
-	if (!metric || !estimate(sample, chip, plan->metrics[index].group, &sum))
-		return NAN;
-	for (int i = 0; i < metric->formula.inputs.size; i++)
-		inputs[i] = (double)sum.counts[plan->metrics[index].members[i]];
-	return formula_evaluate(&metric->formula, inputs, (double)sum.enabled / 1e9);
-}
-
-double numachip_sample_metric_coverage(const struct numachip_sample *sample, int chip, int metric)
-{
-	if (!numachip_set_metric(sample->set, metric))
-		return 0;
-	return coverage(sample, chip, sample->set->plan.metrics[metric].group);
+	numachip_sample_free(total->sum);
+	free(total->estimators);
 }

@@ -2,87 +2,50 @@
 #ifndef LIB_SET_H
 #define LIB_SET_H
 
-#include <pthread.h>
+#include <sys/queue.h>
 
-#include "metric.h"
+#include "chip.h"
 
-#define MAX_SET_EVENTS 256
-#define MAX_SET_GROUPS 64
-
-/* What one group counted on one chip. */
-struct tally {
-	uint64_t enabled, running;
-	uint64_t counts[NUMACHIP_COUNTERS];
-};
-
-/* One group, open on one chip. */
-struct open_group {
-	int size;
-	int fds[NUMACHIP_COUNTERS];
-	/* The latest good read, and the sample time at which it was made. */
-	struct tally latest;
-	uint64_t latest_ns;
-};
-
-/* Which events are counted together. */
-struct plan {
-	int event_count, metric_count, group_count;
-	struct {
-		struct event event;
-		int group, member;
-	} events[MAX_SET_EVENTS];
-	struct {
-		const struct numachip_metric *metric;
-		int group;
-		/* Where in the group each of the formula's inputs is. */
-		unsigned char members[NUMACHIP_COUNTERS];
-	} metrics[MAX_METRICS];
-	struct event_group groups[MAX_SET_GROUPS];
+enum set_state {
+	SET_NEW,
+	SET_COUNTING,
+	SET_PAUSED,
+	SET_STOPPED,
 };
 
 struct numachip_set {
-	const struct numachip_machine *machine;
-	int chip_count;
-	bool *has_chip;
-	struct plan plan;
+	struct chip_setup setup;
+	/* Both arrays have room for the chips that may yet appear. */
+	int capacity;
+	bool *is_chosen;
+	/* NULL until the start, and then for each chip that is not chosen. */
+	struct chip **chips;
+	LIST_ENTRY(numachip_set) started;
 
-	/* Guards what follows, once the set has started. It is recursive. */
+	/* This guards what follows. Nothing else is locked while it is held, except to fork. */
 	pthread_mutex_t lock;
-	/* By chip and then group, as are a sample's tallies. NULL until the start. */
-	struct open_group *open;
-	bool stopped;
-	uint64_t start_ns;
+	enum set_state state;
+	/* The time that it had counted for at the latest resume, and when that was. */
+	int64_t earlier_ns, resumed_ns;
+	/* The time that it had counted for at the latest read. */
+	int64_t read_ns;
 	struct region *regions;
 };
 
-struct numachip_sample {
-	struct numachip_set *set;
-	uint64_t ns;
-	struct tally tallies[];
-};
+/* How long the set has counted for. Call it with the set locked. */
+int64_t set_elapsed_ns(const struct numachip_set *set);
+int set_check_started(const struct numachip_set *set);
+/* Fails unless the set is counting or paused. */
+int set_check_readable(struct numachip_set *set);
 
-static inline int set_tallies(const struct numachip_set *set)
-{
-	return set->chip_count * set->plan.group_count;
-}
-
-/* A plan only grows, so its sizes are enough to go back to. */
-struct plan_mark {
-	int event_count, metric_count, group_count;
-	unsigned char group_sizes[MAX_SET_GROUPS];
-};
-
-/* plan.c */
-struct plan_mark plan_mark(const struct plan *plan);
-void plan_undo(struct plan *plan, const struct plan_mark *mark);
-int plan_add_event(struct plan *plan, const struct event *event);
-int plan_add_metric(struct plan *plan, const struct numachip_metric *metric);
-
-/* sample.c: @result = @a + @sign * @b */
-void sample_combine(struct numachip_sample *result, const struct numachip_sample *a, int sign,
-		    const struct numachip_sample *b);
+/* fork.c: while a set is watched, fork() waits until none of its locks is held. */
+void fork_watch(struct numachip_set *set);
+void fork_unwatch(struct numachip_set *set);
 
 /* region.c */
+void regions_report_open(struct numachip_set *set);
+/* In a child, only the thread that forked is still inside any region. */
+void regions_forget_other_threads(struct numachip_set *set);
 void regions_free(struct numachip_set *set);
 
 #endif

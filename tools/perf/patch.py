@@ -46,7 +46,7 @@ def tables() -> str:
     return (
         (HERE / "unit.diff").read_text()
         + new_file(f"{DESTINATION}/numachip.json", events_json())
-        + new_file(f"{DESTINATION}/metrics.json", (HERE / "metrics.json").read_text())
+        + new_file(f"{DESTINATION}/metrics.json", (HERE.parent / "lib/metrics.json").read_text())
     )
 
 

@@ -7,7 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../lib/set.h"
+#include "../../lib/catalog.h"
+#include "../../lib/plan.h"
 
 #undef fail
 #include <cmocka.h>
@@ -78,16 +79,34 @@ static void bad_events_say_why(void **state)
 	}
 }
 
-/* The first event in @text counts 6, the second 2 and the third 0, in half a second. */
+static struct numachip_metric *new_metric(const char *expression)
+{
+	struct numachip_metric *metric = calloc(1, sizeof(*metric));
+
+	metric->expression = strdup(expression);
+	return metric;
+}
+
+static int compile(const char *text)
+{
+	struct numachip_metric *metric = new_metric(text);
+	int result = metric_compile(metric, catalog);
+
+	metric_free(metric);
+	return result;
+}
+
+/* The first event in @text counts 6, the second 2 and the third 0, on 3 of 4 chips in 0.5 s. */
 static double evaluate(const char *text)
 {
-	struct formula formula;
+	const struct formula_inputs inputs = { { 6, 2, 0 }, 0.5, 3, 4 };
+	struct numachip_metric *metric = new_metric(text);
 	double value;
 
-	if (formula_compile(&formula, text, catalog))
+	if (metric_compile(metric, catalog))
 		fail_msg("%s", numachip_error());
-	value = formula_evaluate(&formula, (const double[]){ 6, 2, 0 }, 0.5);
-	free(formula.steps);
+	value = formula_evaluate(&metric->formula, &inputs);
+	metric_free(metric);
 	return value;
 }
 
@@ -106,6 +125,9 @@ static void expressions_follow_arithmetic(void **state)
 	assert_true(evaluate("1 + (" A " if " A " > " B " else 100)") == 7);
 	assert_true(evaluate(A " if " A " < " B " else 100") == 100);
 	assert_true(evaluate("100 * remote_cache_hit_ratio") == 75);
+	assert_true(evaluate("rem_hreq_ctag_miss * 0 + 100 * remote_cache_hit_ratio") == 25);
+	assert_true(evaluate(A " / source_count(" A ") + #num_chips") == 6);
+	assert_true(evaluate("source_count( numachip@" A "@ )") == 3);
 }
 
 static void dividing_by_nothing_is_not_a_number(void **state)
@@ -116,13 +138,21 @@ static void dividing_by_nothing_is_not_a_number(void **state)
 	assert_true(evaluate(A " * " B " / " ZERO " if " ZERO " > 0 else 5") == 5);
 }
 
+static struct plan *new_plan(void)
+{
+	struct plan *plan = calloc(1, sizeof(*plan));
+
+	plan->counters = 8;
+	return plan;
+}
+
 static void each_group_fits_eight_counters(void **state)
 {
 	static const char *const groups[] = { "cache", "traffic", "coherence", "contention",
 					      "overview" };
 
 	for (size_t i = 0; i < sizeof(groups) / sizeof(*groups); i++) {
-		struct plan *plan = calloc(1, sizeof(*plan));
+		struct plan *plan = new_plan();
 
 		for (int j = 0; j < catalog->count; j++)
 			if (numachip_metric_in_group(catalog->metrics[j], groups[i]))
@@ -135,14 +165,14 @@ static void each_group_fits_eight_counters(void **state)
 
 static void a_metric_is_never_split(void **state)
 {
-	struct plan *plan = calloc(1, sizeof(*plan));
+	struct plan *plan = new_plan();
 
 	for (int i = 0; i < catalog->count; i++)
 		assert_int_equal(plan_add_metric(plan, catalog->metrics[i]), 0);
 	assert_true(plan->group_count > 1);
 
 	for (int i = 0; i < catalog->count; i++) {
-		const struct event_group *inputs = &catalog->metrics[i]->formula.inputs;
+		const struct event_group *inputs = &catalog->metrics[i]->formula.events;
 		const struct event_group *group = &plan->groups[plan->metrics[i].group];
 
 		assert_non_null(strstr(catalog->metrics[i]->description, "Assumes"));
@@ -202,9 +232,15 @@ static void errors_name_the_line_and_add_nothing(void **state)
 		  "my.json:3: b: no event" },
 		{ GOOD "{\"MetricName\": \"cache\", \"MetricExpr\": \"1\"}]", "is taken" },
 		{ EXPR("m + 1"), "refers to itself" },
+		{ EXPR(A " / #num_packages"), "perf's literal '#num_packages' is not supported" },
+		{ EXPR("has_event(" A ")"), "perf's function 'has_event' is not supported" },
+		{ EXPR(A " % 2"), "perf's operator '%' is not supported" },
+		{ EXPR(A ":u"), "perf's event modifier ':u' is not supported" },
+		{ EXPR(A " / user_time"), "perf's event 'user_time' is not supported" },
+		{ EXPR("cpu@cycles@"), "events of the PMU 'cpu' are not supported" },
 		{ EXPR("1 + 2"), "counts no event" },
 		{ EXPR("retry_ratio + lock_pending_ratio + tag_cache_hit_ratio + shared_probe_ratio"
-		       " + writeback_rate"),
+		       " + writeback_rate + probes_out_rate"),
 		  "more than eight events" },
 	};
 	int count = catalog->count, groups = catalog->group_count;
@@ -217,18 +253,93 @@ static void errors_name_the_line_and_add_nothing(void **state)
 	}
 }
 
+static void a_file_may_use_a_name_that_was_once_free(void **state)
+{
+	const char *text =
+		"[{\"MetricName\": \"downgrade_rate\", \"MetricExpr\": \"chip_cycles\"}]";
+
+	assert_int_equal(load(text), 0);
+	assert_string_equal(catalog_find(catalog, "downgrade_rate")->expression, "chip_cycles");
+	assert_true(load(text) < 0);
+	assert_error_has("is taken");
+	assert_int_equal(
+		load("[{\"MetricName\": \"eviction_rate\", \"MetricExpr\": \"chip_cycles\"}]"), 0);
+}
+
+static void a_unit_may_be_a_phrase(void **state)
+{
+	assert_int_equal(load("[{\"MetricName\": \"m\", \"MetricExpr\": \"" A "\","
+			      " \"ScaleUnit\": \"100percent of cycles\"}]"),
+			 0);
+	assert_string_equal(catalog_find(catalog, "m")->unit, "percent of cycles");
+	assert_true(catalog_find(catalog, "m")->scale == 100);
+}
+
+#define EVENT(name, text) \
+	"{\"EventName\": \"e\", \"MetricName\": \"" name "\", \"MetricExpr\": \"" text "\"},\n"
+
+static void an_events_metric_is_kept_and_cannot_spoil_its_file(void **state)
+{
+	assert_int_equal(
+		load("[" EVENT("kept", "2 * " A) EVENT("foreign", "cycles") EVENT(
+			"plain", B) "{\"MetricName\": \"plain\", \"MetricExpr\": \"kept\"}]"),
+		0);
+	assert_true(evaluate("plain") == 12);
+	assert_int_equal(numachip_catalog_find_metric(catalog, "foreign"), -EINVAL);
+	assert_error_has("my.json:2: foreign: no event or metric 'cycles'");
+
+	assert_int_equal(load("[{\"MetricName\": \"kept\", \"MetricExpr\": \"5 * " A "\"},"
+			      " {\"EventName\": \"nameless\", \"MetricExpr\": \"kept\"}]"),
+			 0);
+	assert_true(evaluate("nameless") == 30);
+}
+
+/* What a metric's user gets cannot depend on its text, unless that is parsed again. */
+static void an_expression_is_parsed_once(void **state)
+{
+	assert_int_equal(load("[{\"MetricName\": \"m\", \"MetricExpr\": \"" A " * 3\"}]"), 0);
+	catalog_find(catalog, "m")->expression[0] = '!';
+	assert_true(evaluate("m + m") == 36);
+}
+
+/* Each metric is the one before it, or the one after. */
+static int load_aliases(char prefix, int count, bool forward)
+{
+	char text[4096] = "[";
+
+	for (int i = 0; i < count; i++) {
+		int own = forward ? count - 1 - i : i;
+		char used[32] = A;
+
+		if (own)
+			sprintf(used, "%c%d", prefix, own - 1);
+		sprintf(text + strlen(text), "{\"MetricName\": \"%c%d\", \"MetricExpr\": \"%s\"}%s",
+			prefix, own, used, i < count - 1 ? "," : "]");
+	}
+	return load(text);
+}
+
+static void aliases_nest_32_deep_in_either_order(void **state)
+{
+	assert_int_equal(load_aliases('a', 32, false), 0);
+	assert_int_equal(load_aliases('b', 32, true), 0);
+	assert_int_equal(load_aliases('c', 33, false), -E2BIG);
+	assert_error_has("c32: it nests");
+	assert_int_equal(load_aliases('c', 33, true), -E2BIG);
+	assert_error_has("c32: it nests");
+}
+
 static void size_and_nesting_are_limited(void **state)
 {
 	char *text = calloc(1, MAX_FILE_SIZE + 2);
-	struct formula formula;
 
 	memset(text, '(', 2000);
-	assert_int_equal(formula_compile(&formula, text, catalog), -E2BIG);
+	assert_int_equal(compile(text), -E2BIG);
 	assert_error_has("nests more than 32");
 
 	for (int i = 0; i < 2000; i++)
 		text[i] = i % 2 ? '+' : '1';
-	assert_int_equal(formula_compile(&formula, text, catalog), -E2BIG);
+	assert_int_equal(compile(text), -E2BIG);
 	assert_error_has("more than 256 parts");
 
 	memset(text, '[', MAX_FILE_SIZE);
@@ -254,6 +365,11 @@ int main(void)
 		CATALOG_TEST(a_metric_is_never_split),
 		CATALOG_TEST(files_work_as_people_save_them),
 		CATALOG_TEST(errors_name_the_line_and_add_nothing),
+		CATALOG_TEST(a_file_may_use_a_name_that_was_once_free),
+		CATALOG_TEST(a_unit_may_be_a_phrase),
+		CATALOG_TEST(an_events_metric_is_kept_and_cannot_spoil_its_file),
+		CATALOG_TEST(an_expression_is_parsed_once),
+		CATALOG_TEST(aliases_nest_32_deep_in_either_order),
 		CATALOG_TEST(size_and_nesting_are_limited),
 	};
 

@@ -3,12 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../lib/metric.h"
+#include "../../lib/catalog.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static const double inputs[NUMACHIP_COUNTERS] = { 0, 1, 2, 1e18, 4, 0, 6, 7 };
-	struct numachip_catalog *catalog = calloc(1, sizeof(*catalog));
+	static const struct formula_inputs inputs = { { 0, 1, 2, 1e18, 4, 0, 6, 7 }, 1, 2, 3 };
+	struct numachip_catalog *catalog = catalog_create();
 
 	/* A failure names the file and a line, and adds nothing. */
 	if (catalog_add_text(catalog, "f", (const char *)data, size) &&
@@ -17,7 +17,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		abort();
 
 	for (int i = 0; i < catalog->count; i++)
-		formula_evaluate(&catalog->metrics[i]->formula, inputs, 1);
+		formula_evaluate(&catalog->metrics[i]->formula, &inputs);
 	numachip_catalog_free(catalog);
 	return 0;
 }

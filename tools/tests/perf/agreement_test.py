@@ -6,10 +6,14 @@ import os
 import re
 from pathlib import Path
 
-from harness import TOP, emu, json_lines, near, run, true_counts
+import pytest
 
-PERF = f"{os.environ['NUMACHIP_CACHE']}/perf/perf"
-HIT, MISS = "rem_hreq_ctag_hit", "rem_hreq_ctag_miss"
+from guest import HIT, MISS, emu, true_counts
+from support import TOP, json_lines, near, run
+
+pytestmark = [pytest.mark.guest, pytest.mark.usefixtures("stopped_chips")]
+
+PERF = f"{os.environ.get('NUMACHIP_CACHE')}/perf/perf"
 
 
 def test_all_three_agree_with_the_truth():
@@ -39,11 +43,5 @@ def test_perf_describes_events_and_knows_every_metric():
 
     emu("run")
     output = run(f"{PERF} stat -a -M cache,traffic,coherence,contention -- sleep 1").stderr
-    for metric in json.loads((TOP / "tools/perf/metrics.json").read_text()):
+    for metric in json.loads((TOP / "tools/lib/metrics.json").read_text()):
         assert re.search(rf"# +[\d.,]+ \S+ +{metric['MetricName']}", output), output
-
-
-def test_the_example_runs():
-    emu("run")
-    output = run("example").stdout
-    assert re.fullmatch(r"set-up: [\d.]+ s, hit ratio 0\.\d+\nsolve: .* 0\.\d+\n", output), output
