@@ -6,78 +6,36 @@
 #include <limits.h>
 #include <numachip.h>
 #include <signal.h>
-#include <stdarg.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
-#include <sys/un.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "holder.h"
-
-void reply_fail(struct reply *reply, nc_error_t error, const char *format, ...)
-{
-	va_list args;
-
-	reply->error = error;
-	reply->count = 0;
-	va_start(args, format);
-	vsnprintf(reply->message, sizeof(reply->message), format, args);
-	va_end(args);
-}
-
-void warn_if_scaled(const struct reading *reading, int chip, uint32_t counter)
-{
-	if (reading->coverage < 1)
-		fprintf(stderr,
-			"%s: counter %u of node %d took turns with other events, and is scaled up"
-			" from %d%% of the time\n",
-			program_invocation_short_name, counter, chip,
-			(int)(100 * reading->coverage));
-}
-
-/* Not under XDG_RUNTIME_DIR, which differs between a user's logins and cron jobs. */
-static int lock_directory(char *path, size_t size, struct reply *reply)
-{
-	struct stat status;
-	int fd;
-
-	snprintf(path, size, geteuid() ? "/tmp/nc_perf-%u" : "/run/nc_perf", geteuid());
-	if (mkdir(path, 0700) && errno != EEXIST)
-		fd = -1;
-	else
-		fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-
-	if (fd < 0 || fstat(fd, &status))
-		reply_fail(reply, NUMACHIP_ERR_FAILED, "%s: %m", path);
-	else if (status.st_uid != geteuid() || status.st_mode & 077)
-		reply_fail(
-			reply, NUMACHIP_ERR_FAILED,
-			"%s must be yours alone, but belongs to user %u with mode %o; have root remove it",
-			path, status.st_uid, status.st_mode & 0777);
-	while (!reply->error && flock(fd, LOCK_EX) && errno == EINTR)
-		;
-	return fd;
-}
+#include "sockets.h"
 
 /* Let the kernel decide, by opening an event. */
 static bool may_count(struct reply *reply)
 {
 	struct numachip_machine *machine = NULL;
 	struct numachip_set *set = NULL;
-	int result = numachip_machine_open(&machine);
-	char chip[16] = "0";
+	int result = numachip_machine_open(&machine), chip = 0;
 
 	for (int i = 0; !result && i < numachip_machine_chips(machine); i++)
 		if (numachip_chip_reader(machine, i) >= 0)
-			snprintf(chip, sizeof(chip), "%d", i);
-	result = result ?: numachip_set_new(machine, &set) ?: numachip_set_select_chips(set, chip);
-	result = result ?: numachip_set_add_events(set, "chip_cycles") ?: numachip_set_start(set);
+			chip = i;
+	if (!result)
+		result = numachip_set_new(machine, &set);
+	if (!result)
+		result = numachip_set_select_chip_numbers(set, &chip, 1);
+	if (!result)
+		result = numachip_set_add_events(set, "chip_cycles");
+	if (!result)
+		result = numachip_set_start(set);
 	if (result)
 		reply_fail(reply, NUMACHIP_ERR_FAILED, "%s", numachip_error());
 	numachip_set_free(set);
@@ -106,16 +64,16 @@ static void find_holder(char path[PATH_MAX])
 }
 
 /* In a child of a program that may have threads, so there are only system calls here. */
-static void detach_holder(const char *program, int listener, int directory)
+static void detach_holder(const char *program, int listener)
 {
 	sigset_t none;
 
 	if (setsid() < 0 || fork())
 		_exit(0);
-	if (fchdir(directory) || dup2(listener, STDIN_FILENO) < 0 ||
-	    fcntl(STDIN_FILENO, F_SETFD, 0))
+	if (chdir("/") || dup2(listener, STDIN_FILENO) < 0 || fcntl(STDIN_FILENO, F_SETFD, 0))
 		_exit(1);
-	close_range(STDOUT_FILENO, ~0U, 0);
+	/* Debian 11's libc has no wrapper for this. */
+	syscall(__NR_close_range, STDOUT_FILENO, ~0U, 0);
 	dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
@@ -123,19 +81,16 @@ static void detach_holder(const char *program, int listener, int directory)
 	_exit(1);
 }
 
-static void start_holder(const struct sockaddr_un *address, int directory, struct reply *reply)
+static bool start_holder(struct reply *reply)
 {
-	int listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+	int listener = file_socket_listen();
 	char program[PATH_MAX];
-	pid_t child = -1;
+	pid_t child;
 
 	find_holder(program);
-	unlink(address->sun_path);
-	if (listener >= 0 && !bind(listener, (const struct sockaddr *)address, sizeof(*address)) &&
-	    !listen(listener, 8))
-		child = fork();
+	child = listener < 0 ? -1 : fork();
 	if (!child)
-		detach_holder(program, listener, directory);
+		detach_holder(program, listener);
 
 	if (child < 0)
 		reply_fail(reply, NUMACHIP_ERR_FAILED,
@@ -144,53 +99,63 @@ static void start_holder(const struct sockaddr_un *address, int directory, struc
 		waitpid(child, NULL, 0);
 	if (listener >= 0)
 		close(listener);
+	return child > 0;
 }
 
-static void exchange(const char *path, int directory, const struct request *request,
-		     struct reply *reply)
+static int connect_to_holder(struct request *request, struct reply *reply)
 {
-	struct sockaddr_un address = { AF_UNIX };
-	int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
-	ssize_t size = -1;
-	bool connected;
-
-	if (fd < 0) {
-		reply_fail(reply, NUMACHIP_ERR_FAILED, "cannot make a socket: %m");
-		return;
-	}
-
-	snprintf(address.sun_path, sizeof(address.sun_path), "%s/" HOLDER_SOCKET, path);
-	connected = !connect(fd, (struct sockaddr *)&address, sizeof(address));
+	int fd = file_socket_connect();
 	/* A holder that ends in good order removes its socket. */
-	if (!connected && errno == ECONNREFUSED && request->verb == VERB_READ) {
-		reply_fail(reply, NUMACHIP_ERR_FAILED,
-			   "the counts were lost when their holder was killed; start them again");
-	} else if (!connected && may_count(reply)) {
-		start_holder(&address, directory, reply);
-		connected = !connect(fd, (struct sockaddr *)&address, sizeof(address));
-	}
+	bool was_killed = fd < 0 && errno == ECONNREFUSED;
 
-	if (connected && send(fd, request, sizeof(*request), MSG_NOSIGNAL) > 0)
+	if (fd < 0 && !was_killed && errno != ENOENT) {
+		reply_fail(reply, NUMACHIP_ERR_FAILED, "cannot reach the counters' holder: %m");
+		return -1;
+	}
+	if (fd < 0)
+		fd = abstract_socket_connect();
+	if (fd >= 0)
+		return fd;
+
+	if (was_killed && request->verb == VERB_READ) {
+		reply_fail(reply, NUMACHIP_ERR_FAILED, COUNTS_WERE_LOST);
+		return -1;
+	}
+	if (!may_count(reply) || !start_holder(reply))
+		return -1;
+	request->follows_loss = was_killed;
+	return file_socket_connect();
+}
+
+static void exchange(struct request *request, struct reply *reply)
+{
+	int fd = connect_to_holder(request, reply);
+	ssize_t size = -1;
+
+	if (fd >= 0 && send(fd, request, sizeof(*request), MSG_NOSIGNAL) > 0)
 		size = TEMP_FAILURE_RETRY(recv(fd, reply, sizeof(*reply), 0));
 	if (size < (ssize_t)offsetof(struct reply, readings) && !reply->error)
 		reply_fail(reply, NUMACHIP_ERR_FAILED,
 			   "the holder of the counters did not answer; is nc_perf installed?");
-	close(fd);
+	if (fd >= 0)
+		close(fd);
 }
 
 struct reply *holder_ask(struct request request)
 {
 	struct reply *reply = calloc(1, sizeof(*reply));
-	char path[32];
 	int directory;
 
 	if (!reply)
 		return NULL;
 	request.version = HOLDER_VERSION;
-	directory = lock_directory(path, sizeof(path), reply);
-	if (!reply->error)
-		exchange(path, directory, &request, reply);
-	if (directory >= 0)
-		close(directory);
+	directory = directory_lock(true, reply);
+	if (directory < 0)
+		return reply;
+
+	exchange(&request, reply);
+	/* A child that another thread has forked meanwhile would keep the lock. */
+	flock(directory, LOCK_UN);
+	close(directory);
 	return reply;
 }

@@ -1,18 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 /* nc_perf: the vendor's command, on top of the driver. */
-#include <inttypes.h>
+#include <numachip.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "../lib/suggest.h"
-#include "../numachip/cli.h"
+#include "../common/message.h"
+#include "../common/options.h"
+#include "../common/suggest.h"
 #include "holder.h"
+
+#define COMMANDS (VERB_READ + 1)
 
 static const struct command {
 	const char *name;
 	bool takes_select, takes_bit;
 	const char *summary;
-} commands[VERBS] = {
+} commands[COMMANDS] = {
 	[VERB_CLEAR] = { "-counter-clear", false, false, "Stop a counter and set it to zero." },
 	[VERB_SELECT] = { "-counter-select", true, false, "Choose a counter's group of signals." },
 	[VERB_MASK] = { "-counter-mask", false, true,
@@ -30,7 +33,7 @@ static void print_synopsis(FILE *out, const struct command *command)
 
 static void print_help(FILE *out, const struct command *only)
 {
-	for (const struct command *command = commands; command < commands + VERBS; command++) {
+	for (const struct command *command = commands; command < commands + COMMANDS; command++) {
 		if (only && command != only)
 			continue;
 		print_synopsis(out, command);
@@ -52,8 +55,7 @@ static void print_signals(void)
 	for (int i = 0; numachip_event_name(i); i++) {
 		uint64_t config = 0;
 
-		check(numachip_event_parse(numachip_event_name(i), &config));
-		if (config >> 16)
+		if (!numachip_event_parse(numachip_event_name(i), &config) && config >> 16)
 			printf("%6d  %3d  %s\n", (int)(config & 7), __builtin_ctzll(config >> 16),
 			       numachip_event_description(i));
 	}
@@ -63,12 +65,13 @@ static const struct command *find_command(const char *name)
 {
 	struct suggestion suggestion = { name };
 
-	for (const struct command *command = commands; command < commands + VERBS; command++) {
+	for (const struct command *command = commands; command < commands + COMMANDS; command++) {
 		if (!strcmp(name, command->name))
 			return command;
 		suggest(&suggestion, command->name);
 	}
-	errx(EXIT_USAGE, "no verb '%s'; the nearest is '%s'", name, suggestion.nearest);
+	fatal(EXIT_USAGE, "no verb '%s'; %s", name,
+	      advise(&suggestion, "", "see: nc_perf help").text);
 }
 
 static struct request parse_request(int argc, char **argv)
@@ -101,15 +104,13 @@ static int print_readings(const struct request *request, const struct reply *rep
 		int chip = request->chip == ALL_CHIPS ? i : request->chip;
 
 		if (reply->readings[i].coverage == 0) {
-			warnx("counter %u of node %d was not counted; run: numachip doctor",
-			      request->counter, chip);
+			warning("counter %u of node %d was not counted; run: numachip doctor",
+				request->counter, chip);
 			status = EXIT_FAILURE;
 			continue;
 		}
-		warn_if_scaled(&reply->readings[i], chip, request->counter);
-		/* Scripts depend on this line as it is, down to the last space. */
-		printf("Reading counter node %d counterno %u = %" PRIu64 " \n", chip,
-		       request->counter, reply->readings[i].value);
+		warn_unless_exact(&reply->readings[i], chip, request->counter);
+		print_count(chip, request->counter, reply->readings[i].value);
 	}
 	return status;
 }
@@ -121,7 +122,7 @@ static int run(int argc, char **argv)
 	int status = EXIT_SUCCESS;
 
 	if (!reply || reply->error) {
-		warnx("%s", reply ? reply->message : "out of memory");
+		warning("%s", reply ? reply->message : "out of memory");
 		status = EXIT_FAILURE;
 	} else if (request.verb == VERB_READ) {
 		status = print_readings(&request, reply);

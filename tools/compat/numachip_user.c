@@ -21,6 +21,21 @@ const char *numachip_user_error(void)
 	return message;
 }
 
+char *numachip_strerror(nc_error_t error)
+{
+	switch (error) {
+	case NUMACHIP_ERR_OK:
+		return "NUMACHIP_ERR_OK";
+	case NUMACHIP_ERR_INVALID_PARAMETER:
+		return "NUMACHIP_ERR_INVALID_PARAMETER";
+	case NUMACHIP_ERR_BUSY:
+		return "NUMACHIP_ERR_BUSY";
+	case NUMACHIP_ERR_FAILED:
+		return "NUMACHIP_ERR_FAILED";
+	}
+	return "NUMACHIP_UNKNOWN_ERROR";
+}
+
 static nc_error_t fail(nc_error_t error, const char *text)
 {
 	snprintf(message, sizeof(message), "%s", text);
@@ -87,13 +102,13 @@ static nc_error_t judge(const struct reply *reply, const struct request *request
 		return fail(NUMACHIP_ERR_FAILED, "out of memory");
 	if (reply->error)
 		return fail(reply->error, reply->message);
-	if (request->verb != VERB_READ)
+	if (!verb_reports(request->verb))
 		return NUMACHIP_ERR_OK;
 	if (reply->readings->coverage == 0)
 		return fail(NUMACHIP_ERR_FAILED,
 			    "the counter was not counted; run: numachip doctor");
 
-	warn_if_scaled(reply->readings, request->chip, request->counter);
+	warn_unless_exact(reply->readings, request->chip, request->counter);
 	*value = reply->readings->value;
 	return NUMACHIP_ERR_OK;
 }
@@ -160,4 +175,34 @@ void numachip_fullstart_pcounter(struct numachip_context *context, uint32_t coun
 				 uint32_t select, uint32_t bit, nc_error_t *error)
 {
 	numachip_start_pcounter(context, counter, select, bit, error);
+}
+
+void numachip_all_start_pcounter(struct numachip_context **all, uint32_t count, uint32_t counter,
+				 uint32_t select, uint32_t bit, nc_error_t *error)
+{
+	nc_error_t result = NUMACHIP_ERR_OK;
+
+	for (uint32_t i = 0; i < count && !result; i++)
+		numachip_start_pcounter(all ? all[i] : NULL, counter, select, bit, &result);
+	if (error)
+		*error = result;
+}
+
+void numachip_restart_pcounter(struct numachip_context *context, uint32_t counter,
+			       nc_error_t *error)
+{
+	call(context, (struct request){ .verb = VERB_RESTART, .counter = counter }, error);
+}
+
+uint32_t numachip_get_pcounter_select(struct numachip_context *context, uint32_t counter,
+				      nc_error_t *error)
+{
+	return call(context, (struct request){ .verb = VERB_GET_SELECT, .counter = counter },
+		    error);
+}
+
+uint32_t numachip_get_pcounter_mask(struct numachip_context *context, uint32_t counter,
+				    nc_error_t *error)
+{
+	return call(context, (struct request){ .verb = VERB_GET_MASK, .counter = counter }, error);
 }

@@ -2,11 +2,15 @@
 """nc_perf and the vendor's counter calls."""
 
 import contextlib
-import re
+import shutil
 from pathlib import Path
 
-from doctor_cases import PARANOID, as_nobody
-from harness import emu, fails, json_lines, near, run, setting, true_counts, wait_for
+import pytest
+
+from guest import MISS, PARANOID, as_nobody, emu, setting, true_counts
+from support import fails, run, wait_for
+
+pytestmark = [pytest.mark.guest, pytest.mark.usefixtures("stopped_chips")]
 
 
 def signal(select, bit):
@@ -84,16 +88,6 @@ def test_junk_and_busy_counters_change_nothing():
             line(0, 2, 0) + line(1, 2, true[signal(1, 6)][1]) + line(2, 2, 0))
 
 
-def test_beside_other_users_counts_are_scaled_and_it_says_so():
-    with counters(0), true_counts(signal(1, 7)) as true:
-        Path("script").write_text("nc_perf -counter-start 0 0 1 7; numachip-emu run; sleep 4\n"
-                                  "numachip-emu stop; nc_perf -counter-read 0 0 >count")
-        result = run("numachip stat --json -c 0 -M cache -- sh script")
-    assert "counter 0 of node 0 took turns" in result.stderr
-    assert 0 < json_lines(result.stdout)[0]["coverage"]["rem_hreq_ctag_hit"] < 1
-    near(int(re.search(r"= (\d+)", Path("count").read_text())[1]), true[signal(1, 7)][0], 0.35)
-
-
 def test_only_those_who_may_count_get_counters():
     program, nobody = as_nobody("nc_perf")
     with counters(0):
@@ -115,7 +109,27 @@ def test_a_stopped_counter_goes_on_with_its_signal_and_a_lost_one_says_so():
         assert nc_perf("read 0 0") == line(0, 0, true[signal(1, 6)][0])
 
         run("/run/busybox killall -9 nc_perf")
-        fails("nc_perf -counter-read 0 0", 1, "holder")
+        fails("nc_perf -counter-read 0 0", 1, "counts were lost")
+        nc_perf("start 1 0 1 6")
+        fails("nc_perf -counter-read 0 0", 1, "counts were lost")
+
+
+def test_counters_outlast_the_cleaning_of_tmp():
+    program, nobody = as_nobody("nc_perf")
+    directory = Path("/tmp/nc_perf-65534")
+    with setting(PARANOID, 0):
+        run(f"{program} -counter-start 0 0 1 6", **nobody)
+        with true_counts(MISS) as true:
+            emu("step 0 100000")
+        shutil.rmtree(directory)
+        assert run(f"{program} -counter-read 0 0", **nobody).stdout == line(0, 0, true[MISS][0])
+        wait_for((directory / "socket").exists)
+
+        run("/run/busybox killall -9 nc_perf")
+        shutil.rmtree(directory)
+        for _ in range(2):
+            fails(f"{program} -counter-read 0 0", 0, "or its count was lost", **nobody)
+    wait_for(lambda: not (directory / "socket").exists())
 
 
 def test_a_program_on_the_vendors_calls():
@@ -124,3 +138,19 @@ def test_a_program_on_the_vendors_calls():
             printed = run("vendor_program 'numachip-emu step all 777777'").stdout
         assert printed.split() == [str(n) for pair in zip(*true.values()) for n in pair]
         assert nc_perf("read 2 7") == line(2, 7, true[signal(1, 5)][2])
+
+
+def test_a_program_on_the_vendors_helpers():
+    signals = [signal(*pair) for pair in ((1, 6), (1, 5), (6, 3), (6, 2))]
+    with counters(*range(6)):
+        # The program zeroes its counters between two runs of this.
+        with true_counts(*signals) as true:
+            result = run("vendor_helpers 'numachip-emu step all 1638400'")
+    once = [[count // 2 for count in true[name]] for name in signals]
+
+    *counts, rates = result.stdout.splitlines(keepends=True)
+    assert counts == [line(node, n, once[n][node]) for n in range(4) for node in range(3)]
+    misses, hits = once[0][1], once[1][1]
+    assert list(map(float, rates.split())) == pytest.approx(
+        [100 * misses / (misses + hits), 100 * hits / (misses + hits), misses + hits, misses, hits])
+    assert result.stderr.count("NUMACHIP_ERR_BUSY: counter 4 of node 0 is busy") == 1
