@@ -1,45 +1,58 @@
 // SPDX-License-Identifier: GPL-2.0
 /* numachip list: what there is to count. */
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "../lib/suggest.h"
-#include "session.h"
+#include "../common/suggest.h"
+#include "commands.h"
+#include "output/words.h"
+#include "util/session.h"
 
 static const char help[] =
-	"Usage: numachip list [OPTION...] [chips|events|metrics|groups]...\n"
-	"Show the chips, and what can be counted on them. Only chips needs the driver.\n\n"
+	"Usage: numachip list [OPTION...] [chips|events|metrics|groups [NAME...]]...\n"
+	"Show the chips, and what can be counted on them. Only chips needs the driver.\n"
+	"A NAME may be a glob, and after metrics, a group.\n\n"
 	"      --metric-file FILE  add the metrics in FILE, in perf's JSON format\n"
 	"      --names             print names alone, one a line\n\n"
 	"Examples:\n"
 	"  numachip list chips\n"
+	"  numachip list metrics retry_ratio\n"
 	"  numachip list --metric-file mine.json metrics\n";
 
 #define INDENT 4
 
 static bool names_only;
 
-/* Print @text in indented lines of at most 80 columns. */
-static void print_paragraph(const char *text)
-{
-	while (*text) {
-		int length = (int)strnlen(text, 80 - INDENT), cut = length;
+/* A section to print, and the names in it to keep, or none for all. */
+struct choice {
+	const struct section *section;
+	char **names;
+	int name_count;
+};
 
-		while (text[length] && cut && text[cut] != ' ')
-			cut--;
-		length = cut ?: (int)strcspn(text, " ");
-		printf("%*s%.*s\n", INDENT, "", length, text);
-		text += length + strspn(text + length, " ");
-	}
+static bool is_named(const char *wanted, const char *name, const struct numachip_metric *metric)
+{
+	return !fnmatch(wanted, name, FNM_CASEFOLD) ||
+	       (metric && numachip_metric_in_group(metric, wanted));
 }
 
-static int list_chips(struct session *session)
+static bool is_kept(const struct choice *choice, const char *name,
+		    const struct numachip_metric *metric)
+{
+	for (int i = 0; i < choice->name_count; i++)
+		if (is_named(choice->names[i], name, metric))
+			return true;
+	return !choice->name_count;
+}
+
+static int list_chips(struct session *session, const struct choice *choice)
 {
 	struct numachip_machine *machine;
 
 	if (numachip_machine_open(&machine)) {
 		fflush(stdout);
-		warnx("%s", numachip_error());
+		warning("%s", numachip_error());
 		return EXIT_FAILURE;
 	}
 
@@ -63,9 +76,11 @@ static int list_chips(struct session *session)
 	return EXIT_SUCCESS;
 }
 
-static int list_events(struct session *session)
+static int list_events(struct session *session, const struct choice *choice)
 {
 	for (int i = 0; numachip_event_name(i); i++) {
+		if (!is_kept(choice, numachip_event_name(i), NULL))
+			continue;
 		if (names_only)
 			puts(numachip_event_name(i));
 		else
@@ -74,26 +89,31 @@ static int list_events(struct session *session)
 	return EXIT_SUCCESS;
 }
 
-static int list_metrics(struct session *session)
+static int list_metrics(struct session *session, const struct choice *choice)
 {
 	const struct numachip_metric *metric;
 
 	for (int i = 0; (metric = numachip_catalog_metric(session->catalog, i)); i++) {
+		if (!is_kept(choice, numachip_metric_name(metric), metric))
+			continue;
 		puts(numachip_metric_name(metric));
 		if (names_only)
 			continue;
-		print_paragraph(numachip_metric_description(metric));
+		print_wrapped(stdout, INDENT, INDENT, 80, "%s",
+			      numachip_metric_description(metric));
 		printf("%*s= %s\n", INDENT, "", numachip_metric_expression(metric));
 	}
 	return EXIT_SUCCESS;
 }
 
-static int list_groups(struct session *session)
+static int list_groups(struct session *session, const struct choice *choice)
 {
 	const struct numachip_metric *metric;
 	const char *group;
 
 	for (int i = 0; (group = numachip_catalog_group(session->catalog, i)); i++) {
+		if (!is_kept(choice, group, NULL))
+			continue;
 		puts(group);
 		for (int j = 0; (metric = numachip_catalog_metric(session->catalog, j)); j++)
 			if (!names_only && numachip_metric_in_group(metric, group))
@@ -103,26 +123,67 @@ static int list_groups(struct session *session)
 	return EXIT_SUCCESS;
 }
 
+static const char *event_name(const struct numachip_catalog *catalog, int event)
+{
+	return numachip_event_name(event);
+}
+
+static const char *metric_name(const struct numachip_catalog *catalog, int number)
+{
+	const struct numachip_metric *metric = numachip_catalog_metric(catalog, number);
+
+	return metric ? numachip_metric_name(metric) : NULL;
+}
+
 static const struct section {
 	const char *name, *title;
-	int (*print)(struct session *session);
+	int (*print)(struct session *session, const struct choice *choice);
+	const char *(*name_of)(const struct numachip_catalog *catalog, int number);
 } sections[] = {
 	{ "chips", "Chips", list_chips },
-	{ "events", "Events, for -e", list_events },
-	{ "metrics", "Metrics, for -M", list_metrics },
-	{ "groups", "Groups of metrics, for -M", list_groups },
+	{ "events", "Events, for -e", list_events, event_name },
+	{ "metrics", "Metrics, for -M", list_metrics, metric_name },
+	{ "groups", "Groups of metrics, for -M", list_groups, numachip_catalog_group },
 };
 
-static const struct section *find_section(const char *name)
+/* Take one argument, and return how many choices there are then. */
+static int take_word(struct choice *choices, int count, char *word)
 {
-	struct suggestion suggestion = { name };
+	struct choice *last = count ? &choices[count - 1] : NULL;
+	struct suggestion suggestion = { word };
 
 	for (int i = 0; i < ARRAY_SIZE(sections); i++) {
-		if (!strcasecmp(name, sections[i].name))
-			return &sections[i];
+		if (!strcasecmp(word, sections[i].name)) {
+			choices[count].section = &sections[i];
+			return count + 1;
+		}
 		suggest(&suggestion, sections[i].name);
 	}
-	errx(EXIT_USAGE, "there is no list of '%s'; the nearest is '%s'", name, suggestion.nearest);
+	if (!last || !last->section->name_of)
+		fatal(EXIT_USAGE, "there is no list of '%s'; %s", word,
+		      advise(&suggestion, "", "there are chips, events, metrics and groups").text);
+	last->names = grow(last->names, last->name_count, last->name_count + 1, sizeof(word));
+	last->names[last->name_count++] = word;
+	return count;
+}
+
+static void check_name(const struct numachip_catalog *catalog, const struct section *section,
+		       const char *wanted)
+{
+	struct suggestion suggestion = { wanted };
+	const char *name;
+
+	for (int i = 0; (name = section->name_of(catalog, i)); i++) {
+		bool is_metric = section->name_of == metric_name;
+
+		if (is_named(wanted, name, is_metric ? numachip_catalog_metric(catalog, i) : NULL))
+			return;
+		suggest(&suggestion, name);
+	}
+	for (int i = 0; i < ARRAY_SIZE(sections); i++)
+		suggest(&suggestion, sections[i].name);
+	fatal(EXIT_USAGE, "there is no '%s' among the %s; %s", wanted, section->name,
+	      advise(&suggestion, "", "leave it out to see all").text);
 }
 
 int list_main(int argc, char **argv)
@@ -133,7 +194,7 @@ int list_main(int argc, char **argv)
 		{ "help", no_argument, NULL, 'h' },
 		{ 0 },
 	};
-	const struct section **chosen = allocate(argc + ARRAY_SIZE(sections), sizeof(void *));
+	struct choice *chosen = allocate(argc + ARRAY_SIZE(sections), sizeof(*chosen));
 	struct session session = { 0 };
 	int count = 0, status = EXIT_SUCCESS;
 
@@ -143,16 +204,20 @@ int list_main(int argc, char **argv)
 		if (option >= 0)
 			names_only |= !session_option(&session, option, optarg);
 		else if (optind < argc)
-			chosen[count++] = find_section(argv[optind++]);
+			count = take_word(chosen, count, argv[optind++]);
 	}
 	for (bool all = !count; all && count < ARRAY_SIZE(sections); count++)
-		chosen[count] = &sections[count];
+		chosen[count].section = &sections[count];
 
 	session_load_catalog(&session);
+	for (int i = 0; i < count; i++)
+		for (int name = 0; name < chosen[i].name_count; name++)
+			check_name(session.catalog, chosen[i].section, chosen[i].names[name]);
 	for (int i = 0; i < count; i++) {
 		if (count > 1 && !names_only)
-			printf("%s%s:\n\n", i ? "\n" : "", chosen[i]->title);
-		status |= chosen[i]->print(&session);
+			printf("%s%s:\n\n", i ? "\n" : "", chosen[i].section->title);
+		status |= chosen[i].section->print(&session, &chosen[i]);
+		free(chosen[i].names);
 	}
 	session_end(&session);
 	free(chosen);

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Numbers and paragraphs for people. */
+#ifndef OUTPUT_WORDS_H
+#define OUTPUT_WORDS_H
+
+#include <stdio.h>
+
+struct words {
+	char text[32];
+};
+
+/* "1.5 GB" and "2.1 million". */
+struct words byte_words(double bytes);
+struct words count_words(double count);
+
+/* Print in lines of at most @width columns. The first is indented by @first, the rest by @rest. */
+void print_wrapped(FILE *out, int first, int rest, int width, const char *format, ...)
+	__attribute__((format(printf, 5, 6)));
+
+#endif

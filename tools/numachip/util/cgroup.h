@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A control group of either version, with all of those below it. */
+#ifndef UTIL_CGROUP_H
+#define UTIL_CGROUP_H
+
+#include "../../common/text.h"
+#include "proc.h"
+
+/* The directory of @name, which may be as /proc/PID/cgroup has it. Exits if there is none. */
+char *cgroup_find(const char *name);
+bool cgroup_exists(const char *directory);
+bool cgroup_is_populated(const char *directory);
+/* Its CPUs, which are all if it has no cpuset. */
+void cgroup_cpus(const char *directory, char cpus[LIST_SIZE]);
+void cgroup_each_process(const char *directory, task_visitor *visit, void *data);
+
+#endif

@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <dirent.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "proc.h"
+#include "util.h"
+
+#define PATH_SIZE 64
+
+bool proc_stat(pid_t pid, pid_t tid, struct task_stat *stat)
+{
+	char text[1024], *name, *end;
+	uint64_t user, system;
+
+	if (tid)
+		read_text(text, sizeof(text), "/proc/%d/task/%d/stat", pid, tid);
+	else
+		read_text(text, sizeof(text), "/proc/%d/stat", pid);
+	name = strchr(text, '(');
+	end = strrchr(text, ')');
+	if (!name || !end)
+		return false;
+	snprintf(stat->name, sizeof(stat->name), "%.*s", (int)(end - name - 1), name + 1);
+
+	/* These are fields 3, 14, 15, 20 and 39 in proc(5). */
+	if (sscanf(end + 1,
+		   " %c %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %" SCNu64 " %" SCNu64
+		   " %*s %*s %*s %*s %d %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s"
+		   " %*s %*s %*s %d",
+		   &stat->state, &user, &system, &stat->threads, &stat->cpu) != 5)
+		return false;
+	stat->ticks = user + system;
+	return true;
+}
+
+bool proc_is_running(pid_t pid)
+{
+	struct task_stat stat;
+
+	/* The first thread may end before the others do. */
+	return proc_stat(pid, 0, &stat) && (stat.state != 'Z' || stat.threads > 1);
+}
+
+static void each_number(const char *path, pid_t pid, task_visitor *visit, void *data)
+{
+	DIR *directory = opendir(path);
+	const struct dirent *entry;
+
+	if (!directory)
+		return;
+	while ((entry = readdir(directory))) {
+		pid_t number = atoi(entry->d_name);
+
+		if (number > 0)
+			visit(data, pid ? pid : number, pid ? number : 0);
+	}
+	closedir(directory);
+}
+
+void proc_each_process(task_visitor *visit, void *data)
+{
+	each_number("/proc", 0, visit, data);
+}
+
+void proc_each_thread(pid_t pid, task_visitor *visit, void *data)
+{
+	char path[PATH_SIZE];
+
+	snprintf(path, sizeof(path), "/proc/%d/task", pid);
+	each_number(path, pid, visit, data);
+}
+
+void proc_each_listed(const char *path, task_visitor *visit, void *data)
+{
+	FILE *list = fopen(path, "re");
+	pid_t pid;
+
+	if (!list)
+		return;
+	while (fscanf(list, "%d", &pid) == 1)
+		if (pid > 0)
+			visit(data, pid, 0);
+	fclose(list);
+}
+
+void proc_each_child(pid_t pid, pid_t tid, task_visitor *visit, void *data)
+{
+	char path[PATH_SIZE];
+
+	snprintf(path, sizeof(path), "/proc/%d/task/%d/children", pid, tid);
+	proc_each_listed(path, visit, data);
+}
+
+/* A line ends like "N0=12 N2=3 kernelpagesize_kB=4". */
+bool proc_each_area(pid_t pid, void (*visit)(void *data, int node, uint64_t bytes), void *data)
+{
+	char path[PATH_SIZE], *line = NULL;
+	size_t room = 0;
+	FILE *areas;
+
+	snprintf(path, sizeof(path), "/proc/%d/numa_maps", pid);
+	areas = fopen(path, "re");
+	if (!areas)
+		return false;
+	while (getline(&line, &room, areas) > 0) {
+		const char *size = strstr(line, " kernelpagesize_kB=");
+		uint64_t pages;
+		int node;
+
+		if (!size || strstr(line, " file=/usr/") || strstr(line, " file=/lib"))
+			continue;
+		for (const char *at = line; (at = strstr(at, " N")); at++)
+			if (sscanf(at, " N%d=%" SCNu64, &node, &pages) == 2)
+				visit(data, node,
+				      pages * 1024 * strtoull(strchr(size, '=') + 1, NULL, 10));
+	}
+	free(line);
+	fclose(areas);
+	return true;
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The command gets a signal once, as if we were not there, whatever we are busy with.
+ * SIGINT, SIGTERM, SIGQUIT and SIGHUP also ask us to stop. Job control is left alone.
+ */
+#ifndef UTIL_SIGNALS_H
+#define UTIL_SIGNALS_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+void signals_catch(void);
+/* Like fork(), but the child has the signals that we started with. It is passed ours if asked. */
+pid_t signals_fork(bool passes_them_on);
+void signals_forget_command(void);
+/* Whether @pid is the process that signals_catch() has started. */
+bool signals_own_process(pid_t pid);
+
+/* The signal that has asked us to stop, or 0. */
+int signals_interruption(void);
+/* It can be read after that, and when a child has ended, until signals_acknowledge(). */
+int signals_descriptor(void);
+void signals_acknowledge(void);
+/* Wait for the command to end. False if we are asked to stop a second time before it does. */
+bool signals_wait_for_command(int *raw_status);
+
+#endif
