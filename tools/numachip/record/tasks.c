@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "../util/proc.h"
+#include "../util/signals.h"
+#include "tasks.h"
+
+/* PERF_RECORD_FORK and PERF_RECORD_EXIT. PERF_RECORD_COMM also starts with the pid. */
+struct task_record {
+	struct perf_event_header header;
+	uint32_t pid, parent_pid, tid;
+};
+
+struct mmap2_record {
+	struct perf_event_header header;
+	uint32_t pid, tid;
+	uint64_t start, length, offset, device, inode, generation;
+	uint32_t protection, flags;
+	char path[];
+};
+
+struct process *tasks_process(struct tasks *tasks, pid_t pid)
+{
+	struct process *process = map_get(&tasks->processes, pid, sizeof(*process));
+
+	if (!process->threads) {
+		process->threads = 1;
+		LIST_INSERT_HEAD(&tasks->list, process, link);
+	}
+	return process;
+}
+
+struct thread *tasks_thread(struct tasks *tasks, pid_t tid)
+{
+	return map_get(&tasks->threads, tid, sizeof(struct thread));
+}
+
+static void add_mapping(struct process *process, struct mapping mapping)
+{
+	int kept = 0;
+
+	for (int i = 0; i < process->mapping_count; i++)
+		if (process->mappings[i].start < mapping.start ||
+		    process->mappings[i].end > mapping.end)
+			process->mappings[kept++] = process->mappings[i];
+	process->mappings = grow(process->mappings, kept, kept + 1, sizeof(mapping));
+	process->mappings[kept] = mapping;
+	process->mapping_count = kept + 1;
+}
+
+static void free_process(void *data)
+{
+	struct process *process = data;
+
+	LIST_REMOVE(process, link);
+	free(process->mappings);
+	free(process);
+}
+
+static void on_fork(struct tasks *tasks, const struct task_record *record)
+{
+	struct process *child = tasks_process(tasks, (pid_t)record->pid);
+	const struct process *parent = map_find(&tasks->processes, record->parent_pid);
+
+	if (parent == child) {
+		child->threads++;
+		return;
+	}
+	for (int i = 0; parent && i < parent->mapping_count; i++)
+		add_mapping(child, parent->mappings[i]);
+}
+
+static void on_task_exit(struct tasks *tasks, const struct task_record *record)
+{
+	struct process *process = map_find(&tasks->processes, record->pid);
+	struct thread *thread = map_find(&tasks->threads, record->tid);
+
+	map_remove(&tasks->threads, record->tid);
+	free(thread);
+	if (process && !--process->threads) {
+		map_remove(&tasks->processes, record->pid);
+		free_process(process);
+	}
+}
+
+void tasks_update(struct tasks *tasks, const struct perf_event_header *record)
+{
+	const struct task_record *task = (const void *)record;
+	const struct mmap2_record *mmap = (const void *)record;
+
+	if (record->type == PERF_RECORD_FORK)
+		on_fork(tasks, task);
+	else if (record->type == PERF_RECORD_EXIT)
+		on_task_exit(tasks, task);
+	else if (record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC)
+		tasks_process(tasks, (pid_t)task->pid)->mapping_count = 0;
+	else if (record->type == PERF_RECORD_MMAP2)
+		add_mapping(
+			tasks_process(tasks, (pid_t)mmap->pid),
+			(struct mapping){ mmap->start, mmap->start + mmap->length, mmap->offset,
+					  object_get(&tasks->objects, mmap->path, mmap->inode) });
+}
+
+static void read_mappings(struct tasks *tasks, struct process *process)
+{
+	char line[4200], access[5];
+	FILE *maps;
+
+	snprintf(line, sizeof(line), "/proc/%d/maps", (int)process->pid);
+	maps = fopen(line, "re");
+	while (maps && fgets(line, sizeof(line), maps)) {
+		struct mapping mapping;
+		uint64_t inode;
+		int length = 0;
+		char *path;
+
+		if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %" SCNu64 "%n",
+			   &mapping.start, &mapping.end, access, &mapping.offset, &inode,
+			   &length) != 5 ||
+		    access[2] != 'x')
+			continue;
+		path = trim(line + length);
+		mapping.object = object_get(&tasks->objects, *path ? path : "//anon", inode);
+		add_mapping(process, mapping);
+	}
+	if (maps)
+		fclose(maps);
+}
+
+struct attachment {
+	struct tasks *tasks;
+	struct sampling *sampling;
+	int threads;
+};
+
+static void attach_child(void *data, pid_t pid, pid_t tid)
+{
+	const struct attachment *parent = data;
+
+	tasks_attach(parent->tasks, parent->sampling, pid);
+}
+
+/* Children are listed first, as any that are started later inherit the events. */
+static void attach_thread(void *data, pid_t pid, pid_t tid)
+{
+	struct attachment *attachment = data;
+
+	proc_each_child(pid, tid, attach_child, attachment);
+	sampling_follow(attachment->sampling, tid);
+	attachment->threads++;
+}
+
+void tasks_attach(struct tasks *tasks, struct sampling *sampling, pid_t pid)
+{
+	struct attachment attachment = { tasks, sampling };
+	struct process *process;
+
+	if (pid == getpid() || signals_own_process(pid) || map_find(&tasks->processes, pid))
+		return;
+	proc_each_thread(pid, attach_thread, &attachment);
+	if (!attachment.threads)
+		return;
+	process = tasks_process(tasks, pid);
+	process->threads = attachment.threads;
+	read_mappings(tasks, process);
+}
+
+void tasks_clear(struct tasks *tasks)
+{
+	map_clear(&tasks->processes, free_process);
+	map_clear(&tasks->threads, free);
+}
