@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "../output/words.h"
+#include "explain.h"
+#include "../util/thresholds.h"
+
+struct chip_words {
+	char text[LIST_SIZE + 8];
+	/* The ending of a verb that has these chips as its subject. */
+	const char *s, *es;
+};
+
+static struct chip_words name_chips(const bool *is_chosen, int count)
+{
+	struct number_list list = { 0 };
+	struct chip_words words;
+
+	for (int chip = 0; chip < count; chip++)
+		if (is_chosen[chip])
+			number_list_add(&list, chip);
+	words.s = list.count == 1 ? "s" : "";
+	words.es = list.count == 1 ? "es" : "";
+	if (list.count)
+		sprintf(words.text, "chip%s %s", list.count > 1 ? "s" : "", list.text);
+	else
+		sprintf(words.text, "other chips");
+	return words;
+}
+
+static struct words bandwidth(const struct fault *fault)
+{
+	return byte_words(fault->misses * LINE_BYTES / fault->seconds);
+}
+
+static char *explain_placement(struct fault *fault, const struct run *run,
+			       const struct evidence *evidence, const struct chip_words *chips)
+{
+	struct chip_words homes = name_chips(fault->is_home, fault->chip_count);
+	const char *advice =
+		"Initialise the data in the threads that use it, or try: numactl --interleave=all";
+
+	if (!run->subject.command) {
+		fault->inferred = duplicate(
+			run->has_traffic[TAKEN] ?
+				"that data lies away from its users, as few lines are lost" :
+				"that data lies away from its users; these events cannot rule out sharing");
+	} else if (evidence->pages_at_homes < threshold(LEAST_REMOTE_BYTES)) {
+		fault->evidence = format_text(
+			"%.0f%% of the program's time there is in the kernel; %s of its own pages is on %s",
+			100 * evidence->kernel_share, byte_words(evidence->pages_at_homes).text,
+			homes.text);
+		advice =
+			"The data may be the page cache's: read a file on the server that wrote or first read it.";
+	} else {
+		fault->evidence = format_text(
+			"%.0f%% of the program's %s is on %s; %.0f%% of its CPU time is on %s",
+			100 * evidence->pages_at_homes / evidence->pages,
+			byte_words(evidence->pages).text, homes.text, 100 * evidence->cpu_share,
+			chips->text);
+		if (evidence->mismatch < threshold(LEAST_MISMATCH))
+			advice =
+				"Have each thread use the pages that it initialised, or copy read-only data to each server.";
+	}
+	fault->advice = duplicate(advice);
+	return format_text("%s fetch%s %s/s from %s", chips->text, chips->es, bandwidth(fault).text,
+			   homes.text);
+}
+
+static char *explain_sharing(struct fault *fault, const struct run *run,
+			     const struct evidence *evidence, const struct chip_words *chips)
+{
+	if (run->has_traffic[MISSES])
+		fault->evidence = format_text(
+			"%s lines were lost to a write or a read elsewhere, and fetched again",
+			count_words(evidence->lost_lines).text);
+	if (!run->subject.command)
+		fault->inferred = duplicate("that several servers keep using the same lines");
+	fault->advice = duplicate(
+		"The counters cannot tell false sharing from a hot lock or atomic. Give each thread's data"
+		" a 64-byte line of its own, or work in private and merge less often.");
+	return format_text("%s lose%s %s lines a second to other servers", chips->text, chips->s,
+			   count_words(evidence->lost_lines / fault->seconds).text);
+}
+
+static char *explain_capacity(struct fault *fault, const struct run *run,
+			      const struct evidence *evidence, const struct chip_words *chips)
+{
+	fault->evidence = format_text(
+		"%s was evicted from the remote cache, %.1f times the %s that there was to fetch",
+		byte_words(evidence->evicted_bytes).text,
+		evidence->evicted_bytes / evidence->remote_bytes,
+		byte_words(evidence->remote_bytes).text);
+	fault->advice =
+		duplicate("The remote cache is too small for this. Finish with one block of the"
+			  " data before the next, or keep less of it on other servers.");
+	return format_text("%s fetch%s the same lines again, at %s/s", chips->text, chips->es,
+			   bandwidth(fault).text);
+}
+
+static char *explain_migration(struct fault *fault, const struct run *run,
+			       const struct evidence *evidence, const struct chip_words *chips)
+{
+	fault->evidence =
+		format_text("%.0f thread%s changed chips at least %.0f times", evidence->migrants,
+			    evidence->migrants == 1 ? "" : "s", evidence->hops);
+	fault->advice = duplicate(
+		"Pin each thread to one server: OMP_PROC_BIND=true, taskset or numactl --cpunodebind");
+	return format_text("threads hop between %s, and fetch %s/s after them", chips->text,
+			   bandwidth(fault).text);
+}
+
+static char *explain_neighbour(struct fault *fault, const struct run *run,
+			       const struct evidence *evidence, const struct chip_words *chips)
+{
+	double share = evidence->foretold / fault->misses;
+
+	fault->evidence = format_text(
+		"%.0f%% of it was there before the program started; %.0f%% came where the program was"
+		" absent, or had nothing to fetch or share",
+		100 * share, 100 * (1 - share));
+	fault->inferred = duplicate("that the traffic is another program's, or the kernel's");
+	fault->advice = duplicate(
+		"It may or may not slow this program: numachip contention measures that.");
+	return format_text("other programs fetch %s/s on %s", bandwidth(fault).text, chips->text);
+}
+
+void explain(struct fault *fault, const struct run *run, const struct evidence *evidence)
+{
+	static char *(*const explainers[KINDS])(struct fault *, const struct run *,
+						const struct evidence *,
+						const struct chip_words *) = {
+		explain_placement, explain_sharing,   explain_capacity,
+		explain_migration, explain_neighbour,
+	};
+	struct chip_words chips = name_chips(fault->is_affected, fault->chip_count);
+
+	fault->what = explainers[fault->kind](fault, run, evidence, &chips);
+	fault->headline =
+		format_text("%s, from %.1f s to %.1f s", fault->what, fault->start, fault->end);
+
+	if (!run->has_traffic[MISSES])
+		fault->measured =
+			format_text("%s lost lines", count_words(evidence->lost_lines).text);
+	else
+		fault->measured = format_text(
+			"%s misses%s", count_words(fault->misses).text,
+			run->subject.command ? ", and where the threads and pages were" : "");
+	if (!fault->inferred)
+		fault->inferred = format_text(
+			"that this code caused them; at %g us each, they are %.0f%% of the program's CPU time",
+			1e6 * threshold(MISS_SECONDS), 100 * fault->cost);
+}

@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "../util/util.h"
+#include "source.h"
+
+#define MAGIC "\x1f\x8b\x08"
+#define MAGIC_SIZE 3
+#define GZIP_WINDOW (16 + MAX_WBITS)
+
+/* Whether there are @wanted bytes of input, after reading more if need be. */
+static bool has_input(struct source *source, size_t wanted)
+{
+	z_stream *stream = &source->stream;
+
+	while (stream->avail_in < wanted) {
+		ssize_t count;
+
+		memmove(source->input, stream->next_in, stream->avail_in);
+		stream->next_in = source->input;
+		count = read(source->fd, source->input + stream->avail_in,
+			     sizeof(source->input) - stream->avail_in);
+		if (count < 0)
+			source->problem = strerror(errno);
+		if (count <= 0)
+			return false;
+		stream->avail_in += count;
+	}
+	return true;
+}
+
+static bool is_at_magic(struct source *source)
+{
+	return has_input(source, MAGIC_SIZE) && !memcmp(source->stream.next_in, MAGIC, MAGIC_SIZE);
+}
+
+void source_open(struct source *source, int fd)
+{
+	*source = (struct source){ .fd = fd, .stream.next_in = source->input };
+	if (inflateInit2(&source->stream, GZIP_WINDOW) != Z_OK)
+		fatal(EXIT_FAILURE, "out of memory");
+	source->is_gzip = is_at_magic(source);
+}
+
+static void skip(z_stream *stream, long count)
+{
+	stream->next_in += count;
+	stream->avail_in -= count;
+}
+
+static bool find_member(struct source *source)
+{
+	while (!is_at_magic(source)) {
+		if (source->stream.avail_in < MAGIC_SIZE)
+			return false;
+		skip(&source->stream, 1);
+	}
+	inflateReset(&source->stream);
+	source->is_in_member = true;
+	return true;
+}
+
+static size_t read_gzip(struct source *source, char *buffer, size_t size)
+{
+	z_stream *stream = &source->stream;
+
+	stream->next_out = (unsigned char *)buffer;
+	stream->avail_out = size - 1;
+	while (stream->avail_out == size - 1 && (source->is_in_member || find_member(source))) {
+		bool is_drained = !has_input(source, 1);
+		int result = inflate(stream, Z_NO_FLUSH);
+
+		if (result == Z_BUF_ERROR && is_drained) {
+			source->problem = source->problem ? source->problem : "it is cut off";
+			break;
+		}
+		source->is_in_member = result == Z_OK;
+		if (result == Z_OK || result == Z_STREAM_END)
+			continue;
+		/* The byte that made no sense may be the first of the next recording. */
+		if (stream->next_in > source->input)
+			skip(stream, -1);
+		if (!is_at_magic(source))
+			source->problem = "its compressed data is damaged";
+		*stream->next_out++ = '\n';
+		break;
+	}
+	return (char *)stream->next_out - buffer;
+}
+
+size_t source_read(struct source *source, char *buffer, size_t size)
+{
+	z_stream *stream = &source->stream;
+
+	if (source->is_gzip)
+		return read_gzip(source, buffer, size);
+	size = has_input(source, 1) ? MIN(size, stream->avail_in) : 0;
+	memcpy(buffer, stream->next_in, size);
+	skip(stream, (long)size);
+	return size;
+}
+
+void source_close(struct source *source)
+{
+	inflateEnd(&source->stream);
+	close(source->fd);
+}

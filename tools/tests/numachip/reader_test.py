@@ -1,0 +1,136 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Recordings as they reach numachip report: cut, joined, mixed with other text, or none at all."""
+
+import gzip
+import json
+import zlib
+from pathlib import Path
+
+import pytest
+
+from recordings import Recording, badly_placed, kinds, report
+from support import TOP, fails, run
+
+RECORDED = badly_placed().text().encode()
+COUNTED = (TOP / "tools/tests/released/stat-v1.jsonl").read_bytes()
+each_kind = pytest.mark.parametrize("text", [RECORDED, COUNTED], ids=["record", "stat"])
+
+
+def report_of(data):
+    Path("file").write_bytes(data)
+    return report("file")
+
+
+def rewritten(text, **options):
+    return "".join(json.dumps(json.loads(line), **options) + "\n"
+                   for line in text.splitlines()).encode()
+
+
+CHANGES = {
+    "gzip": gzip.compress,
+    "crlf": lambda text: text.replace(b"\n", b"\r\n"),
+    "cr": lambda text: text.replace(b"\n", b"\r"),
+    "bom": lambda text: b"\xef\xbb\xbf" + text,
+    "no last newline": bytes.rstrip,
+    "blank lines": lambda text: text.replace(b"\n", b"\n\n \n"),
+    "dots": lambda text: b"..." + text.replace(b"\n", b"\n..\0\xff"),
+    "braces": lambda text: text.replace(b"\n", b'\nf() { "{"version":7}'),
+    "lines of output": lambda text: text.replace(b"\n", b'\n{"version": "2.1"}\nstep 1\n'),
+    "spaces": rewritten,
+}
+
+
+@each_kind
+@pytest.mark.parametrize("change", CHANGES)
+def test_these_change_nothing(text, change):
+    assert report_of(CHANGES[change](text)) == report_of(text)
+
+
+@each_kind
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_two_recordings_are_two_runs(text, pack):
+    [one], [two] = report_of(text)["series"], report_of(pack(text) + pack(text))["series"]
+    assert two["runs"] == 2 * one["runs"] and two["chips"] == one["chips"]
+
+
+def test_a_longer_run_after_a_shorter_is_not_its_second_interval():
+    first = b"".join(COUNTED.splitlines(keepends=True)[:3])
+    [series] = report_of(first + first.replace(b"0.503020", b"2.5"))["series"]
+    assert [each["seconds"] for each in series["runs"]] == [0.50302, 2.5]
+
+
+def test_different_recordings_are_not_averaged():
+    other = Recording(command="other").add(5).text().encode()
+    result = report_of(RECORDED + COUNTED + other)
+    assert [series["command"] for series in result["series"]] == ["solver", None, "other"]
+    assert [finding["series"] for finding in result["findings"]] == [1, 0]
+    assert "== 3 of 3: other" in run("numachip report file").stdout
+
+
+def test_a_killed_recording_is_read_up_to_the_cut():
+    packer = zlib.compressobj(wbits=31)
+    pieces = [packer.compress(line) + packer.flush(zlib.Z_SYNC_FLUSH)
+              for line in RECORDED.splitlines(keepends=True)]
+    # The header, the baseline and two sites come with the first 30 intervals.
+    result = report_of(b"".join(pieces[:34]) + pieces[34][:5])
+    assert kinds(result) == ["placement"] and result["series"][0]["seconds"] == 3
+    fails("numachip report file", 0, "file: it is cut off, so only what comes before")
+    result = report_of(b"".join(pieces[:34]) + gzip.compress(RECORDED))
+    assert [each["seconds"] for each in result["series"][0]["runs"]] == [3, 4]
+    assert result["series"][0]["seconds"] == 4 and "cut off" in result["problem"]
+
+
+def test_a_stat_file_that_lacks_its_summary_is_cut_off():
+    assert "cut off" in report_of(b"".join(COUNTED.splitlines(keepends=True)[:6]))["problem"]
+
+
+@each_kind
+def test_every_cut_is_told(text):
+    for size in range(40, len(text) - 2, len(text) // 41):
+        Path("file").write_bytes(text[:size].rstrip()[:-1])
+        assert "cut off" in run("sh -c 'numachip report file; [ $? -le 1 ]'").stderr, size
+
+
+@each_kind
+def test_a_damaged_line_is_told_and_the_rest_is_read(text):
+    lines = text.splitlines(keepends=True)
+    lines[4] = lines[4][:50] + b"\n"
+    result = report_of(b"".join(lines))
+    assert "damaged lines left out: 1, from line 5" in result["problem"]
+    assert result["series"][0]["seconds"] == report_of(text)["series"][0]["seconds"]
+
+
+REFUSED = {
+    "it is empty": b"",
+    "is empty": b"\xef\xbb\xbf\r\n",
+    "it is CSV": b"run,time,seconds,chip,name,value,coverage,mean,peak,spread\n1,1,1,0,a,1,1,,,\n",
+    "later version": RECORDED.replace(b'"version":1', b'"version":2'),
+    "upgrade": COUNTED.replace(b'"version":1', b'"version":2'),
+    "no recording": b"Dear diary,\n",
+    "is no recording": b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR",
+    "UTF-16": COUNTED.decode().encode("utf-16"),
+    "perf report": b"PERFILE2h\0\0\0",
+    "jq -c": rewritten(COUNTED, indent=2),
+    "cut off before": RECORDED[:RECORDED.index(b"\n")],
+    "first is missing": RECORDED[RECORDED.index(b"\n"):],
+    "compressed data is damaged": gzip.compress(RECORDED)[:10] + b"\xff" * 99,
+    "limits in numachip.data(5)": Recording(chips=4097).add(1).text().encode(),
+    "limit of 64 MiB": gzip.compress(b"x" * (65 << 20), 1),
+}
+
+
+@pytest.mark.parametrize("cause", REFUSED)
+def test_what_cannot_be_read_has_its_cause_named(cause):
+    Path("file").write_bytes(REFUSED[cause])
+    fails("numachip report file", 1, cause)
+    fails("numachip diff file file", 1, cause)
+
+
+def test_a_directory():
+    fails("numachip report .", 1, "Is a directory")
+
+
+def test_lines_and_fields_of_the_future_are_passed_over():
+    future = RECORDED.replace(b"}\n", b',"new":[{}]}\n{"record":"new"}\n', 9)
+    assert report_of(future) == {**report_of(RECORDED),
+                                 "problem": "lines of an unknown type left out: 9"}
