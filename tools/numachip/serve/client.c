@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Connections, and the limits that keep one from harming the rest. */
 #include <stdlib.h>
-#include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "parse.h"
@@ -11,9 +11,39 @@
 /* Between the requests of a client that has made one. */
 #define IDLE_SECONDS 600
 
+static int reserved_places(const struct server *server)
+{
+	return MAX(server->max_clients / 8, 1);
+}
+
+int client_limit(const struct server *server)
+{
+	return server->max_clients + CLIENT_KINDS * reserved_places(server);
+}
+
+static bool has_room(const struct server *server, enum client_kind kind, int others)
+{
+	return others < server->max_clients || server->kind_counts[kind] < reserved_places(server);
+}
+
+bool client_become(struct client *client, enum client_kind kind)
+{
+	struct server *server = client->server;
+
+	if (!has_room(server, kind, server->client_count - 1))
+		return false;
+	server->kind_counts[client->kind]--;
+	server->kind_counts[kind]++;
+	client->kind = kind;
+	return true;
+}
+
 void client_close(struct client *client)
 {
+	if (client->protocol->forget)
+		client->protocol->forget(client);
 	LIST_REMOVE(client, link);
+	client->server->kind_counts[client->kind]--;
 	client->server->client_count--;
 	if (client->stream)
 		bufferevent_free(client->stream);
@@ -31,19 +61,25 @@ void client_set_deadline(struct client *client, int seconds)
 		evtimer_del(client->deadline);
 }
 
-static size_t backlog(const struct client *client)
+void client_set_waiting(struct client *client, bool is_waiting)
+{
+	client->waiting = is_waiting;
+	client->closing = !is_waiting;
+}
+
+size_t client_backlog(const struct client *client)
 {
 	return evbuffer_get_length(bufferevent_get_output(client->stream));
 }
 
 bool client_begin_reply(struct client *client)
 {
-	if (backlog(client) > MAX_BACKLOG) {
+	if (client_backlog(client) > MAX_BACKLOG) {
 		client_close(client);
 		return false;
 	}
 	/* The time runs until it has taken everything, so sipping gains it nothing. */
-	if (!backlog(client))
+	if (!client_backlog(client))
 		client_set_deadline(client, CLIENT_PATIENCE);
 	return true;
 }
@@ -62,6 +98,8 @@ static void on_drained(struct bufferevent *stream, void *data)
 {
 	struct client *client = data;
 
+	if (client->protocol->drained && client->protocol->drained(client))
+		return;
 	if (client->at_end && !client->waiting) {
 		client_close(client);
 	} else if (client->closing) {
@@ -76,10 +114,12 @@ static void on_drained(struct bufferevent *stream, void *data)
 static void on_event(struct bufferevent *stream, short what, void *data)
 {
 	struct client *client = data;
+	/* One that has only finished sending still gets what it asked for, unless that is far off.
+	 */
+	bool is_owed = client_backlog(client) || (client->waiting && client->kind != CLIENT_SAMPLE);
 
-	/* One that has only finished sending still gets what it asked for. */
 	client->at_end = true;
-	if (what != (BEV_EVENT_EOF | BEV_EVENT_READING) || (!backlog(client) && !client->waiting))
+	if (what != (BEV_EVENT_EOF | BEV_EVENT_READING) || !is_owed)
 		client_close(client);
 }
 
@@ -88,28 +128,37 @@ static void on_deadline(evutil_socket_t fd, short what, void *client)
 	client_close(client);
 }
 
-static void refuse(const struct protocol *protocol, int fd)
+/* Every request begins as a new client, so those that say nothing must make way for it. */
+static bool drop_oldest_new_client(struct server *server)
 {
-	char unread[HTTP_MAX_HEAD];
+	struct client *client, *oldest = NULL;
 
-	if (protocol->refusal) {
-		recv(fd, unread, sizeof(unread), MSG_DONTWAIT);
-		send(fd, protocol->refusal, strlen(protocol->refusal), MSG_DONTWAIT);
-	}
-	close(fd);
+	LIST_FOREACH(client, &server->clients, link)
+		if (client->kind == CLIENT_NEW)
+			oldest = client;
+	if (!oldest || server->kind_counts[CLIENT_NEW] < 2)
+		return false;
+	client_close(oldest);
+	return true;
 }
 
 void client_accept(struct server *server, const struct protocol *protocol, int fd)
 {
+	enum client_kind kind = protocol->first_kind;
 	struct client *client = NULL;
 
-	if (server->client_count < server->max_clients)
+	if (has_room(server, kind, server->client_count) ||
+	    (kind == CLIENT_NEW && drop_oldest_new_client(server)))
 		client = calloc(1, sizeof(*client));
 	if (!client) {
-		refuse(protocol, fd);
+		if (protocol->turn_away)
+			protocol->turn_away(fd);
+		close(fd);
 		return;
 	}
 
+	client->kind = kind;
+	server->kind_counts[kind]++;
 	client->server = server;
 	client->protocol = protocol;
 	client->stream = bufferevent_socket_new(server->base, fd, BEV_OPT_CLOSE_ON_FREE);

@@ -1,121 +1,188 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The pages. Each connection makes one request. */
+#include <fcntl.h>
+#include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "parse.h"
-#include "serve.h"
+#include "../dashboard/assets.h"
+#include "http.h"
 
-#define TEXT "text/plain; charset=utf-8"
-#define SCRIPT "text/javascript; charset=utf-8"
-#define STYLE "text/css; charset=utf-8"
-#define LINES "application/x-ndjson"
-
-/* A recording can be large, and costs no memory while it is sent. */
-#define REPLAY_PATIENCE 600
-
-#define EMBED(name, path)                                                 \
-	__asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n" \
-		".byte 0\n.popsection");                                  \
-	extern const char(name)[] __attribute__((visibility("hidden")))
-
-EMBED(index_html, "tools/numachip/dashboard/index.html");
-EMBED(style_css, "tools/numachip/dashboard/style.css");
-EMBED(app_js, "tools/numachip/dashboard/app.js");
-EMBED(charts_js, "tools/numachip/dashboard/charts.js");
-EMBED(recording_js, "tools/numachip/dashboard/recording.js");
-EMBED(dygraph_js, DYGRAPHS "/dygraph.min.js");
-EMBED(dygraph_css, DYGRAPHS "/dygraph.min.css");
-
-static const struct file {
-	const char *path, *type, *text;
-} files[] = {
-	{ "/", "text/html; charset=utf-8", index_html },
-	{ "/style.css", STYLE, style_css },
-	{ "/app.js", SCRIPT, app_js },
-	{ "/charts.js", SCRIPT, charts_js },
-	{ "/recording.js", SCRIPT, recording_js },
-	{ "/dygraph.js", SCRIPT, dygraph_js },
-	{ "/dygraph.css", STYLE, dygraph_css },
+struct status {
+	int code;
+	/* Why the request is refused, if the code does not say enough. */
+	const char *cause;
 };
 
-/* Without a @length, the reply ends when the connection does. */
-static void send_head(struct client *client, const char *status, const char *type, ssize_t length)
+#define OK ((struct status){ 200 })
+
+static void send_page(struct client *client, enum page which, const char *type, bool head_only)
 {
-	struct evbuffer *output = bufferevent_get_output(client->stream);
+	struct evbuffer *page = server_page(client->server, which);
 
-	evbuffer_add_printf(output,
-			    "HTTP/1.1 %s\r\nContent-Type: %s\r\nConnection: close\r\n"
-			    "Allow: GET, HEAD\r\nCache-Control: no-store\r\n"
-			    "X-Content-Type-Options: nosniff\r\n"
-			    "Content-Security-Policy: default-src 'self'; img-src data:;"
-			    " style-src 'self' 'unsafe-inline'\r\n",
-			    status, type);
-	if (client->server->replay_path)
-		evbuffer_add_printf(output, "Numachip-Replay: yes\r\n");
-	if (length >= 0)
-		evbuffer_add_printf(output, "Content-Length: %zd\r\n", length);
-	evbuffer_add_printf(output, "\r\n");
-}
-
-static void refuse(struct client *client, int status, bool head_only)
-{
-	const char *text = status == 404 ? "404 Not Found" :
-			   status == 405 ? "405 Method Not Allowed" :
-			   status == 431 ? "431 Request Header Fields Too Large" :
-					   "400 Bad Request";
-
-	send_head(client, text, TEXT, (ssize_t)strlen(text) + 1);
+	send_head(client, type, which == PAGE_TOTALS ? -1 : (ssize_t)evbuffer_get_length(page));
 	if (!head_only)
-		evbuffer_add_printf(bufferevent_get_output(client->stream), "%s\n", text);
+		evbuffer_add_buffer_reference(bufferevent_get_output(client->stream), page);
 }
 
 static void send_recording(struct client *client, bool head_only)
 {
 	struct evbuffer_file_segment *segment;
 	struct stat file = { 0 };
+	int fd;
 
-	fstat(client->server->replay_fd, &file);
-	send_head(client, "200 OK", LINES, file.st_size);
+	fstat(client->server->shown.fd, &file);
+	send_head(client, LINES, file.st_size);
 	if (head_only || !file.st_size)
 		return;
 
-	segment = evbuffer_file_segment_new(client->server->replay_fd, 0, file.st_size, 0);
-	if (segment) {
-		evbuffer_add_file_segment(bufferevent_get_output(client->stream), segment, 0, -1);
-		evbuffer_file_segment_free(segment);
-		client_set_deadline(client, REPLAY_PATIENCE);
-	}
-}
-
-static void answer(struct client *client, const struct http_request *request)
-{
-	struct evbuffer *output = bufferevent_get_output(client->stream);
-	struct server *server = client->server;
-	bool is_stream = !strcmp(request->path, "/stream");
-
-	for (const struct file *file = files; file < files + ARRAY_SIZE(files); file++) {
-		if (strcmp(request->path, file->path) != 0)
-			continue;
-		send_head(client, "200 OK", file->type, (ssize_t)strlen(file->text));
-		if (!request->head_only)
-			evbuffer_add_reference(output, file->text, strlen(file->text), NULL, NULL);
+	/* The reply keeps its file, even if another takes its place meanwhile. */
+	fd = fcntl(client->server->shown.fd, F_DUPFD_CLOEXEC, 0);
+	if (fd < 0)
+		return;
+	segment = evbuffer_file_segment_new(fd, 0, file.st_size, EVBUF_FS_CLOSE_ON_FREE);
+	if (!segment) {
+		close(fd);
 		return;
 	}
+	evbuffer_add_file_segment(bufferevent_get_output(client->stream), segment, 0, -1);
+	evbuffer_file_segment_free(segment);
+	client_set_deadline(client, LONG_PATIENCE);
+}
 
-	if (is_stream && server->replay_path) {
-		send_recording(client, request->head_only);
-	} else if (is_stream || (!strcmp(request->path, "/metrics") && !server->replay_path)) {
-		send_head(client, "200 OK", is_stream ? LINES : TEXT "; version=0.0.4", -1);
-		if (request->head_only)
-			return;
-		server_add_page(server, is_stream ? PAGE_TOTALS : PAGE_METRICS, output);
-		client->waiting = is_stream;
-		client->closing = !is_stream;
-	} else {
-		refuse(client, 404, request->head_only);
+static void send_sample(struct client *client, const struct http_request *request)
+{
+	sscanf(request->query, "read=%" SCNd64, &client->wanted_read);
+	client_set_waiting(client,
+			   client->wanted_read > client->server->reads && !request->head_only);
+	if (client->waiting)
+		client_set_deadline(client, 0);
+	else
+		send_page(client, PAGE_SAMPLE, JSON, request->head_only);
+}
+
+static bool send_asset(struct client *client, const struct http_request *request)
+{
+	static const char *const types[] = {
+		[ASSET_PAGE] = "text/html; charset=utf-8",
+		[ASSET_STYLE] = "text/css; charset=utf-8",
+		[ASSET_SCRIPT] = "text/javascript; charset=utf-8",
+		[ASSET_MODULE] = "text/javascript; charset=utf-8",
+	};
+
+	for (const struct asset *asset = assets; asset->path; asset++) {
+		if (strcmp(request->path, asset->path) != 0)
+			continue;
+		send_head(client, types[asset->type], (ssize_t)strlen(asset->text));
+		if (!request->head_only)
+			evbuffer_add_reference(bufferevent_get_output(client->stream), asset->text,
+					       strlen(asset->text), NULL, NULL);
+		return true;
 	}
+	return false;
+}
+
+/* The old history has to stay for as long as a reply is being made from it. */
+static void reread_if_changed(struct server *server)
+{
+	if (!server->feeder.begun[FEED_STEPS] && shown_refresh(server))
+		server_forget_pages(server);
+}
+
+static struct status send_feed(struct client *client, enum feed_type type,
+			       const struct http_request *request)
+{
+	struct history_query query;
+	const char *cause = history_query_parse(request->query, &query);
+
+	if (cause)
+		return (struct status){ 400, cause };
+	send_head(client, type == FEED_FINDINGS ? JSON : LINES, -1);
+	if (!request->head_only)
+		feed_start(client, type, &query);
+	return OK;
+}
+
+static struct status send_stream(struct client *client, const struct http_request *request)
+{
+	bool has_since = query_has(request->query, "since");
+
+	if (client->server->shown.path && has_since)
+		return (struct status){ 400,
+					"A replay has no since; ask /history for a part of it" };
+	if (has_since && query_has(request->query, "until"))
+		return (struct status){ 400,
+					"A stream has no until; close it when you have enough" };
+	if (has_since)
+		return send_feed(client, FEED_LINES, request);
+
+	if (client->server->shown.path) {
+		send_recording(client, request->head_only);
+	} else {
+		send_page(client, PAGE_TOTALS, LINES, request->head_only);
+		client_set_waiting(client, !request->head_only);
+	}
+	return OK;
+}
+
+static struct status answer(struct client *client, const struct http_request *request)
+{
+	bool is_replay = client->server->shown.path;
+	const char *path = request->path;
+
+	if (client->kind == CLIENT_STREAM)
+		return send_stream(client, request);
+	if (!strcmp(path, "/history"))
+		return send_feed(client, FEED_STEPS, request);
+	if (!strcmp(path, "/findings") && !is_replay)
+		return send_feed(client, FEED_FINDINGS, request);
+	if (!strcmp(path, "/findings") &&
+	    (query_has(request->query, "since") || query_has(request->query, "until")))
+		return (struct status){ 400, "A replay's findings are those of its whole file" };
+
+	if (!strcmp(path, "/findings")) {
+		send_page(client, PAGE_FINDINGS, JSON, request->head_only);
+	} else if (!strcmp(path, "/state")) {
+		reread_if_changed(client->server);
+		send_page(client, PAGE_STATE, JSON, request->head_only);
+	} else if (!strcmp(path, "/catalog")) {
+		send_page(client, PAGE_CATALOG, JSON, request->head_only);
+	} else if (client->kind == CLIENT_SAMPLE && !is_replay) {
+		send_sample(client, request);
+	} else if (!strcmp(path, "/metrics") && !is_replay) {
+		send_page(client, PAGE_METRICS, TEXT "; version=0.0.4", request->head_only);
+	} else if (!send_asset(client, request)) {
+		return (struct status){ 404 };
+	}
+	return OK;
+}
+
+/* A page of any site can reach us through a browser, once its DNS gives our address. */
+static bool is_allowed(const struct server *server, const char *host)
+{
+	for (int i = 0; i < server->allowed_host_count; i++)
+		if (!strcasecmp(host, server->allowed_hosts[i]))
+			return true;
+	return !server->allowed_host_count || host_is_beyond_dns(host);
+}
+
+static enum client_kind kind_of(const struct http_request *request)
+{
+	if (!strcmp(request->path, "/stream"))
+		return CLIENT_STREAM;
+	if (!strcmp(request->path, "/history") || !strcmp(request->path, "/findings"))
+		return CLIENT_HISTORY;
+	return strcmp(request->path, SAMPLE_ROUTE) ? CLIENT_PAGE : CLIENT_SAMPLE;
+}
+
+static struct status respond(struct client *client, const struct http_request *request)
+{
+	if (!is_allowed(client->server, request->host))
+		return (struct status){ 403, "That name is not among this daemon's --allow-host" };
+	if (!client_become(client, kind_of(request)))
+		return (struct status){ 503, "Too many clients" };
+	return answer(client, request);
 }
 
 static void http_read(struct client *client)
@@ -123,7 +190,7 @@ static void http_read(struct client *client)
 	struct evbuffer *input = bufferevent_get_input(client->stream);
 	size_t size = evbuffer_get_length(input);
 	struct http_request request;
-	int status;
+	struct status status = { 0 };
 
 	/* One that is being streamed to has no more to say. */
 	if (client->waiting) {
@@ -131,27 +198,39 @@ static void http_read(struct client *client)
 		return;
 	}
 
-	status = http_parse((const char *)evbuffer_pullup(input, -1), size, &request);
-	if (!status || !client_begin_reply(client))
+	status.code = http_parse((const char *)evbuffer_pullup(input, -1), size, &request);
+	if (!status.code || !client_begin_reply(client))
 		return;
 	evbuffer_drain(input, size);
 	client->closing = true;
-	if (status == 200)
-		answer(client, &request);
-	else
-		refuse(client, status, false);
+	if (status.code == 200)
+		status = respond(client, &request);
+	if (status.code != 200)
+		write_refusal(bufferevent_get_output(client->stream), status.code, status.cause,
+			      request.head_only);
 }
 
 static void http_tick(struct client *client)
 {
-	if (client->waiting && client_begin_reply(client))
-		server_add_page(client->server, PAGE_LATEST,
-				bufferevent_get_output(client->stream));
+	if (feed_resume(client))
+		return;
+	if (!client->waiting || client->wanted_read > client->server->reads ||
+	    !client_begin_reply(client))
+		return;
+	if (client->kind == CLIENT_SAMPLE) {
+		send_page(client, PAGE_SAMPLE, JSON, false);
+		client_set_waiting(client, false);
+	} else {
+		evbuffer_add_buffer_reference(bufferevent_get_output(client->stream),
+					      server_page(client->server, PAGE_LATEST));
+	}
 }
 
 const struct protocol http_protocol = {
+	.first_kind = CLIENT_NEW,
 	.read = http_read,
 	.tick = http_tick,
-	.refusal = "HTTP/1.1 503 Service Unavailable\r\nConnection: close\r\n"
-		   "Content-Length: 17\r\n\r\nToo many clients\n",
+	.drained = feed_resume,
+	.forget = feed_stop,
+	.turn_away = turn_away,
 };

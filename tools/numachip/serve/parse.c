@@ -4,6 +4,7 @@
  * request a deadline, and a few read-only pages need very little of HTTP.
  */
 #include <arpa/inet.h>
+#include <ctype.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,46 +12,132 @@
 
 #include "parse.h"
 
+static void copy_if_it_fits(char *to, size_t size, const char *text, size_t length)
+{
+	snprintf(to, size, "%.*s", length < size ? (int)length : 0, text);
+}
+
+static bool take_host(struct http_request *request, const char *text, size_t length)
+{
+	size_t end = *text == '[' ? strcspn(text, "]") + 1 : strcspn(text, ":");
+
+	if (end > length)
+		end = length;
+	copy_if_it_fits(request->host, sizeof(request->host), text, end);
+	return end < sizeof(request->host) && !memchr(text, '@', length) && (end || !length);
+}
+
+static int parse_target(const char *target, struct http_request *request)
+{
+	size_t length;
+
+	if (!strncasecmp(target, "http://", 7) || !strncasecmp(target, "https://", 8)) {
+		target = strchr(target, '/') + 2;
+		length = strcspn(target, "/?");
+		if (!length || !take_host(request, target, length))
+			return 400;
+		target += length;
+	} else if (*target != '/') {
+		return 400;
+	}
+
+	length = strcspn(target, "?");
+	copy_if_it_fits(request->path, sizeof(request->path), length ? target : "/",
+			length ? length : 1);
+	if (target[length])
+		copy_if_it_fits(request->query, sizeof(request->query), target + length + 1,
+				strlen(target + length + 1));
+	return *request->path ? 200 : 404;
+}
+
 static int parse_request_line(char *line, struct http_request *request)
 {
 	const char *method = strsep(&line, " ");
 	const char *target = strsep(&line, " ");
-	size_t length;
 
-	if (!line || *target != '/' || strncmp(line, "HTTP/1.", 7) != 0 || strlen(line) != 8)
+	if (!line || strncmp(line, "HTTP/", 5) != 0 || strlen(line) != 8 || line[6] != '.' ||
+	    !isdigit((unsigned char)line[5]) || !isdigit((unsigned char)line[7]))
 		return 400;
+	if (line[5] != '1')
+		return 505;
 	if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0)
 		return 405;
+	return parse_target(target, request);
+}
 
-	length = strcspn(target, "?");
-	if (length >= sizeof(request->path))
-		return 404;
-	memcpy(request->path, target, length);
-	request->path[length] = '\0';
-	request->head_only = *method == 'H';
+/* A request with no Host is let through, as scripts send those and browsers do not. */
+static int parse_fields(char *fields, struct http_request *request)
+{
+	bool has_absolute_target = *request->host, has_host = false;
+
+	for (char *line; (line = strsep(&fields, "\n"));) {
+		size_t name = strcspn(line, ": \t"), length;
+		const char *value;
+
+		if (!*line || !strcmp(line, "\r") || *line == ' ' || *line == '\t')
+			continue;
+		if (!name || line[name] != ':')
+			return 400;
+		if (strncasecmp(line, "Host:", 5) != 0)
+			continue;
+		value = line + 5 + strspn(line + 5, " \t");
+		length = strcspn(value, " \t\r");
+		if (has_host || value[length + strspn(value + length, " \t\r")] ||
+		    (!has_absolute_target && !take_host(request, value, length)))
+			return 400;
+		has_host = true;
+	}
 	return 200;
+}
+
+static char *find_blank_line(char *text)
+{
+	for (; (text = strchr(text, '\n')); text++)
+		if (text[1] == '\n' || !strncmp(text + 1, "\r\n", 2))
+			return text;
+	return NULL;
 }
 
 int http_parse(const char *data, size_t size, struct http_request *request)
 {
-	size_t usable = size < HTTP_MAX_HEAD ? size : HTTP_MAX_HEAD, length = 0;
-	char line[HTTP_MAX_HEAD + 1];
-	int status;
+	size_t usable = size < HTTP_MAX_HEAD ? size : HTTP_MAX_HEAD, length;
+	int unfinished = size >= HTTP_MAX_HEAD ? 431 : 0, status;
+	char head[HTTP_MAX_HEAD + 1] = "", *line, *end;
+
+	if (usable)
+		memcpy(head, data, usable);
+	line = head + strspn(head, "\r\n");
+	*request = (struct http_request){ .head_only = !strncmp(line, "HEAD ", 5) };
 
 	/* Refuse what is not text at once, without waiting for a line to end. */
-	for (; length < usable && data[length] != '\r' && data[length] != '\n'; length++)
-		if (data[length] < ' ' || data[length] > '~')
+	for (length = 0; line + length < head + usable; length++) {
+		if (line[length] == '\r' || line[length] == '\n')
+			break;
+		if (line[length] < ' ' || line[length] > '~')
 			return 400;
-
-	if (length < usable) {
-		memcpy(line, data, length);
-		line[length] = '\0';
-		status = parse_request_line(line, request);
-		if (status != 200 || memmem(data, usable, "\n\r\n", 3) ||
-		    memmem(data, usable, "\n\n", 2))
-			return status;
 	}
-	return size >= HTTP_MAX_HEAD ? 431 : 0;
+	if (!line[length])
+		return unfinished;
+
+	end = find_blank_line(line);
+	if (strlen(head) < usable)
+		unfinished = 400;
+	line[length] = '\0';
+	status = parse_request_line(line, request);
+	if (status != 200)
+		return status;
+	if (!end)
+		return unfinished;
+	*end = '\0';
+	return end > line + length ? parse_fields(line + length + 1, request) : 200;
+}
+
+bool host_is_beyond_dns(const char *host)
+{
+	struct in_addr address;
+
+	return !*host || *host == '[' || !strcasecmp(host, "localhost") ||
+	       inet_pton(AF_INET, host, &address) == 1;
 }
 
 bool address_parse(const char *text, struct address *address)
@@ -88,4 +175,12 @@ bool address_parse(const char *text, struct address *address)
 		return false;
 	address->is_loopback = ntohl(v4->sin_addr.s_addr) >> 24 == IN_LOOPBACKNET;
 	return true;
+}
+
+int address_port(const struct address *address)
+{
+	const struct sockaddr_in6 *v6 = (const void *)&address->storage;
+	const struct sockaddr_in *v4 = (const void *)&address->storage;
+
+	return ntohs(address->storage.ss_family == AF_INET6 ? v6->sin6_port : v4->sin_port);
 }

@@ -11,12 +11,19 @@
 
 struct http_request {
 	bool head_only;
-	/* Without its query. */
-	char path[32];
+	/* The path is empty if it is too long to be ours. */
+	char path[32], query[HTTP_MAX_HEAD];
+	/* Without its port, and empty if the request names none. */
+	char host[256];
 };
 
-/* Returns 200 for a request to answer, 0 if more is needed, and else the status to refuse with. */
+/*
+ * Returns 200 for a request to answer, 0 if more is needed, and else the status to refuse with.
+ * @head_only is set in any case.
+ */
 int http_parse(const char *data, size_t size, struct http_request *request);
+/* Whether no page of another site can get a browser to send this host. */
+bool host_is_beyond_dns(const char *host);
 
 struct address {
 	struct sockaddr_storage storage;
@@ -26,5 +33,6 @@ struct address {
 
 /* PORT, which is on loopback, or ADDRESS:PORT or [IPV6]:PORT. Port 0 is any free one. */
 bool address_parse(const char *text, struct address *address);
+int address_port(const struct address *address);
 
 #endif

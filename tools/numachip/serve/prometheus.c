@@ -4,11 +4,44 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
-#include "../report.h"
+#include "../output/cell.h"
 #include "serve.h"
 
 #define FAMILY_SIZE 80
+
+struct chip_record {
+	/* The driver's count when the daemon first saw the chip. */
+	int64_t first_interference;
+	/* The number of intervals with each cause. */
+	int64_t spoiled[CAUSES];
+	/* By the calendar, or 0. */
+	int64_t last_read_ns;
+};
+
+void prometheus_record(struct server *server)
+{
+	const struct session *session = &server->session;
+	const struct numachip_sample *interval = numachip_meter_interval(session->meter);
+	int chips = session->rows - 1;
+
+	server->records =
+		grow(server->records, server->record_count, chips, sizeof(*server->records));
+	for (int row = server->record_count; row < chips; row++)
+		server->records[row].first_interference =
+			check(numachip_chip_interference(session->machine, session->chips[row]));
+	server->record_count = chips;
+
+	for (int row = 0; row < chips; row++) {
+		int causes = numachip_sample_causes(interval, session->chips[row]);
+
+		for (int i = 0; i < CAUSES; i++)
+			server->records[row].spoiled[i] += causes >> i & 1;
+		if (!numachip_sample_ends_lost(interval, session->chips[row]))
+			server->records[row].last_read_ns = clock_ns(CLOCK_REALTIME);
+	}
+}
 
 static void name_family(char *family, const char *name)
 {
@@ -29,9 +62,9 @@ void prometheus_check_names(const struct session *session)
 		for (int j = -ARRAY_SIZE(own); j < i; j++) {
 			name_family(other, j < 0 ? own[-1 - j] : session->column[j].name);
 			if (!strcmp(family, other))
-				errx(EXIT_FAILURE,
-				     "rename the metric '%s': for Prometheus, %s is taken",
-				     session->column[i].name, family);
+				fatal(EXIT_FAILURE,
+				      "rename the metric '%s': for Prometheus, %s is taken",
+				      session->column[i].name, family);
 		}
 	}
 }
@@ -47,20 +80,35 @@ static void print_header(FILE *out, const char *family, const char *type, const 
 	fprintf(out, "\n# TYPE %s %s\n", family, type);
 }
 
-/* One sample for each chip. What was not counted is left out, and n/a is NaN. */
-static void print_column(FILE *out, const struct session *session, const char *family,
-			 const char *label, int column, const struct cell *cells, bool coverage)
-{
-	for (int row = 0; row < session->rows - 1; row++) {
-		struct cell cell = cells[row * session->columns + column];
+enum series_type {
+	LATEST_VALUE,
+	LATEST_COVERAGE,
+	RUNNING_TOTAL,
+};
 
-		if (!coverage && cell.coverage == 0)
+/* One line for each chip. What was not counted is left out, and n/a is NaN. */
+static void print_column(FILE *out, const struct session *session, const char *family,
+			 const char *label, int column, enum series_type series)
+{
+	const struct numachip_sample *sample = series == RUNNING_TOTAL ?
+						       numachip_meter_total(session->meter) :
+						       numachip_meter_interval(session->meter);
+
+	for (int row = 0; row < session->rows - 1; row++) {
+		struct cell cell = cell_of(session, sample, row, column);
+
+		if (series != LATEST_COVERAGE && cell.coverage == 0)
 			continue;
+		/* To rate(), a total that stands still would say that the chip is idle. */
+		if (series == RUNNING_TOTAL &&
+		    numachip_sample_ends_lost(sample, session->chips[row]))
+			continue;
+
 		fprintf(out, "%s{chip=\"%d\"", family, session->chips[row]);
 		if (label)
 			fprintf(out, ",%s=\"%s\"", label, session->column[column].name);
 		fputs("} ", out);
-		print_number(out, coverage ? cell.coverage : cell.value, "NaN");
+		print_number(out, series == LATEST_COVERAGE ? cell.coverage : cell.value, "NaN");
 		fputc('\n', out);
 	}
 }
@@ -75,31 +123,92 @@ static void print_chips(FILE *out, const struct session *session)
 			"numachip_chip_info{chip=\"%d\",id=\"0x%03x\",cpus=\"%s\",nodes=\"%s\"} 1\n",
 			*chip, numachip_chip_id(machine, *chip), numachip_chip_cpus(machine, *chip),
 			numachip_chip_nodes(machine, *chip));
+}
+
+static void print_interference(FILE *out, const struct server *server)
+{
+	const struct session *session = &server->session;
 
 	print_header(out, "numachip_interference_total", "counter",
 		     "Times that another tool was caught writing the chip's registers");
-	for (const int *chip = session->chips; *chip != NUMACHIP_TOTAL; chip++)
-		fprintf(out, "numachip_interference_total{chip=\"%d\"} %" PRId64 "\n", *chip,
-			session_interference(session, *chip));
+	for (int row = 0; row < session->rows - 1; row++) {
+		int64_t count = numachip_chip_interference(session->machine, session->chips[row]);
+
+		fprintf(out, "numachip_interference_total{chip=\"%d\"} %" PRId64 "\n",
+			session->chips[row],
+			MAX(count - server->records[row].first_interference, 0));
+	}
 }
 
-void prometheus_print(FILE *out, const struct sampler *sampler)
+static bool metric_has_family(const struct session *session, const char *wanted)
 {
-	const struct session *session = &sampler->session;
+	char family[FAMILY_SIZE];
+
+	for (int i = 0; i < session->metrics; i++) {
+		name_family(family, session->column[i].name);
+		if (!strcmp(family, wanted))
+			return true;
+	}
+	return false;
+}
+
+/* Either whether the latest interval has each cause, or how many intervals have had it. */
+static void print_spoiled(FILE *out, const struct server *server, const char *family,
+			  const char *help, bool is_total)
+{
+	const struct session *session = &server->session;
+	const struct numachip_sample *interval = numachip_meter_interval(session->meter);
+
+	/* A user's metric keeps a name that was once free. */
+	if (metric_has_family(session, family))
+		return;
+
+	print_header(out, family, is_total ? "counter" : "gauge", help);
+	for (int row = 0; row < session->rows - 1; row++) {
+		int causes = numachip_sample_causes(interval, session->chips[row]);
+
+		for (int i = 0; i < CAUSES; i++)
+			fprintf(out, "%s{chip=\"%d\",cause=\"%s\"} %" PRId64 "\n", family,
+				session->chips[row], numachip_cause_name(1 << i),
+				is_total ? server->records[row].spoiled[i] : causes >> i & 1);
+	}
+}
+
+static void print_last_reads(FILE *out, const struct server *server)
+{
+	static const char family[] = "numachip_last_read_timestamp_seconds";
+	const struct session *session = &server->session;
+
+	if (metric_has_family(session, family))
+		return;
+	print_header(out, family, "gauge", "When the chip's counters were last read");
+	for (int row = 0; row < session->rows - 1; row++)
+		if (server->records[row].last_read_ns)
+			fprintf(out, "%s{chip=\"%d\"} %.3f\n", family, session->chips[row],
+				(double)server->records[row].last_read_ns / SECOND);
+}
+
+void prometheus_print(FILE *out, const struct server *server)
+{
+	const struct session *session = &server->session;
 
 	print_chips(out, session);
+	print_last_reads(out, server);
+	print_interference(out, server);
+	print_spoiled(out, server, "numachip_interval_spoiled",
+		      "Whether this cause kept the latest interval from being exact", false);
+	print_spoiled(out, server, "numachip_spoiled_intervals_total",
+		      "Intervals that this cause kept from being exact", true);
 
 	print_header(out, "numachip_events_total", "counter",
-		     "Events since the daemon started, scaled up if they took turns");
+		     "Events since the daemon started, scaled up where they were multiplexed");
 	for (int i = session->metrics; i < session->columns; i++)
-		print_column(out, session, "numachip_events_total", "event", i, sampler->totals,
-			     false);
+		print_column(out, session, "numachip_events_total", "event", i, RUNNING_TOTAL);
 
 	print_header(out, "numachip_coverage_ratio", "gauge",
 		     "Share of the latest interval for which an event or metric was counted");
 	for (int i = 0; i < session->columns; i++)
-		print_column(out, session, "numachip_coverage_ratio", "name", i, sampler->latest,
-			     true);
+		print_column(out, session, "numachip_coverage_ratio", "name", i, LATEST_COVERAGE);
 
 	for (int i = 0; i < session->metrics; i++) {
 		const struct column *column = &session->column[i];
@@ -108,6 +217,6 @@ void prometheus_print(FILE *out, const struct sampler *sampler)
 		name_family(family, column->name);
 		print_header(out, family, "gauge",
 			     *column->summary ? column->summary : column->name);
-		print_column(out, session, family, NULL, i, sampler->latest, false);
+		print_column(out, session, family, NULL, i, LATEST_VALUE);
 	}
 }

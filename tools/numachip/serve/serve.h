@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* numachip serve: one sampler, and clients that only ever see its latest results. */
+/* numachip serve: one meter, and clients that only ever see its latest results. */
 #ifndef SERVE_H
 #define SERVE_H
 
@@ -8,53 +8,115 @@
 #include <event2/event.h>
 #include <sys/queue.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 
-#include "../session.h"
+#include "../history/replay.h"
+#include "../util/session.h"
 
 /* Seconds to send a first request, and to take a reply. */
 #define CLIENT_PATIENCE 10
 
 struct client;
 
+/* However many there are of one kind, the others keep a few places. */
+enum client_kind {
+	CLIENT_VENDOR,
+	/* One of HTTP's that has yet to finish its request. Then it becomes one of the rest. */
+	CLIENT_NEW,
+	CLIENT_PAGE,
+	CLIENT_STREAM,
+	CLIENT_SAMPLE,
+	CLIENT_HISTORY,
+	CLIENT_KINDS,
+};
+
 struct protocol {
+	enum client_kind first_kind;
 	/* There is new input. */
 	void (*read)(struct client *client);
-	/* There is a new sample. */
+	/* An interval has ended. */
 	void (*tick)(struct client *client);
-	/* What a client past the limit is sent, if anything. */
-	const char *refusal;
+	/* It has taken all that was queued. Returns whether more is coming. May be NULL. */
+	bool (*drained)(struct client *client);
+	/* It is being closed. May be NULL. */
+	void (*forget)(struct client *client);
+	/* Tell a client that it is past the limit, if there is a way to. */
+	void (*turn_away)(int fd);
 };
 
 extern const struct protocol http_protocol, vendor_protocol;
 
-struct sampler {
-	struct session session;
-	struct numachip_sample *before, *now;
-	/* The latest interval, and the sum of them all. Sums of events never go down. */
-	struct cell *latest, *totals;
-	double time, seconds;
-	/* For each total, the seconds since its event last had a turn. */
-	double *missed;
+/* The process that opens events for the daemon. */
+struct opener {
+	pid_t pid;
+	int socket;
 };
 
-/* Texts that are made at most once for each sample, however many clients want them. */
+/* Texts that are made at most once for each interval, however many clients want them. */
 enum page {
 	PAGE_METRICS,
 	PAGE_LATEST,
 	PAGE_TOTALS,
+	PAGE_SAMPLE,
+	PAGE_STATE,
+	PAGE_CATALOG,
+	/* A replay's. */
+	PAGE_FINDINGS,
 	PAGES,
+};
+
+/* What the dashboard shows: the daemon's own latest intervals, or a file. */
+struct shown {
+	struct history *history;
+	struct history own;
+
+	/* If this is set nothing is counted, and /stream is this file. */
+	const char *path;
+	int fd;
+	/* As it was when it was read. */
+	struct stat file;
+	struct replay replay;
+};
+
+enum feed_type {
+	/* The kept lines, and then each new one. */
+	FEED_LINES,
+	FEED_STEPS,
+	FEED_FINDINGS,
+	FEED_TYPES,
+};
+
+/* The replies that are made from the history take turns, so that none holds up a read. */
+struct feeder {
+	struct event *timer;
+	TAILQ_HEAD(feed_queue, feed) ready;
+	/* How many of each type are being made. */
+	int begun[FEED_TYPES];
 };
 
 struct server {
 	struct event_base *base;
-	struct sampler sampler;
+	struct session session;
+	struct opener opener;
+	/* For each row of the session but the last. */
+	struct chip_record *records;
+	int record_count;
 	struct evbuffer *pages[PAGES];
-	/* If this is set there is no sampler, and /stream is this file. */
-	const char *replay_path;
-	int replay_fd;
+	struct shown shown;
+	struct feeder feeder;
 
+	/* When it started or read its file, by the calendar, and the intervals since. */
+	int64_t started_ns, reads;
+	/* When the latest did, by the calendar. */
+	double timestamp;
+	long interval_ms;
+	/* If there are any, a request may give no other name for us. */
+	const char **allowed_hosts;
+	int allowed_host_count;
+
+	/* The latest comes first. */
 	LIST_HEAD(client_list, client) clients;
-	int client_count, max_clients;
+	int client_count, kind_counts[CLIENT_KINDS], max_clients;
 };
 
 struct client {
@@ -63,7 +125,10 @@ struct client {
 	const struct protocol *protocol;
 	struct bufferevent *stream;
 	struct event *deadline;
-	/* It gets no more than what is queued; or it waits for the next sample. */
+	enum client_kind kind;
+	/* For CLIENT_SAMPLE: the read that it waits for. */
+	int64_t wanted_read;
+	/* It gets no more than what is queued; or it waits for the next interval. */
 	bool closing, waiting;
 	/* It has sent all that it will. */
 	bool at_end;
@@ -71,30 +136,56 @@ struct client {
 	void *state;
 };
 
-/* sampler.c */
-void sampler_start(struct sampler *sampler);
-void sampler_tick(struct sampler *sampler);
-void sampler_end(struct sampler *sampler);
-/* Append @page to @output, by reference. */
-void server_add_page(struct server *server, enum page page, struct evbuffer *output);
+/* pages.c */
+struct evbuffer *server_page(struct server *server, enum page page);
 void server_forget_pages(struct server *server);
+
+/* shown.c */
+void shown_open_file(struct server *server);
+void shown_read_file(struct server *server);
+/* Reads the file again if it has changed. Returns whether what is shown may have. */
+bool shown_refresh(struct server *server);
+/* Begin the daemon's own history, and add the latest interval to it. */
+void shown_begin(struct server *server);
+void shown_add_interval(struct server *server);
+void shown_free(struct server *server);
+
+/* feed.c */
+void feeder_start(struct server *server);
+void feeder_stop(struct server *server);
 
 /* client.c */
 void client_accept(struct server *server, const struct protocol *protocol, int fd);
+/* The most clients that there can be, of all kinds. */
+int client_limit(const struct server *server);
+/* False if there is no room for another of that kind. */
+bool client_become(struct client *client, enum client_kind kind);
 void client_close(struct client *client);
 /* Close it unless it has made progress in this many seconds; 0 for no limit. */
 void client_set_deadline(struct client *client, int seconds);
+/* Whether more is to come for it. If not, it is closed once it has taken what is queued. */
+void client_set_waiting(struct client *client, bool is_waiting);
+/* The bytes that are queued for it. */
+size_t client_backlog(const struct client *client);
 /* Call this before queueing output. False if the client is too far behind, and was closed. */
 bool client_begin_reply(struct client *client);
 
 /* prometheus.c */
 void prometheus_check_names(const struct session *session);
-void prometheus_print(FILE *out, const struct sampler *sampler);
+/* Take note of the latest interval, and of any chip that is new. */
+void prometheus_record(struct server *server);
+void prometheus_print(FILE *out, const struct server *server);
 
 /* vendor.c: the events that the vendor's protocol reports. */
 extern const char vendor_events[];
 
-/* privilege.c */
+/* opener.c */
+void opener_start(struct opener *opener, const char *user);
+void opener_stop(struct opener *opener);
+numachip_opener opener_open;
+
+/* privilege.c: if we are root, both become @user, or nobody if that is NULL. */
 void drop_privilege(const char *user);
+void keep_only_right_to_count(const char *user);
 
 #endif

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The protocol of the vendor's nc_stat_d. A request is 48 bytes that mean nothing to us. */
 #include <endian.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -41,7 +40,7 @@ static size_t queued_requests(const struct client *client)
 	return evbuffer_get_length(bufferevent_get_input(client->stream)) / REQUEST_SIZE;
 }
 
-/* The reply waits for the next sample, so that it is never older than the request. */
+/* The reply waits for the next interval, so that it is never older than the request. */
 static void vendor_read(struct client *client)
 {
 	if (queued_requests(client) > MAX_QUEUED_REQUESTS) {
@@ -53,29 +52,29 @@ static void vendor_read(struct client *client)
 	}
 }
 
-static void find_columns(const struct session *session, int *columns)
+static void find_events(const struct session *session, int *events)
 {
-	const char *name = vendor_events;
+	const char *rest = vendor_events;
 
 	for (int counter = 0; counter < COUNTERS; counter++) {
-		size_t length = strcspn(name, ",");
+		int length = (int)strcspn(rest, ",");
+		char name[32];
 
-		for (int i = session->metrics; i < session->columns; i++)
-			if (!strncmp(session->column[i].name, name, length) &&
-			    !session->column[i].name[length])
-				columns[counter] = i;
-		name += length + 1;
+		snprintf(name, sizeof(name), "%.*s", length, rest);
+		events[counter] = (int)check(numachip_set_find_event(session->set, name));
+		rest += length + 1;
 	}
 }
 
 /* @record is what this client was sent last time, and all zero the first time. */
-static void update_record(struct record *record, const struct cell *row, const int *columns)
+static void update_record(struct record *record, const struct numachip_sample *total, int chip,
+			  const int *events)
 {
-	uint64_t totals[COUNTERS];
+	/* The protocol has no way to say "not counted", so that stays 0. */
+	uint64_t totals[COUNTERS] = { 0 };
 
-	/* The protocol has no way to say "not counted". */
 	for (int i = 0; i < COUNTERS; i++)
-		totals[i] = isnan(row[columns[i]].value) ? 0 : (uint64_t)row[columns[i]].value;
+		numachip_sample_count(total, chip, events[i], &totals[i]);
 
 	*record = (struct record){
 		.hit = htole64(totals[HIT] - le64toh(record->total_hit)),
@@ -91,24 +90,29 @@ static void update_record(struct record *record, const struct cell *row, const i
 	};
 }
 
+static size_t reply_size(uint32_t chips)
+{
+	return sizeof(struct reply) + chips * sizeof(struct record);
+}
+
 static void vendor_tick(struct client *client)
 {
-	const struct sampler *sampler = &client->server->sampler;
-	const struct session *session = &sampler->session;
-	int chips = session->rows - 1, columns[COUNTERS] = { 0 };
-	size_t size = sizeof(struct reply) + chips * sizeof(struct record);
-	struct reply *reply;
+	const struct session *session = &client->server->session;
+	int chips = session->rows - 1, events[COUNTERS];
+	struct reply *reply = client->state;
+	size_t size = reply_size(chips);
 
 	if (!client->waiting || !client_begin_reply(client))
 		return;
-	reply = client->state = client->state ?: allocate(1, size);
+	reply = grow(reply, reply ? reply_size(le32toh(reply->chips)) : 0, size, 1);
+	client->state = reply;
 
 	*reply = (struct reply){ htole32(chips), 0, { "PAPI_L1_NAV", "PAPI_L1_NAV" } };
-	find_columns(session, columns);
+	find_events(session, events);
 	while (queued_requests(client)) {
 		for (int row = 0; row < chips; row++)
-			update_record(&reply->records[row],
-				      sampler->totals + row * session->columns, columns);
+			update_record(&reply->records[row], numachip_meter_total(session->meter),
+				      session->chips[row], events);
 		bufferevent_write(client->stream, reply, size);
 		evbuffer_drain(bufferevent_get_input(client->stream), REQUEST_SIZE);
 	}
@@ -116,6 +120,7 @@ static void vendor_tick(struct client *client)
 }
 
 const struct protocol vendor_protocol = {
+	.first_kind = CLIENT_VENDOR,
 	.read = vendor_read,
 	.tick = vendor_tick,
 };

@@ -4,13 +4,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../numachip/serve/parse.h"
+#include "../../numachip/serve/parse.h"
+#include "../../numachip/serve/query.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	const char *bytes = (const char *)data;
 	char *text = strndup(bytes, size);
 	struct http_request request;
+	struct history_query query;
 	struct address address;
 	int early = http_parse(bytes, size / 2, &request);
 	int status = http_parse(bytes, size, &request);
@@ -20,6 +22,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		abort();
 	if (status == 200 &&
 	    (*request.path != '/' || !memchr(request.path, 0, sizeof(request.path))))
+		abort();
+
+	if (!history_query_parse(text, &query) &&
+	    (!(query.step >= 0) || query.since > query.until || query.choice.count > MAX_CHOSEN))
 		abort();
 
 	/* A port alone never listens beyond this machine. */
