@@ -1,271 +1,299 @@
 // SPDX-License-Identifier: GPL-2.0
-// The dashboard: where its data comes from, and what each chart shows.
+// The dashboard's one state, and all that changes it.
 
-import { Bars, HeatMap, Lines, PALETTE, format, ramp } from "./charts.js";
-import { Recording } from "./recording.js";
+import { Charts } from "./charts.js";
+import { element, patch } from "./dom.js";
+import { Unreadable } from "./files.js";
+import { showFindings } from "./findings.js";
+import { showHeader } from "./header.js";
+import { Held } from "./held.js";
+import { drawnNames, sceneOf, takePicture } from "./picture.js";
+import { Unreachable } from "./remote.js";
+import { connect } from "./sources.js";
+import { isLive } from "./steps.js";
+import { showTable, tableText } from "./table.js";
+import { hashOf, parseView, toggled } from "./view.js";
 
-/** @typedef {import("./recording.js").Values} Values */
-/** @typedef {import("./recording.js").Reading} Reading */
-/** @typedef {{recording: Recording, state: string}} Source */
+/** @typedef {import("./sources.js").Source} Source */
+/** @typedef {import("./view.js").View} View */
+/**
+ * @typedef {object} State
+ * @property {Source | null} served what the daemon gives, or what the page came with
+ * @property {Source | null} opened a file that the user has opened in its place
+ * @property {{name: string, share: number, stop: AbortController} | null} reading one that is being opened
+ * @property {string} failure why the last one could not be
+ * @property {"up" | "slow" | "lost"} link to the server
+ * @property {import("./steps.js").Outline | null} pausedAt
+ * @property {View} view
+ * @property {import("./table.js").TableView} table
+ * @property {import("./picture.js").Picture | null} picture
+ * @property {boolean} isOwed whether the view has asked for a picture that has not come yet
+ */
 
-const LIVE_INTERVALS = 600;
-const RETRY_MS = 1000;
-const [HIT, MISS] = ["rem_hreq_ctag_hit", "rem_hreq_ctag_miss"];
-const REQUESTS = ["cave_in_nonposted", "cave_out_nonposted"];
-const PROBES = ["cave_in_probe", "cave_out_probe"];
+const [FASTEST_POLL_MS, SLOWEST_POLL_MS] = [500, 2000];
+/** The page rests this many times as long as an update has taken, but no longer than that. */
+const [REST_FACTOR, LONGEST_REST_MS] = [2, 5000];
+/** After this long without an answer, the page no longer calls itself live. */
+const SLOW_MS = 10000;
+
+/** @type {State} */
+const state = {
+  served: element("data") && Held.embedded(element("data").textContent),
+  opened: null,
+  reading: null,
+  failure: "",
+  link: "up",
+  pausedAt: null,
+  view: parseView(location.hash),
+  table: { part: "", isExact: false, sortBy: "chip", isDescending: false },
+  picture: null,
+  isOwed: true,
+};
+
+/** @type {import("./view.js").Actions} */
+const actions = {
+  zoom: (range) => changeView({ range }),
+  choose: (chips) => changeView({ chips }),
+  toggleChip: (chip) => changeView({ chips: toggled(state.view.chips, chip) }),
+  toggleSeries: (name) => changeView({ hidden: toggled(state.view.hidden, name) }),
+};
+const charts = new Charts(actions);
+
+/** @returns {import("./picture.js").Scene | null} */
+function currentScene() {
+  const scene = state.picture && sceneOf(state.picture, state.view);
+  return scene?.column ? scene : null;
+}
+
+function renderHeader() {
+  showHeader(state, currentScene());
+}
+
+function renderTable() {
+  const scene = currentScene();
+  if (scene) showTable(scene, state.table, actions, sortTable);
+}
+
+async function render() {
+  const scene = currentScene();
+  showHeader(state, scene);
+  /** @type {HTMLElement} */ (document.querySelector("main")).hidden = !scene;
+  if (!scene?.column) return;
+  showFindings(scene, actions);
+  showTable(scene, state.table, actions, sortTable);
+  await charts.show(scene, scene.column);
+}
+
+/** @param {State["link"]} link */
+function setLink(link) {
+  state.link = link;
+  renderHeader();
+}
+
+/** @param {unknown} error */
+function noteLoss(error) {
+  if (!(error instanceof Unreachable)) throw error;
+  setLink("lost");
+}
 
 /**
- * @param {string} id
- * @returns {any}
+ * @template T
+ * @param {Promise<T>} answer from the server, which the page says it is waiting for if that takes long
+ * @returns {Promise<T>}
  */
-const element = (id) => document.getElementById(id);
-
-const heat = new HeatMap("heat", zoomTime);
-const hits = new Lines("hits", "%", zoomTime);
-const rates = new Lines("rates", "requests / s", zoomTime);
-const hitsByChip = new Bars("hits-by-chip", "%", ["now", "average"]);
-const requests = new Bars("requests", "requests", ["in", "out"]);
-const probes = new Bars("probes", "probes", ["in", "out"]);
-
-/** What the daemon gives us, and a file that the user has opened in its place. */
-let served = { recording: new Recording(LIVE_INTERVALS), state: "Connecting…" };
-/** @type {Source | null} */
-let opened = null;
-/** @type {ReturnType<typeof snapshot> | null} what stays on screen while paused */
-let frozen = null;
-
-/** @param {number[] | null} dateWindow */
-function zoomTime(dateWindow) {
-  for (const chart of [heat, hits, rates]) chart.draw({ dateWindow });
+function watched(answer) {
+  const watchdog = setTimeout(() => state.link === "up" && setLink("slow"), SLOW_MS);
+  return answer.finally(() => clearTimeout(watchdog));
 }
 
-/** @param {Recording} recording */
-function snapshot({ chips, intervals, totals, units }) {
-  return { chips, units, intervals: [...intervals], totals: structuredClone(totals) };
+let latestRequest = 0;
+
+/** Get the picture that the view asks for. */
+async function load() {
+  const { opened, served, pausedAt, view } = state;
+  const [source, request] = [opened ?? served, ++latestRequest];
+  if (!source) return;
+  const range = view.range ?? (pausedAt && [pausedAt.start, pausedAt.end]);
+  const picture = await watched(takePicture(source, pausedAt ?? source.outline, range, view.value));
+  if (request !== latestRequest) return;
+  // What the daemon has dropped since is still worth seeing.
+  if (picture.steps.length || !currentScene()?.steps.length) state.picture = picture;
+  state.isOwed = false;
+  await render();
+}
+
+/** If the picture cannot be had, the one on the screen stays, and the next poll tries again. */
+function requestPicture() {
+  state.isOwed = true;
+  return load().catch(noteLoss);
+}
+
+/** @param {Partial<View>} change */
+function changeView(change) {
+  state.view = { ...state.view, ...change };
+  // The URL cannot lead to a file that was opened here.
+  history.replaceState(null, "", (state.opened ? "" : hashOf(state.view)) || location.pathname + location.search);
+  getSelection()?.removeAllRanges();
+  if ("value" in change) renderHeader();
+  else render();
+  if ("range" in change || "value" in change) requestPicture();
 }
 
 /**
- * @param {Values | undefined} counts
- * @returns {number | null}
+ * @param {string} sortBy
+ * @param {boolean} isNumber
  */
-function accesses(counts) {
-  const [hit, miss] = [counts?.[HIT], counts?.[MISS]];
-  return typeof hit === "number" && typeof miss === "number" ? hit + miss : null;
+function sortTable(sortBy, isNumber) {
+  changeTable({ sortBy, isDescending: sortBy === state.table.sortBy ? !state.table.isDescending : isNumber });
 }
 
-/**
- * @param {Values | undefined} counts
- * @returns {number | null} null, not 0 or 100, when there was no traffic
- */
-function hitPercent(counts) {
-  const all = accesses(counts);
-  return all ? (100 * Number(counts?.[HIT])) / all : null;
+/** @param {Partial<State["table"]>} change */
+function changeTable(change) {
+  Object.assign(state.table, change);
+  getSelection()?.removeAllRanges();
+  renderTable();
 }
 
-/**
- * @param {Reading | undefined} reading
- * @param {string} event
- * @returns {number | null}
- */
-function perSecond(reading, event) {
-  const count = reading?.counts[event];
-  return typeof count === "number" && reading?.seconds ? count / reading.seconds : null;
+/** @param {Source | null} opened */
+function switchTo(opened) {
+  state.reading?.stop.abort();
+  Object.assign(state, { opened, reading: null, failure: "", pausedAt: null, picture: null });
+  state.table.part = "";
+  changeView(parseView(""));
+  render();
 }
 
-/**
- * A row for each interval, and an empty one wherever time is missing, so that lines break there.
- * @param {ReturnType<typeof snapshot>} data
- * @param {(reading: Reading | undefined) => (number | null)[]} valuesOf
- */
-function overTime({ intervals, chips }, valuesOf) {
-  return intervals.flatMap(({ time, seconds, chips: readings }, i) => {
-    const row = [time, ...chips.flatMap((chip) => valuesOf(readings.get(chip)))];
-    const isAfterGap = i > 0 && time - 1.5 * seconds > intervals[i - 1].time + 0.01;
-    return isAfterGap ? [[time - seconds, ...row.slice(1).fill(null)], row] : [row];
-  });
+function cancelReading() {
+  state.reading?.stop.abort();
+  state.reading = null;
+  renderHeader();
 }
 
-/**
- * @param {ReturnType<typeof snapshot>} data
- * @param {Reading} example
- */
-function drawHeatMap({ chips, intervals, units }, example) {
-  const menu = element("metric");
-  const names = [...Object.keys(example.metrics), ...Object.keys(example.counts)];
-  if (names.join() !== [...menu.options].map(({ value }) => value).join()) {
-    menu.replaceChildren(...names.map((name) => new Option(name, name)));
-  }
-
-  const name = menu.value;
-  const isMetric = name in example.metrics;
-  const { scale, unit } = (isMetric ? units.get(name) : { scale: 1, unit: "events / s" }) ?? { scale: 1, unit: "" };
-  const columns = intervals.map(({ time, seconds, chips: readings }) => ({
-    start: time - seconds,
-    end: time,
-    values: chips.map((chip) => {
-      const value = isMetric ? readings.get(chip)?.metrics[name] : perSecond(readings.get(chip), name);
-      return typeof value === "number" ? value * scale : null;
-    }),
-  }));
-  heat.setAbsent("");
-  heat.show(chips, columns, unit);
-}
-
-/** @param {ReturnType<typeof snapshot>} data */
-function drawCharts(data) {
-  const { chips, intervals, totals } = data;
-  const now = intervals.findLast((interval) => interval.chips.size === chips.length) ?? intervals.at(-1);
-  if (!now) {
-    for (const chart of [heat, hits, rates, hitsByChip, requests, probes]) chart.setAbsent("No data yet.");
-    return;
-  }
-
-  const [example] = now.chips.values();
-  const has = (/** @type {Lines | Bars} */ chart, /** @type {string[]} */ events) => {
-    const found = events.every((event) => event in example.counts);
-    chart.setAbsent(found ? "" : `This needs ${events.join(" and ")}, which -M overview counts.`);
-    return found;
+/** @param {File} file */
+async function openFile(file) {
+  const reading = { name: file.name, share: 0, stop: new AbortController() };
+  const onProgress = (/** @type {number} */ share) => {
+    reading.share = share;
+    renderHeader();
   };
-  const entries = chips.map((chip, i) => ({
-    key: `chip ${chip}`,
-    label: `chip ${chip}`,
-    color: chips.length <= PALETTE.length ? PALETTE[i] : ramp(0.2 + (0.7 * i) / chips.length),
-  }));
-
-  drawHeatMap(data, example);
-  if (has(hits, [HIT, MISS])) {
-    hits.update(
-      overTime(data, (reading) => [hitPercent(reading?.counts)]),
-      entries.map((entry) => ({ ...entry, keys: [entry.key] })),
-      entries.map((entry, i) => ({ ...entry, label: `${entry.label}: ${format(accesses(now.chips.get(chips[i])?.counts))} accesses` })),
-    );
-  }
-  if (has(rates, REQUESTS)) {
-    rates.update(
-      overTime(data, (reading) => REQUESTS.map((event) => perSecond(reading, event))),
-      entries.flatMap(({ key, color }) => ["in", "out"].map((way) => ({ keys: [key, way], label: `${key} ${way}`, color, dashed: way === "out" }))),
-      [
-        { key: "in", label: "in (solid)", color: "currentColor" },
-        { key: "out", label: "out (dashed)", color: "repeating-linear-gradient(90deg, currentColor 0 3px, transparent 3px 6px)" },
-        ...entries,
-      ],
-    );
-  }
-  if (has(hitsByChip, [HIT, MISS])) {
-    hitsByChip.show(chips, (chip) => [hitPercent(now.chips.get(chip)?.counts), hitPercent(totals.get(chip))]);
-  }
-  if (has(requests, REQUESTS)) requests.show(chips, (chip) => REQUESTS.map((event) => totals.get(chip)?.[event] ?? null));
-  if (has(probes, PROBES)) probes.show(chips, (chip) => PROBES.map((event) => totals.get(chip)?.[event] ?? null));
-}
-
-/**
- * @param {Recording} recording
- * @returns {string} what a reader of the charts should know
- */
-function caveats({ foreignVersion, badLines, cutOff, latest }) {
-  const readings = [...(latest?.chips.values() ?? [])];
-  const coverage = Math.min(1, ...readings.map((reading) => Math.min(...Object.values(reading.coverage).map(Number))));
-  return [
-    foreignVersion !== null && `This has format version ${foreignVersion}, and this page reads version 1.`,
-    badLines.length && `Lines left out as not from numachip stat --json: ${badLines.length}, the first being line ${badLines[0]}.`,
-    cutOff && "The last line is cut off, and is left out.",
-    coverage === 0 && "Some events were not counted in the latest interval.",
-    coverage > 0 && coverage < 1 && `Values are estimates: events took turns, and were counted for as little as ${Math.floor(100 * coverage)}% of the time.`,
-  ].filter(Boolean).join(" ");
-}
-
-function render() {
-  const { recording, state } = opened ?? served;
-  element("status").textContent = `${state}${recording.totals.size ? ` · chips: ${recording.totals.size}` : ""}${frozen ? " · paused" : ""}`;
-  element("notice").textContent = caveats(recording);
-  element("notice").hidden = !element("notice").textContent;
-  element("live").hidden = !opened;
-  element("pause").setAttribute("aria-pressed", String(Boolean(frozen)));
-  element("pause").textContent = frozen ? "Resume" : "Pause";
-  drawCharts(frozen ?? snapshot(recording));
-}
-
-let renderIsDue = false;
-
-/** At most one redraw a frame, however fast the data comes. */
-function renderSoon() {
-  if (renderIsDue || frozen || opened) return;
-  renderIsDue = true;
-  requestAnimationFrame(() => {
-    renderIsDue = false;
-    const { recording } = served;
-    if (!recording.latest || recording.latest.chips.size >= recording.totals.size) render();
-  });
-}
-
-/** @returns {Promise<boolean>} whether to connect again */
-async function follow() {
-  const connection = new AbortController();
-  let watchdog = setTimeout(() => connection.abort(), 10000);
+  cancelReading();
+  Object.assign(state, { reading, failure: "" });
+  renderHeader();
   try {
-    const { ok, body, headers } = await fetch("stream", { signal: connection.signal });
-    clearTimeout(watchdog);
-    if (!ok || !body) return true;
-
-    if (headers.has("Numachip-Replay")) {
-      served = { recording: new Recording(), state: "Replay" };
-      await served.recording.read(body);
-      return false;
-    }
-    served.state = "Live";
-    await served.recording.read(body, (whole) => {
-      // A connection can die without a word.
-      clearTimeout(watchdog);
-      watchdog = setTimeout(() => connection.abort(), 10000 + 3000 * (served.recording.latest?.seconds ?? 3600));
-      if (whole) renderSoon();
-    });
+    await hasConnected;
+    const source = await Held.open(file, file.name, state.served?.catalog ?? {}, onProgress, reading.stop.signal);
+    if (state.reading === reading) switchTo(source);
   } catch (error) {
-    if (!(error instanceof TypeError || error instanceof DOMException)) throw error;
-  } finally {
-    clearTimeout(watchdog);
+    if (!(error instanceof Unreadable)) throw error;
+    if (state.reading === reading) Object.assign(state, { reading: null, failure: `Cannot open ${file.name}: ${error.message}.` });
+    renderHeader();
   }
-  return true;
 }
 
-/** @param {Source | null} source */
-function switchTo(source) {
-  [opened, frozen] = [source, null];
-  zoomTime(null);
+/** @returns {boolean} whether what the daemon has now would change the screen */
+function isFollowing() {
+  const { opened, reading, pausedAt, view, picture } = state;
+  const isZoomedIntoPast = view.range && picture && view.range[1] <= picture.outline.end;
+  return !opened && !reading && !pausedAt && !isZoomedIntoPast;
+}
+
+/** @param {Source} served in the place of what was */
+function changeServed(served) {
+  const isOtherFile = state.served && state.served.outline.file !== served.outline.file;
+  state.served = served;
+  if (state.opened) return;
+  if (isOtherFile) switchTo(null);
+  else Object.assign(state, { picture: null, pausedAt: null, isOwed: true });
+}
+
+async function catchUp() {
+  const served = await connect(state.served);
+  if (served !== state.served) changeServed(served);
+  renderHeader();
+
+  const { opened, view, picture, isOwed, link } = state;
+  const isNew = served.outline.end !== picture?.outline.end || served.outline.started !== picture.outline.started;
+  // What has not been fetched is gone if the daemon restarts.
+  if (isLive(served.outline) && (!isFollowing() || view.range)) await served.steps(null, drawnNames(served.outline, opened ? "" : view.value));
+  if ((isFollowing() && isNew) || (isOwed && link === "lost")) await load();
+}
+
+/** All is well again only once the view has its picture. */
+function poll() {
+  return watched(catchUp()).then(() => (state.isOwed ? undefined : setLink("up")), noteLoss);
+}
+
+/** @param {Promise<void>} first the first poll */
+async function keepPolling(first) {
+  await first;
+  for (let took = 0; ; ) {
+    const period = Math.min(Math.max(1000 * (state.served?.outline.interval ?? 0), FASTEST_POLL_MS), SLOWEST_POLL_MS);
+    await new Promise((resolve) => setTimeout(resolve, Math.max(period - took, Math.min(REST_FACTOR * took, LONGEST_REST_MS))));
+    const began = performance.now();
+    if (state.link !== "up" || isLive(state.served?.outline)) await poll();
+    took = performance.now() - began;
+  }
+}
+
+function showAll() {
+  changeView({ range: null, chips: [], hidden: [] });
+}
+
+/** The clipboard's own interface is only for pages that come by HTTPS. */
+function copyTable() {
+  const scene = currentScene();
+  document.addEventListener("copy", (event) => {
+    if (scene) event.clipboardData?.setData("text/plain", tableText(scene, state.table));
+    event.preventDefault();
+  }, { once: true });
+  patch(element("copy"), [document.execCommand("copy") ? "Copied" : "Cannot copy"]);
+  setTimeout(() => patch(element("copy"), ["Copy"]), 2000);
+}
+
+/** @param {boolean} isToggled */
+function setTheme(isToggled) {
+  const { classList } = document.documentElement;
+  classList.toggle("dark", isToggled ? undefined : matchMedia("(prefers-color-scheme: dark)").matches);
+  try {
+    if (isToggled) localStorage.theme = classList.contains("dark") ? "dark" : "light";
+    if (localStorage.theme) classList.toggle("dark", localStorage.theme === "dark");
+  } catch {
+    // A page in a mail's preview has no storage.
+  }
   render();
 }
 
 element("pause").onclick = () => {
-  frozen = frozen ? null : snapshot((opened ?? served).recording);
-  render();
+  state.pausedAt = state.pausedAt ? null : state.picture?.outline ?? null;
+  // An update that is on its way must not move the charts any more.
+  latestRequest++;
+  if (!state.pausedAt) actions.zoom(null);
+  else if (state.isOwed) requestPicture();
+  renderHeader();
 };
-element("unzoom").onclick = () => {
-  for (const chart of [heat, hits, rates, hitsByChip, requests, probes]) chart.graph.resetZoom();
-  render();
+element("run").onchange = () => {
+  const whole = state.picture?.outline.runs[element("run").value]?.whole;
+  actions.zoom(whole ? [whole.start, whole.end] : null);
 };
-element("metric").onchange = render;
-element("live").onclick = () => switchTo(null);
-element("open").onclick = () => element("file").click();
-element("file").onchange = async () => {
+element("file").onchange = () => {
   const [file] = element("file").files;
-  const recording = new Recording();
-  if (!file) return;
-  await recording.read(file.stream());
   element("file").value = "";
-  switchTo({ recording, state: `Replay of ${file.name}` });
+  if (file) openFile(file);
 };
-element("theme").onclick = () => {
-  localStorage.theme = document.documentElement.classList.toggle("dark") ? "dark" : "light";
-  render();
-};
+element("unzoom").onclick = showAll;
+element("metric").onchange = () => changeView({ value: element("metric").value });
+element("part").onchange = () => changeTable({ part: element("part").value });
+element("exact").onchange = () => changeTable({ isExact: element("exact").checked });
+element("copy").onclick = copyTable;
+element("skip").onclick = () => element("metric").focus();
+element("live").onclick = () => (state.reading ? cancelReading() : switchTo(null));
+element("open").onclick = () => element("file").click();
+element("theme").onclick = () => setTheme(true);
+addEventListener("keydown", ({ key }) => key === "Escape" && showAll());
+addEventListener("hashchange", () => changeView(parseView(location.hash)));
+addEventListener("resize", render);
+document.addEventListener("selectionchange", () => element("held").hidden || renderTable());
 
-const prefersDark = matchMedia("(prefers-color-scheme: dark)").matches;
-document.documentElement.classList.toggle("dark", localStorage.theme ? localStorage.theme === "dark" : prefersDark);
-
-render();
-while (await follow()) {
-  served.state = "Connection lost; trying again…";
-  served.recording.cutOff = false;
-  render();
-  await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
-}
-render();
+setTheme(false);
+const hasConnected = state.served ? requestPicture() : poll();
+if (!element("data")) keepPolling(hasConnected);

@@ -1,0 +1,187 @@
+// SPDX-License-Identifier: GPL-2.0
+// The top of the page: what numachip has found, what it cannot judge, and which counts are spoiled.
+
+import { element, make, patch } from "./dom.js";
+import { NO_LONGER_KEPT, UNITS, chipsText, spanText, valueText } from "./format.js";
+import { CAUSES, SLACK, isLive } from "./steps.js";
+
+/** @typedef {import("./picture.js").Scene} Scene */
+/** @typedef {import("./steps.js").Range} Range */
+/** @typedef {import("./view.js").Actions} Actions */
+/** @typedef {{name?: string, function?: string, object: string | null, file: string | null, line: number | null}} Place */
+/** @typedef {Place & {share?: number, bytes?: number, caller?: Place | null}} Culprit */
+/**
+ * @typedef {{kind: string, what: string, start: number, end: number, series: number, runs: number, first_run: number,
+ *   evidence: string | null, measured: string, inferred: string, advice: string, functions: Culprit[], first_touch?: Culprit[]}} Finding
+ */
+/** @typedef {{command: string | null, runs: {kinds: string[]}[], notes: string[], why_not_judged: Record<string, string>}} Series */
+/** @typedef {{findings: Finding[], series: Series[], start?: number, end?: number}} Report as from "numachip report --json" */
+
+const KINDS = ["placement", "sharing", "capacity", "migration", "neighbour"];
+const MOST_CULPRITS = 3;
+const LEAST_SHOWN = 0.05;
+const MOST_SPANS = 6;
+
+/** @type {Record<string, string>} what to add to counts alone */
+const HINTS = {
+  sharing: ", or -M overview,invalidation_rate, which keeps these charts",
+  capacity: "; -M overview,eviction_rate shows the evictions",
+};
+
+/**
+ * A kind that the daemon has found in the last minute is not given again for its whole history.
+ * @param {Scene} scene
+ * @returns {(Finding & {range: Range, isPast: boolean, of: Series})[]}
+ */
+export function placedFindings({ reports, outline }) {
+  return reports.flatMap((report, i) => report.findings
+    .filter(({ kind }) => !i || !reports[0].findings.some((recent) => recent.kind === kind))
+    .map((finding) => {
+      const origin = report.start ?? outline.runs[finding.first_run].origin;
+      /** @type {Range} */
+      const range = [origin + finding.start, origin + finding.end];
+      return { ...finding, range, isPast: i > 0, of: report.series[finding.series] };
+    }));
+}
+
+/**
+ * @param {Scene} scene
+ * @param {Range} range
+ * @param {Actions} actions
+ * @returns {HTMLElement}
+ */
+function timeButton({ outline }, range, actions) {
+  return make("button", { class: "time", title: "Zoom to it", onclick: () => actions.zoom(range) }, spanText(outline.runs, ...range));
+}
+
+/**
+ * @param {Place} place
+ * @returns {string}
+ */
+function whereText({ file, line, object }) {
+  return file ? `${file.split("/").at(-1)}:${line}` : object?.split("/").at(-1) ?? "";
+}
+
+/**
+ * @param {string} label
+ * @param {Culprit[]} culprits
+ * @returns {HTMLElement[]}
+ */
+function culpritRows(label, culprits) {
+  const amountOf = (/** @type {Culprit} */ { bytes, share }) => Number(bytes ?? share);
+  return culprits.slice(0, MOST_CULPRITS).filter((culprit) => amountOf(culprit) >= LEAST_SHOWN * amountOf(culprits[0])).map((culprit, i) =>
+    make("tr", {},
+      make("td", { class: "faint" }, i ? "" : label),
+      make("td", {}, make("code", {}, culprit.name ?? culprit.function)),
+      make("td", { title: culprit.file ?? undefined }, culprit.caller ? `from ${culprit.caller.name} ${whereText(culprit.caller)}` : whereText(culprit)),
+      make("td", {}, culprit.bytes === undefined ? `${Math.round(100 * amountOf(culprit))}%` : valueText(culprit.bytes, UNITS.bytes))));
+}
+
+/**
+ * @param {Scene} scene
+ * @param {Actions} actions
+ * @returns {HTMLElement[]}
+ */
+function findingCards(scene, actions) {
+  return placedFindings(scene).map((finding) => {
+    const { kind, what, range, isPast, evidence, of: series } = finding;
+    const culprits = [...culpritRows("first touched in", finding.first_touch ?? []), ...culpritRows("running meanwhile", finding.functions)];
+    return make("div", { class: `finding ${isPast ? "past" : ""}` },
+      make("div", {}, make("h3", {}, `${isPast ? "Earlier, " : ""}${isPast ? kind : kind[0].toUpperCase() + kind.slice(1)}: ${what}`), " ", timeButton(scene, range, actions)),
+      scene.reports[0].series.length > 1 && make("p", {}, "In ", make("code", {}, series.command ?? `run ${finding.first_run + 1}`)),
+      series.runs.length > 1 && make("p", {}, `Found in ${finding.runs} of ${series.runs.length} runs; the figures are of the first of those.`),
+      evidence && make("p", {}, `${evidence}.`),
+      culprits.length > 0 && make("table", {}, make("tbody", {}, ...culprits)),
+      make("p", { class: "faint" }, `Measured: ${finding.measured}. Inferred: ${finding.inferred}.`),
+      make("p", {}, finding.advice));
+  });
+}
+
+/**
+ * Kinds of which the same is said share a line.
+ * @param {Report[]} reports
+ * @param {Series} series
+ * @param {number} index
+ * @returns {HTMLElement[]}
+ */
+function otherKinds([{ findings }, earlier], { command, why_not_judged: reasons, runs }, index) {
+  /** @type {Map<string, string[]>} */
+  const groups = new Map();
+  for (const kind of KINDS.filter((name) => !findings.some((found) => found.kind === name && found.series === index))) {
+    const seen = runs.filter(({ kinds }) => kinds.includes(kind)).length;
+    const hint = !command && reasons[kind] && !reasons[kind].includes("spoiled") ? HINTS[kind] : "";
+    const absence = earlier?.findings.some((found) => found.kind === kind) ? "not found in the last minute" : "nothing found";
+    const remark = `${reasons[kind] ?? (seen ? `seen in only ${seen} of ${runs.length} runs` : absence)}${hint ?? ""}`;
+    groups.set(remark, [...(groups.get(remark) ?? []), kind]);
+  }
+  return [...groups].map(([remark, kinds]) => make("li", {}, make("strong", {}, kinds.join(", ")),
+    ...`: ${remark}`.split(/(-M [\w,]*\w)/).map((part, i) => (i % 2 ? make("code", { class: "option" }, part) : part))));
+}
+
+/**
+ * @param {Scene} scene
+ * @returns {string}
+ */
+function headline({ reports: [report], outline }) {
+  if (!report?.series.length) return "Not judged";
+  const when = report.start === undefined ? "" : `, ${spanText(outline.runs, report.start, Number(report.end))}`;
+  const unjudged = new Set(report.series.flatMap((series) => Object.keys(series.why_not_judged))).size;
+  if (report.findings.length) return `${report.findings.length} finding${report.findings.length > 1 ? "s" : ""}${when}`;
+  if (unjudged === KINDS.length) return `Not judged${when}`;
+  return `${unjudged ? `No finding, but ${unjudged} of ${KINDS.length} kinds of fault cannot be judged` : "No fault found"}${when}`;
+}
+
+/**
+ * @param {Scene} scene
+ * @returns {import("./dom.js").Child[]}
+ */
+function remarksOf({ reports, outline }) {
+  const [report] = reports;
+  if (!report && isLive(outline)) return [NO_LONGER_KEPT];
+  if (!report) return [outline.whyUnjudged ?? "For this file's findings, use numachip serve --replay FILE, or numachip report --html PAGE FILE."];
+  return report.series.flatMap((series, i) => [
+    report.series.length > 1 && make("p", {}, make("code", {}, series.command ?? "numachip stat")),
+    make("ul", {}, ...otherKinds(reports, series, i)),
+    make("p", { class: "notes" }, series.notes.join(" ")),
+  ]);
+}
+
+/**
+ * For each cause, the times at which the same chips had it.
+ * @param {Scene} scene
+ * @param {Actions} actions
+ * @returns {(HTMLElement | false)[]}
+ */
+function markCards(scene, actions) {
+  return CAUSES.map(({ bit, name, color, effect }) => {
+    /** @type {{range: Range, chips: string, isRough: boolean}[]} */
+    const spans = [];
+    for (const { start, end, chips, causes, intervals } of scene.steps) {
+      const marked = chips.filter((_, i) => causes[i] & bit);
+      if (!marked.length) continue;
+      const [last, text] = [spans.at(-1), chipsText(marked)];
+      if (last?.chips === text && start <= last.range[1] + SLACK) last.range[1] = end;
+      else spans.push({ range: [start, end], chips: text, isRough: intervals > 1 });
+    }
+    return spans.length > 0 && make("div", { class: "mark", style: `border-color: ${color}` },
+      make("p", {}, make("strong", {}, name), `: ${effect}.`),
+      make("p", {}, spans.length > MOST_SPANS && `${spans.length - MOST_SPANS} earlier times; `,
+        ...spans.slice(-MOST_SPANS).flatMap(({ range, chips, isRough }, i) =>
+          [`${i ? "; " : ""}${chips}, ${isRough ? "within " : ""}`, timeButton(scene, range, actions)])));
+  });
+}
+
+/**
+ * @param {Scene} scene
+ * @param {Actions} actions
+ */
+export function showFindings(scene, actions) {
+  const series = scene.reports[0]?.series ?? [];
+  const command = series.length === 1 && series[0].command;
+  patch(element("findings"), [
+    make("h2", {}, headline(scene), command && " in ", command && make("code", {}, command)),
+    make("div", {}, ...findingCards(scene, actions)),
+    make("div", { id: "marks" }, ...markCards(scene, actions)),
+    make("div", { class: "faint" }, ...remarksOf(scene)),
+  ]);
+}

@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0
+// When the findings and the program's marked regions were, on the heat map's axis.
+
+import { make, patch } from "./dom.js";
+import { placedFindings } from "./findings.js";
+import { UNITS, valueText } from "./format.js";
+
+/** @typedef {import("./steps.js").Range} Range */
+
+const MOST_REGIONS = 12;
+
+/**
+ * @param {import("./picture.js").Scene} scene
+ * @returns {{label: string, spans: Range[], seconds: number}[]} the longest first
+ */
+function regionLanes({ outline }) {
+  /** @type {Map<string, import("./steps.js").Region>} */
+  const regions = new Map();
+  for (const { name, passes, seconds, spans } of outline.runs.flatMap((run) => run.regions)) {
+    const before = regions.get(name) ?? { passes: 0, seconds: 0, spans: [] };
+    regions.set(name, { name, passes: before.passes + passes, seconds: before.seconds + seconds, spans: [...before.spans, ...spans] });
+  }
+  return [...regions.values()].sort((a, b) => b.seconds - a.seconds).map(({ name, passes, seconds, spans }) =>
+    ({ label: `region ${name}: ${valueText(passes, UNITS.count)} pass${passes === 1 ? "" : "es"}, ${seconds.toPrecision(3)} s`, spans, seconds }));
+}
+
+/**
+ * @param {HTMLElement} parent
+ * @param {import("./picture.js").Scene} scene
+ * @param {import("./view.js").Actions} actions
+ */
+export function showLanes(parent, scene, actions) {
+  const [from, to] = scene.range;
+  const percent = (/** @type {number} */ seconds) => `${((100 * seconds) / (to - from)).toFixed(2)}%`;
+  const lane = (/** @type {string} */ type, /** @type {string} */ label, /** @type {Range[]} */ spans) =>
+    make("div", { class: `lane ${type}` },
+      make("button", { class: "plain", title: "Zoom to it", onclick: () => spans.length && actions.zoom([spans[0][0], spans[spans.length - 1][1]]) }, label),
+      make("div", { class: "track" }, ...spans.filter(([start, end]) => end > from && start < to).map(([start, end]) =>
+        make("span", { style: `left: ${percent(Math.max(start, from) - from)}; width: ${percent(Math.min(end, to) - Math.max(start, from))}` }))));
+
+  const regions = regionLanes(scene);
+  patch(parent, [
+    ...placedFindings(scene).map(({ kind, range }) => lane("fault", kind, [range])),
+    ...regions.slice(0, MOST_REGIONS).map(({ label, spans }) => lane("region", label, spans)),
+    regions.length > MOST_REGIONS && make("p", { class: "faint" }, `numachip report lists ${regions.length - MOST_REGIONS} shorter regions too.`),
+  ]);
+}

@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0
+// Asking "numachip serve" for steps, whether it counts or replays a file.
+
+import { SLACK, stepFor, stepsIn } from "./steps.js";
+
+/** @typedef {import("./steps.js").Catalog} Catalog */
+/** @typedef {import("./steps.js").Outline} Outline */
+/** @typedef {import("./steps.js").Range} Range */
+/** @typedef {import("./steps.js").Step} Step */
+/** @typedef {import("./findings.js").Report} Report */
+
+const HISTORY_PATIENCE_MS = 120000;
+const ONE_STEP = 1e15;
+
+/** The daemon is gone, or has not answered as it should. */
+export class Unreachable extends Error {}
+
+/**
+ * No request is held open, as a browser has only six connections for all its tabs.
+ * @param {string} route
+ * @param {string} [started] which life of the daemon, or which reading of its file, has to answer
+ * @param {number} patience
+ * @returns {Promise<any[]>} the reply's lines
+ */
+export async function ask(route, started, patience = HISTORY_PATIENCE_MS) {
+  try {
+    const reply = await fetch(route, { signal: AbortSignal.timeout(patience) });
+    if (!reply.ok || (started && reply.headers.get("Numachip-Started") !== started)) throw new Error(reply.statusText);
+    return (await reply.text()).trimEnd().split("\n").map((line) => JSON.parse(line));
+  } catch (cause) {
+    throw new Unreachable(route, { cause });
+  }
+}
+
+export class Remote {
+  /**
+   * @param {Outline} outline
+   * @param {Catalog} catalog
+   */
+  constructor(outline, catalog) {
+    this.outline = outline;
+    this.catalog = catalog;
+    /** The daemon's times and runs are this much lower than the page's. */
+    this.shift = 0;
+    this.firstRun = 0;
+  }
+
+  /**
+   * @param {Range} range
+   * @returns {string}
+   */
+  query([from, to]) {
+    const [since, until] = [from - this.shift + SLACK, to - this.shift - SLACK];
+    return `since=${Math.min(since, until).toFixed(6)}&until=${until.toFixed(6)}`;
+  }
+
+  /**
+   * @param {Range} range
+   * @param {number} seconds
+   * @param {string[]} names
+   * @returns {Promise<Step[]>}
+   */
+  async history(range, seconds, names) {
+    const { shift, firstRun } = this;
+    const columns = names.map((name) => `&column=${encodeURIComponent(name)}`).join("");
+    const lines = await ask(`history?${this.query(range)}&step=${seconds}${columns}`, this.outline.started);
+    if (!lines.pop().done) throw new Unreachable("history");
+    const steps = lines.map((step) => ({ ...step, run: step.run + firstRun, start: step.start + shift, end: step.end + shift }));
+    return stepsIn(steps, range);
+  }
+
+  /**
+   * @param {Range | null} range
+   * @param {string[]} names
+   * @returns {Promise<Step[]>}
+   */
+  steps(range, names) {
+    range ??= [this.outline.start, this.outline.end];
+    return this.history(range, stepFor(this.outline, range), names);
+  }
+
+  /**
+   * @param {number} run
+   * @param {Range} range
+   * @returns {Promise<Step | undefined>}
+   */
+  async sum(run, range) {
+    return (await this.history(range, ONE_STEP, [])).find((step) => step.run === run);
+  }
+}
+
+export class Replay extends Remote {
+  /** @type {Report[] | undefined} */
+  #reports;
+
+  /** @returns {Promise<Report[]>} those of the whole file */
+  async reports() {
+    return (this.#reports ??= await ask("findings", this.outline.started));
+  }
+}

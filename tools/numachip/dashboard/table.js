@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0
+// The table of chips, where the exact numbers are.
+
+import { element, make, patch, swatch } from "./dom.js";
+import { UNITS, exactNumber, exactText, spanText, timeText, titleOf, unitOf, valueText } from "./format.js";
+import { PALETTE } from "./picture.js";
+import { causesAt, causesText, isLive, placeOf, valueAt } from "./steps.js";
+
+/** @typedef {import("./picture.js").Scene} Scene */
+/** @typedef {import("./format.js").Unit} Unit */
+/** @typedef {{part: "last" | "mean" | "counts" | "", isExact: boolean, sortBy: string, isDescending: boolean}} TableView */
+/** @typedef {{key: string, title: string, hint?: string, unit?: Unit, valueOf: (chip: number) => number | string}} Field */
+
+/**
+ * @param {Scene} scene
+ * @returns {string} the time that the scene's sum covers
+ */
+export function sumText({ outline, run, sum }) {
+  const { runs } = outline;
+  if (!sum) return "";
+  if (isLive(outline) && sum === runs[run].whole) return `since the daemon started, at ${timeText(runs[run], sum.start, 0)}`;
+  return (runs.length > 1 && !isLive(outline) ? `run ${run + 1} of ${runs.length}, ` : "") + spanText(runs, sum.start, sum.end);
+}
+
+/**
+ * @param {Scene} scene
+ * @param {TableView} table
+ * @returns {"last" | "mean" | "counts"}
+ */
+function partOf({ outline, run }, { part }) {
+  if (part) return part;
+  if (outline.runs[run].columns[0].is_event) return "counts";
+  return isLive(outline) ? "last" : "mean";
+}
+
+/**
+ * @param {Scene} scene
+ * @param {"last" | "mean" | "counts"} part
+ * @returns {Field[]}
+ */
+function fieldsOf({ outline, run, catalog, latest, sum }, part) {
+  const { columns, cpus, command } = outline.runs[run];
+  const step = part === "last" ? latest : sum;
+  const used = columns.flatMap(({ name }) => catalog[name]?.expression?.split(/\W+/) ?? []);
+  // An event that the user has asked for stands beside the metrics. Those of a recorded command are the tool's choice.
+  const isAskedFor = (/** @type {string} */ event) => !command && !used.includes(event);
+  const shown = columns.filter(({ name, is_event }) => (part === "counts" ? is_event : !is_event || isAskedFor(name)));
+  return [
+    { key: "chip", title: "Chip", valueOf: (chip) => chip },
+    ...(cpus.length ? [{ key: "cpus", title: "CPUs", valueOf: (/** @type {number} */ chip) => cpus[chip] ?? "" }] : []),
+    ...shown.map((column) => {
+      const unit = part === "counts" ? UNITS.count : unitOf(column);
+      const valueOf = (/** @type {number} */ chip) => unit.factor * valueAt(step, part, column.name, chip);
+      return { key: `value ${column.name}`, title: titleOf(column), hint: catalog[column.name]?.summary, unit, valueOf };
+    }),
+    { key: "causes", title: "Counts are", valueOf: (chip) => (placeOf(step, chip) < 0 ? "n/a" : causesText(causesAt(step, chip)) || "sound") },
+  ];
+}
+
+/**
+ * @param {Scene} scene
+ * @param {Field[]} fields
+ * @param {TableView} table
+ * @returns {number[]} with n/a last, whichever way it is sorted
+ */
+function sortedChips({ outline, run }, fields, { sortBy, isDescending }) {
+  const { valueOf } = fields.find(({ key }) => key === sortBy) ?? fields[0];
+  return outline.runs[run].whole.chips.toSorted((first, second) => {
+    const [a, b] = [valueOf(first), valueOf(second)];
+    const order = typeof a === "string" ? a.localeCompare(String(b), "en", { numeric: true }) : a - Number(b);
+    return Number(Number.isNaN(a)) - Number(Number.isNaN(b)) || (isDescending ? -order : order) || 0;
+  });
+}
+
+/**
+ * @param {Scene} scene
+ * @param {TableView} table
+ * @returns {string} with tabs, and with nothing that a spreadsheet would take for a formula or a date
+ */
+export function tableText(scene, table) {
+  const fields = fieldsOf(scene, partOf(scene, table));
+  const asText = (/** @type {string} */ text) => text.replace(/\s/g, " ").replace(/^(?= *[=+\-@"\d])/, "'");
+  const cell = (/** @type {number | string} */ value) => (typeof value === "string" ? asText(value) : Number.isFinite(value) ? exactNumber(value) : "");
+  return [
+    fields.map(({ title, unit }) => asText(unit?.name ? `${title} (${unit.name})` : title)),
+    ...sortedChips(scene, fields, table).map((chip) => fields.map(({ valueOf }) => cell(valueOf(chip)))),
+  ].map((cells) => `${cells.join("\t")}\n`).join("");
+}
+
+/**
+ * @param {Field} field
+ * @param {number} chip
+ * @param {boolean} isExact
+ * @returns {HTMLElement}
+ */
+function tableCell({ unit, valueOf }, chip, isExact) {
+  const value = valueOf(chip);
+  if (!unit) return make("td", { class: "words" }, String(value));
+  const exact = exactText(Number(value), unit);
+  return make("td", { title: exact }, isExact || unit === UNITS.count ? exact : valueText(Number(value), unit));
+}
+
+/**
+ * @param {Scene} scene
+ * @param {TableView} table
+ * @param {import("./view.js").Actions} actions
+ * @param {(key: string, isNumber: boolean) => void} sort
+ */
+export function showTable(scene, table, actions, sort) {
+  const { outline: { runs }, run, latest, sum, colors, chips, view } = scene;
+  const [part, node] = [partOf(scene, table), element("chips").querySelector("table")];
+  const fields = fieldsOf(scene, part);
+  // Numbers that are being selected have to keep still.
+  const selection = getSelection();
+  const isHeld = Boolean(selection && !selection.isCollapsed && node.contains(selection.anchorNode));
+  element("held").hidden = !isHeld || !isLive(scene.outline);
+  if (isHeld) return;
+
+  element("part").value = part;
+  patch(element("covered"), [part === "last" ? latest && `interval that ended at ${timeText(runs[run], latest.end, 3)}` : sumText(scene)]);
+  patch(node, [
+    make("thead", {}, make("tr", {}, ...fields.map(({ key, title, hint, unit }) =>
+      make("th", { scope: "col", class: unit ? undefined : "words", "aria-sort": key === table.sortBy ? (table.isDescending ? "descending" : "ascending") : undefined },
+        make("button", { class: "plain", title: hint, onclick: () => sort(key, Boolean(unit)) }, title))))),
+    make("tbody", {}, ...sortedChips(scene, fields, table).map((chip) =>
+      make("tr", { class: `${chips.includes(chip) ? "" : "unchosen"} ${causesAt(part === "last" ? latest : sum, chip) ? "spoiled" : ""}` },
+        make("th", { scope: "row", class: "words" }, make("label", {},
+          make("input", { type: "checkbox", "aria-label": `Chart chip ${chip}`, checked: view.chips.includes(chip), onclick: () => actions.toggleChip(chip) }),
+          swatch((colors.size <= PALETTE.length && colors.get(chip)) || "none"),
+          String(chip))),
+        ...fields.slice(1).map((field) => tableCell(field, chip, table.isExact))))),
+  ]);
+}

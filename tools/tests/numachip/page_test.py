@@ -1,0 +1,480 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The dashboard in Chromium, on recordings: replayed, opened in the page, and as one file."""
+
+import contextlib
+import gzip
+import json
+import signal
+from pathlib import Path
+
+import pytest
+from selenium.webdriver.common.keys import Keys
+
+from browser import BAR_CHARTS, TIME_CHARTS, Page
+from counted import encode, save, stat_lines, steady, with_dip
+from guest import HIT, MISS
+from recordings import FULL, badly_placed, counts
+from serving import EVENTS, daemon, free_port, get
+from support import TOP, near, run, wait_for
+
+RELEASED = TOP / "tools/tests/released/stat-v1.jsonl"
+MARKUP = "<img src=x id=planted>"
+# What the heat map's ramp has at a tenth and at nine tenths of its length.
+HEALTHY, ALARMING = [64, 34, 106], [189, 219, 61]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    page = Page()
+    with page.driver:
+        yield page
+
+
+@pytest.fixture
+def page(browser):
+    yield browser
+    assert not browser.errors()
+
+
+@contextlib.contextmanager
+def replaying(page, path, fragment=""):
+    with daemon(f"numachip serve -l 0 --replay {path}") as server:
+        page.visit(server.ports[0], fragment)
+        yield server
+
+
+@pytest.fixture
+def served(page):
+    """A page that has a small recording from its daemon, and can open others."""
+    with replaying(page, save(stat_lines(4, 100, 0.01, rising), "served.jsonl")):
+        yield page
+
+
+@pytest.fixture(params=["replayed", "opened", "as one file"])
+def show(request, page):
+    """Shows a file in each of the three ways."""
+    with contextlib.ExitStack() as stack:
+        def show_file(path):
+            if request.param == "replayed":
+                stack.enter_context(replaying(page, path))
+            elif request.param == "opened":
+                stack.enter_context(replaying(page, save(stat_lines(), "served.jsonl")))
+                page.open(path.absolute())
+            else:
+                run(f"numachip report --html page.html {path}")
+                page.go(Path("page.html").absolute().as_uri())
+            page.wait_for_text("#status", f"Replay of {path.name}")
+            page.wait_for_text("#chips", "Chip")
+        yield show_file
+
+
+def copied(page):
+    page.script("addEventListener('copy', (event) =>"
+                " (window.copied = event.clipboardData.getData('text/plain')))")
+    page.click("#copy")
+    return [line.split("\t") for line in page.script("return copied").splitlines()]
+
+
+def rising(chip, interval):
+    return steady(chip, interval) | {"cave_in_nonposted": 1000 * (chip + 1) + interval}
+
+
+def is_like(color, expected):
+    return all(abs(a - b) <= 3 for a, b in zip(color, expected))
+
+
+def test_every_value_is_the_first_releases_own(page, show):
+    """Its counts over its seconds are not its rates, as all chips have the same seconds."""
+    lines = [json.loads(line) for line in RELEASED.read_text().splitlines()]
+    show(RELEASED)
+    assert not page.text("#notice") and not page.text("#pause")
+    page.choose("#metric", "remote_bandwidth")
+    page.wait_for_text("#value", "Remote bandwidth")
+    page.click("#exact")
+
+    for chip in (0, 1):
+        own = [line["metrics"] for line in lines if line["chip"] == chip]
+        summary = [line for line in lines if line["chip"] == chip][-1]["summary"]
+        for metrics, rates, hits, value in zip(own, *map(page.plotted, ("rates", "hits", "value")),
+                                               strict=True):
+            near(rates[1 + 2 * chip], metrics["requests_in_rate"], 1e-12)
+            near(rates[2 + 2 * chip], metrics["requests_out_rate"], 1e-12)
+            near(hits[1 + chip], 100 * metrics["remote_cache_hit_ratio"], 1e-12)
+            near(value[1 + chip], metrics["remote_bandwidth"], 1e-12)
+        assert page.bars("requests")[chip] + page.bars("probes")[chip] == \
+            [summary["counts"][event] for event in EVENTS[2:]]
+        for bar, metrics in zip(page.bars("hits-by-chip")[chip], (own[-1], summary["metrics"])):
+            near(bar, 100 * metrics["remote_cache_hit_ratio"], 1e-4)
+        near(float(page.table()[chip]["Remote bandwidth"].removesuffix(" B/s")),
+             summary["metrics"]["remote_bandwidth"], 1e-4)
+
+
+def test_the_table_has_units_sorts_and_is_copied_exactly(page, show):
+    def busy(chip, interval):
+        return steady(chip, interval) | {MISS: (20468751, 5, 70000)[chip]}
+
+    show(save(stat_lines(3, counts_of=busy)))
+    assert [row["Remote bandwidth"] for row in page.table().values()] == \
+        ["13.1 GB/s", "3.2 kB/s", "44.8 MB/s"]
+    page.click("#chips th:nth-child(3) button")
+    assert list(page.table()) == [0, 2, 1]
+
+    titles, first, *_ = copied(page)
+    assert dict(zip(titles, first))["Remote bandwidth (B/s)"] == str(64 * 20468751 * 10)
+
+
+def test_spoiled_intervals_are_marked_with_chip_and_cause(page, show):
+    spoiled = {(0, 2): ["interference"], (1, 4): ["lost"], (1, 5): ["lost"],
+               (2, 7): ["multiplexed"]}
+
+    def with_junk(chip, interval):
+        return steady(chip, interval) | ({EVENTS[2]: 2**39} if (chip, interval) == (0, 2) else {})
+
+    show(save(stat_lines(3, 10, 1, with_junk, causes_of=lambda *at: spoiled.get(at, []))))
+    marks = page.text("#marks")
+    for cause, where in (("interference", "chip 0, 03:04:07.0 to 03:04:08.0"),
+                         ("lost", "chip 1, 03:04:09.0 to 03:04:11.0"),
+                         ("multiplexed", "chip 2, 03:04:12.0 to 03:04:13.0")):
+        assert where in marks[marks.index(cause):]
+    assert [row[1] for row in page.plotted("rates")] == [4000, 4000, None] + 7 * [4000]
+    assert page.color("heat", 2.5, 0) == [0xe8, 0x48, 0x2b]
+    assert [row["Counts are"] for row in page.table().values()] == \
+        ["interference", "lost", "multiplexed"]
+
+
+@pytest.fixture(scope="module")
+def large(tmp_path_factory):
+    lines = stat_lines(108, 3000, 1, with_dip, has_metrics=False)
+    return save(lines, tmp_path_factory.mktemp("large") / "large.jsonl")
+
+
+def check_dip(page):
+    page.choose("#metric", "remote_cache_hit_ratio")
+    page.wait_for_text("#heat .legend", "lowest")
+    assert is_like(page.color("heat", 1501.5, 57), ALARMING)
+    assert all(is_like(page.color("heat", *at), HEALTHY) for at in ((1400, 57), (1501.5, 55)))
+    wait_for(lambda: page.graph("hits", "g.numColumns()") == 109)
+    near(min(row[58] for row in page.plotted("hits")), 10, 1e-9)
+
+
+@pytest.mark.parametrize("show", ["replayed", "as one file"], indirect=True)
+def test_a_short_dip_on_one_of_108_chips_is_seen(page, show, large):
+    show(large)
+    check_dip(page)
+
+
+def test_a_zoom_fetches_the_detail(page, large):
+    with replaying(page, large):
+        page.wait_for_text("#heat .legend", "row")
+        page.drag("heat", 1450, 1550, 57)
+        wait_for(lambda: [row[0] for row in page.plotted("hits") if row[58] < 50] ==
+                 [1500.5, 1501.5, 1502.5])
+
+
+def test_a_large_file_opens_with_progress_under_its_own_name(served, large):
+    served.script("window.seen = []; setInterval(() => seen.push([document.querySelector('#status')"
+                  ".textContent, document.querySelector('#progress').value]), 50)")
+    served.show(large)
+    shares = {share for status, share in served.script("return seen")
+              if status == "Reading large.jsonl…"}
+    assert len(shares) > 10 and max(shares) > 0.9
+    check_dip(served)
+
+
+def test_runs_too_long_to_sum_in_one_task_have_their_means(served):
+    def misses(chip, interval):
+        return steady(chip, interval) | {MISS: 1000 * (chip + 1) + interval}
+
+    served.show(save([*stat_lines(108, 101, 1, runs=0),
+                      *stat_lines(108, 101, 1, misses, run=2, runs=0)]))
+    served.wait_for_text("#chips", "107")
+    titles, *rows = copied(served)
+    for chip in (0, 57, 107):
+        near(float(dict(zip(titles, rows[chip]))["Remote bandwidth (B/s)"]),
+             64 * (1000 * (chip + 1) + 50), 1e-12)
+
+
+@pytest.mark.parametrize("contents, cause", [
+    (b"", "it is empty"),
+    (b"hello\n", "it is no recording of numachip stat --json"),
+    (b"run,time,seconds,chip,name,value\n1,1,1,0,x,1\n", "it is CSV"),
+    ((TOP / "Documentation/dashboard.png").read_bytes(), "it is a PNG picture"),
+    (gzip.compress(badly_placed().text().encode()), "numachip serve --replay FILE"),
+    (b'{"version":2,"chip":0}', "format version 2"),
+    (b'{"version":1,"run":1,"ti', "cut off before the end of its first interval"),
+    (b"\x1f\x8b junk", "cannot be read to its end"),
+    (b'{"version":1,"run":1,"time":1,"seconds":1,"chip":0,"counts":{}}', "lines are damaged"),
+    ("".join(encode(stat_lines())).splitlines()[2].encode(), "their first is missing"),
+], ids=["empty", "text", "csv", "png", "record", "newer", "cut", "gzip", "no event", "no chip"])
+def test_what_is_no_recording_gets_its_cause_and_the_page_keeps_its_own(served, contents, cause):
+    Path("other").write_bytes(contents)
+    served.open(Path("other").absolute())
+    served.wait_for_text("#notice", "Cannot open other: ")
+    assert cause in served.text("#notice") and served.text("#status") == "Replay of served.jsonl"
+    assert len(served.plotted("hits")) == 100
+
+
+def test_a_replay_of_nothing_says_why(page):
+    with daemon(f"numachip serve -l 0 --replay {save([])}") as server:
+        page.go(f"http://127.0.0.1:{server.ports[0]}/")
+        page.wait_for_text("#notice", "Cannot show run.jsonl: it is empty.")
+        assert not page.text("main")
+
+
+def test_three_runs_stay_three(page, show):
+    def each_run(number):
+        return stat_lines(run=number, start=number - 1, runs=3 * (number == 3),
+                          counts_of=lambda *at: steady(*at) | {"cave_in_probe": number})
+
+    show(save(line for number in (1, 2, 3) for line in each_run(number)))
+    assert "3 runs" in page.text("#status") and "run 3 of 3" in page.text("#probes")
+    assert [row[1] is None for row in page.plotted("hits")].count(True) == 2
+    for number in (1, 2, 3):
+        page.choose("#run", number - 1)
+        page.wait_for_text("#probes", f"run {number} of 3")
+        assert page.bars("probes")[0][0] == 10 * number and len(page.plotted("hits")) == 10
+
+
+def test_a_run_without_intervals_has_its_totals_and_a_hint(page, show):
+    show(save(stat_lines(intervals=1, seconds=2)))
+    assert all("record with -I" in page.text(f"#{chart} .absent") for chart in TIME_CHARTS)
+    assert page.bars("probes") == [[2000, 1000], [4000, 2000]]
+
+
+def test_events_alone_have_their_counts(page, show):
+    show(save(stat_lines(counts_of=lambda chip, _: {"chip_cycles": 123456789 + chip},
+                         has_metrics=False)))
+    assert [row["chip_cycles"] for row in page.table().values()] == ["1234567890", "1234567900"]
+    assert page.plotted("value")[0][1:] == [1234567890, 1234567900]
+    assert "cave_in_probe" in page.text("#probes .absent")
+
+
+def test_two_recordings_and_a_programs_dots_lose_nothing(page, show):
+    lines = encode([*stat_lines(2, 10), *stat_lines(3, 4)])
+    Path("run.jsonl").write_text("".join(("", "...", "{ 50% } ", "done\n")[i % 4] + line
+                                         for i, line in enumerate(lines)))
+    show(Path("run.jsonl"))
+    assert not page.text("#notice")
+    assert [row[1:] for row in page.plotted("hits")] == \
+        10 * [[90, 90, None]] + [[None] * 3] + 4 * [[90] * 3]
+    assert page.bars("probes") == [[8000, 4000], [16000, 8000], [24000, 12000]]
+    page.choose("#run", 0)
+    wait_for(lambda: page.bars("probes") == [[20000, 10000], [40000, 20000], [None, None]])
+
+
+def test_totals_are_the_lines_own(page, show):
+    """They make up for an interval in which an event was not counted."""
+    show(save({"version": 1, "run": 1, "time": time, "seconds": 1, "chip": 0, "causes": causes,
+               "counts": dict.fromkeys(EVENTS[4:], count), "metrics": {},
+               "coverage": dict.fromkeys(EVENTS[4:], 0.5 if count else 0),
+               "totals": dict.fromkeys(EVENTS[4:], total)}
+              for time, count, total, causes in ((1, None, None, ["multiplexed"]),
+                                                 (2, 10, 20, ["multiplexed"]))))
+    assert page.bars("probes") == [[20, 20]]
+
+
+def test_the_end_of_a_long_run_has_only_its_own_counts_and_an_own_metric_its_mean(page, show):
+    lines = list(stat_lines(intervals=100, seconds=1, runs=0))[-30:]
+    show(save(line | {"metrics": {"mine": line["time"]}} for line in lines))
+    assert page.bars("probes") == [[20000, 10000], [40000, 20000]]
+    assert page.table()[0]["Mine"] == "95.5"
+
+
+def test_a_cut_between_lines_is_told_and_a_hole_is_not_in_the_average(page, show):
+    lines = list(stat_lines(1, 20, 1, rising))
+    show(save(lines[:10] + lines[20:-1]))
+    page.click("#exact")
+    assert "cut off" in page.text("#notice")
+    near(float(page.table()[0]["Requests in"].removesuffix("/s")),
+         1000 + (sum(range(20)) - sum(range(5, 10))) / 15, 1e-9)
+
+
+def test_a_replay_that_stalls_says_so_and_then_catches_up(page):
+    with replaying(page, save(stat_lines(intervals=100))) as server:
+        server.send_signal(signal.SIGSTOP)
+        try:
+            page.drag("heat", 2.05, 3.95)
+            page.wait_for_text("#status", "out of date")
+        finally:
+            server.send_signal(signal.SIGCONT)
+        page.wait_for_text("#status", "Replay of")
+        assert page.bars("probes")[0] == [40000, 20000]
+
+
+def test_a_damaged_line_has_the_number_that_an_editor_gives_it(page, show):
+    lines = [line.replace("\n", "\r\n") for line in encode(stat_lines())]
+    lines[3:4] = ["\n\n", "50%\r100%\n", lines[3][:40] + "\n"]
+    Path("run.jsonl").write_text("".join(lines))
+    show(Path("run.jsonl"))
+    assert "damaged lines left out: 1, from line 7 on" in page.text("#notice")
+
+
+def test_a_chip_without_counts_is_not_sound_and_spoiled_accesses_are_not_given(page, show):
+    lines = stat_lines(3, causes_of=lambda *at: ["interference"] * (at == (0, 9)))
+    show(save(line for line in lines if (line["chip"], line["time"]) != (2, 1)))
+    page.choose("#part", "last")
+    assert [row["Counts are"] for row in page.table().values()] == ["interference", "sound", "n/a"]
+    assert "chip 0: n/a accesses\nchip 1: 10 k accesses" in page.text("#hits .legend")
+
+
+def test_a_notice_is_seen_from_the_foot_of_the_page(served):
+    with served.screen(1280, 720):
+        served.script("scrollTo(0, 1e6)")
+        served.open(save([]))
+        served.wait_for_text("#notice", "it is empty")
+        assert served.script("return scrollY > 400 &&"
+                             " document.querySelector('#notice').getBoundingClientRect().top > 0")
+
+
+def test_a_cancelled_reading_keeps_the_file_that_is_open(served, large):
+    served.show(save(stat_lines()))
+    served.open(large)
+    served.wait_for_text("#live", "Cancel")
+    served.click("#live")
+    assert served.text("#status") == "Replay of run.jsonl" and len(served.plotted("hits")) == 10
+
+
+@pytest.mark.parametrize("change", ["another file", "the file has grown"])
+def test_a_page_never_mixes_two_things_that_were_replayed(page, change):
+    port, path = free_port(), save(stat_lines(4, 100))
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(daemon(f"numachip serve -l {port} --replay {path}"))
+        page.visit(port)
+        if change == "another file":
+            stack.close()
+            path = save(stat_lines(2, 100), "other.jsonl")
+            stack.enter_context(daemon(f"numachip serve -l {port} --replay {path}"))
+        else:
+            save([*stat_lines(2, 10), *stat_lines(2, 100)])
+            get(port, "/state")
+        page.drag("heat", 2, 4)
+        wait_for(lambda: page.text("#status").startswith(f"Replay of {path.name}") and
+                 list(page.table()) == [0, 1])
+        assert ("Zoom" in page.text("#scope")) == (change != "another file")
+
+
+def marked_up():
+    return "".join(json.dumps({
+        "version": 1, "run": 1, "time": time, "seconds": 1, "chip": chip,
+        "counts": {HIT: hits, MISS: 100 - hits}, "coverage": {HIT: 0.5, MISS: 0.5},
+        "metrics": {MARKUP: hits * (chip == 5), "=1+1": 0},
+        "units": {MARKUP: {"scale": 1, "unit": MARKUP}}}) + "\r\n"
+        for time, hits in ((1, 25), (2, 75)) for chip in (0, 5, "total"))
+
+
+def test_a_cut_off_recording_is_shown_and_text_stays_text(page, show):
+    Path("run.jsonl").write_text(marked_up() + '{"version": 1, "ru')
+    show(Path("run.jsonl"))
+    assert page.plotted("hits") == [[0.5, 25, 25], [1.5, 75, 75]]
+    assert page.bars("hits-by-chip")[0] == [75, 50]
+    assert "cut off" in page.text("#notice") and "multiplexed" in page.text("#marks")
+    # The two ends of the ramp.
+    assert (page.color("heat", 1.5, 0), page.color("heat", 1.5, 1)) == ([68, 1, 84], [253, 231, 37])
+    assert all(MARKUP in page.text(where) for where in ("#metric", "#heat .legend", "#value .plot"))
+    assert not page.script("return document.getElementById('planted')")
+    assert "'=1+1" in copied(page)[0]
+
+
+def test_utf_16_is_replayed(page):
+    Path("run.jsonl").write_text(marked_up(), encoding="utf-16")
+    with replaying(page, "run.jsonl"):
+        assert page.plotted("hits") == [[0.5, 25, 25], [1.5, 75, 75]]
+        assert "convert it with iconv" in page.text("#findings")
+
+
+@pytest.mark.parametrize("show", ["replayed", "as one file"], indirect=True)
+def test_a_recorded_program_has_its_findings_code_and_regions(page, show):
+    recording = badly_placed(fetching=0)
+    recording.lines.append({"record": "region", "region": 0, "name": MARKUP})
+    recording.add(30, {0: counts(served=100000), 1: counts(misses=100000)},
+                  [(0, "relax", FULL), (1, "relax", FULL)], regions=[[1, 0, 100000, 2]])
+    show(Path(recording.save()))
+    for text in ("1 finding in solver", "Placement: chip 1 fetches 64.0 MB/s from chip 0",
+                 "03:04:06.0 to 03:04:09.0", "first touched in\tload_grid\tsolver.c:10\t200 MB",
+                 "running meanwhile\trelax\tsolver.c:20\t100%",
+                 "sharing, capacity, migration, neighbour: nothing found"):
+        assert text in page.text("#findings")
+    assert f"region {MARKUP}: 60 passes, 3.00 s" in page.text("#lanes")
+    assert page.table()[1]["Remote bandwidth"] == "48 MB/s"
+    page.click("#lanes .region button")
+    assert page.graph("heat", "g.xAxisRange()") == [1, 4]
+    wait_for(lambda: page.table()[1]["Remote bandwidth"] == "64 MB/s")
+
+
+def test_one_selection_and_range_are_in_the_url_and_one_action_undoes_them(served):
+    served.drag("rates", 0.205, 0.405)
+    served.click("#chips tbody tr:nth-child(3) input")
+    served.click("#requests .legend button")
+    url = served.driver.current_url
+    for _ in ("chosen", "opened from the URL"):
+        wait_for(lambda: served.bars("requests") == [[sum(range(3020, 3041)), 21 * 9000]])
+        ranges = {tuple(served.graph(chart, "g.xAxisRange()")) for chart in TIME_CHARTS}
+        assert all(abs(start - 0.205) + abs(end - 0.405) < 0.005 for start, end in ranges)
+        assert [row[1:] for row in served.plotted("rates")] == 21 * [[900000]]
+        assert served.graph("requests", "g.visibility()") == [False, True]
+        assert "Zoom" in served.text("#scope") and "chip 2 of 4" in served.text("#scope")
+        served.go(url)
+
+    served.wait_for_text("#unzoom", "Show all")
+    served.click("#unzoom")
+    wait_for(lambda: len(served.plotted("rates")) == 100)
+    assert len(served.plotted("rates")[0]) == 9 and "#" not in served.driver.current_url
+
+
+def test_another_recording_is_shown_whole_whatever_was_chosen(served):
+    served.drag("probes", 1.8, 3.2)
+    assert len(served.bars("requests")) == 2
+    served.drag("heat", 0.5, 0.8)
+    served.click("#hits .legend button:last-of-type")
+    assert len(served.bars("requests")) == 1
+
+    served.show(save(stat_lines(2, 3, 10)))
+    assert [row[1:] for row in served.plotted("hits")] == 3 * [[90, 90]]
+    assert all(served.graph(chart, "g.xAxisRange()") == [0, 30] for chart in TIME_CHARTS)
+    assert all(len(served.bars(chart)) == 2 for chart in BAR_CHARTS)
+
+
+def test_the_keyboard_alone_reads_values_and_zooms(served):
+    def tab_to(selector):
+        while not served.script(f"return document.activeElement.matches('{selector}')"):
+            assert not served.script("return document.activeElement.matches('#chips table *')")
+            served.press(Keys.TAB)
+
+    tab_to("#skip")
+    served.press(Keys.ENTER)
+    tab_to("#rates .surface")
+    served.press(Keys.HOME + Keys.RIGHT + Keys.DOWN + Keys.DOWN)
+    assert served.text("#rates .readout") == "chip 1 in at 03:04:05.020: 200 k/s"
+    served.press(Keys.RIGHT)
+    assert served.text("#rates .readout").startswith("chip 1 in at 03:04:05.030")
+    served.press("+" + Keys.ENTER)
+    assert served.graph("heat", "g.xAxisRange()") == [0, 0.5] and len(served.bars("probes")) == 1
+    served.press(Keys.ESCAPE)
+    assert served.graph("heat", "g.xAxisRange()") == [0, 1] and len(served.bars("probes")) == 4
+
+
+def test_on_a_phone_a_tap_gives_a_value_and_a_swipe_scrolls(served):
+    with served.screen(390, 844, is_phone=True):
+        served.driver.refresh()
+        served.wait_for_text("#heat .legend", "row")
+        assert served.script("return document.documentElement.scrollWidth") == 390
+        heights = served.script("return [...document.querySelectorAll('button, select, label,"
+                                " summary')].map((node) => node.offsetHeight).filter(Boolean)")
+        assert len(heights) > 20 and min(heights) >= 42
+
+        served.command("Input.synthesizeTapGesture", gestureSourceType="touch",
+                       **served.place("probes", 1, 100000))
+        served.wait_for_text("#probes .readout", "chip 1: in 400000, out 200000")
+        place = served.place("hits", 0.5, 50)
+        before = served.script("return scrollY")
+        for kind, rise in (("Start", 0), *(("Move", 20 * i) for i in range(1, 9)), ("End", None)):
+            served.command("Input.dispatchTouchEvent", type=f"touch{kind}", touchPoints=[
+                {"x": place["x"], "y": place["y"] - rise}] if rise is not None else [])
+        wait_for(lambda: served.script("return scrollY") > before + 100, 10)
+        assert served.graph("hits", "g.xAxisRange()") == [0, 1]
+
+
+def test_the_theme_can_be_switched(served):
+    before = served.find("body").value_of_css_property("background-color")
+    served.click("#theme")
+    assert served.find("body").value_of_css_property("background-color") != before
