@@ -8,11 +8,23 @@ includedir ?= $(prefix)/include
 datadir ?= $(prefix)/share
 unitdir ?= $(prefix)/lib/systemd/system
 mandir ?= $(datadir)/man
+# Debian's Python looks in these places under /usr and /usr/local.
+PYTHON = $(if $(filter /usr,$(prefix)),python3,$(notdir $(realpath /usr/bin/python3)))
+pythondir ?= $(prefix)/lib/$(PYTHON)/dist-packages
 
 TOOL_PACKAGES := build-essential libjansson-dev libncurses-dev libpapi-dev libevent-dev \
-	libcap-dev libnuma-dev libjs-dygraphs python3-docutils
+	libcap-dev libnuma-dev libdw-dev libiberty-dev libjsmn-dev zlib1g-dev libjs-dygraphs \
+	python3-docutils
+
+# Debian 11 has no dygraphs, and a PAPI that takes no events from libraries.
+DEBIAN_11 := $(filter 11.%,$(shell cat /etc/debian_version 2>/dev/null))
+ifdef DEBIAN_11
+TOOL_PACKAGES := $(filter-out libjs-dygraphs libpapi-dev,$(TOOL_PACKAGES))
+DYGRAPHS ?= $(CACHE)/dygraphs/usr/share/javascript/dygraphs
+endif
+
 DYGRAPHS ?= /usr/share/javascript/dygraphs
-TOOL_OPTIONS := -Itools/lib/include -Itools/compat -DNUMACHIP_VERSION='"$(VERSION)"' \
+TOOL_OPTIONS := -Itools/lib/include -Itools/compat/include -DNUMACHIP_VERSION='"$(VERSION)"' \
 	-DDYGRAPHS='"$(DYGRAPHS)"'
 C_OPTIONS += -fPIC $(TOOL_OPTIONS)
 
@@ -20,40 +32,48 @@ C_OPTIONS += -fPIC $(TOOL_OPTIONS)
 RUNPATH ?= -Wl,-rpath,'$$ORIGIN/$(shell realpath -ms --relative-to=$(bindir) $(libdir)):$$ORIGIN/../lib'
 WITH_LIBRARY = -L$(OUT)/lib -lnumachip $(RUNPATH)
 BESIDE_LIBRARY = -L$(OUT)/lib -lnumachip $(if $(RUNPATH),-Wl$(comma)-rpath$(comma)'$$ORIGIN')
-shared = -shared -Wl,-soname,$(@F),-z,defs
+shared = -shared -Wl,-soname,$(@F),-z,defs,--version-script=$(filter %.map,$^)
+
+TEXT_SOURCES := tools/common/text.c tools/common/suggest.c
+COMMON_SOURCES := $(wildcard tools/common/*.c)
+CLIENT_SOURCES := $(addprefix tools/compat/,client.c reply.c sockets.c)
 
 LIBRARY := $(OUT)/lib/libnumachip.so
-LIBRARY_SOURCES := $(filter-out %/example.c,$(wildcard tools/lib/*.c))
-LIBRARIES := $(LIBRARY) $(OUT)/lib/libnumachip-sde.so $(OUT)/lib/libnumachip_user.so
+LIBRARY_SOURCES := $(filter-out %/example.c,$(wildcard tools/lib/*.c tools/lib/*/*.c)) \
+	$(TEXT_SOURCES) tools/common/descriptors.c
+LIBRARIES := $(LIBRARY) $(OUT)/lib/libnumachip_user.so $(if $(DEBIAN_11),,$(OUT)/lib/libnumachip-sde.so)
 PROGRAMS := $(OUT)/bin/numachip $(OUT)/bin/nc_perf $(OUT)/bin/nc_stat_d
 MAN_PAGES := $(patsubst Documentation/man/%.rst,build/man/%,$(wildcard Documentation/man/*.rst))
 
-$(call objects,tools/lib/catalog.c): tools/perf/metrics.json
-$(call objects,tools/numachip/serve/http.c): $(wildcard tools/numachip/dashboard/*)
+$(call objects,tools/lib/loading.c): tools/lib/metrics.json
+$(call objects,tools/numachip/dashboard/assets.c): $(wildcard tools/numachip/dashboard/*)
 
 $(OUT)/lib/%.so: $(OUT)/lib/%.so.1
 	@ln -sf $(<F) $@
 
 $(LIBRARY).1: $(call objects,$(LIBRARY_SOURCES)) tools/lib/libnumachip.map
-	$(link) $(shared) -Wl,--version-script=tools/lib/libnumachip.map -ljansson
+	$(link) $(shared) -ljansson
 
-$(OUT)/lib/libnumachip-sde.so.1: $(call objects,tools/lib/papi/sde.c) $(LIBRARY)
+$(OUT)/lib/libnumachip-sde.so.1: $(call objects,tools/bindings/papi/sde.c tools/common/text.c) \
+		tools/bindings/papi/libnumachip-sde.map $(LIBRARY)
 	$(link) $(shared) $(BESIDE_LIBRARY) -lsde
 
-$(OUT)/lib/libnumachip_user.so.1: $(call objects,$(addprefix tools/compat/,numachip_user.c client.c)) \
+$(OUT)/lib/libnumachip_user.so.1: $(call objects,tools/compat/numachip_user.c tools/compat/helpers.c \
+		$(CLIENT_SOURCES) tools/common/message.c tools/common/text.c) \
 		tools/compat/libnumachip_user.map $(LIBRARY)
-	$(link) $(shared) $(BESIDE_LIBRARY) -Wl,--version-script=tools/compat/libnumachip_user.map
+	$(link) $(shared) $(BESIDE_LIBRARY) -ldl
 
-$(OUT)/bin/numachip: $(call objects,$(wildcard tools/numachip/*.c tools/numachip/serve/*.c) \
-		tools/lib/suggest.c tools/lib/text.c) $(LIBRARY)
-	$(link) $(WITH_LIBRARY) -lnuma -ljansson -lncursesw -levent_core -lcap -lm
+$(OUT)/bin/numachip: $(call objects,$(wildcard tools/numachip/*.c tools/numachip/*/*.c) \
+		$(COMMON_SOURCES)) $(LIBRARY)
+	$(link) $(WITH_LIBRARY) -lnuma -ljansson -lncursesw -levent_core -lcap -lm \
+		-ldw -lelf -liberty -lz -ldl
 
 $(OUT)/bin/nc_stat_d: | $(OUT)/bin/numachip
 	@ln -sf numachip $@
 
-$(OUT)/bin/nc_perf: $(call objects,$(addprefix tools/compat/,nc_perf.c client.c holder.c bank.c) \
-		tools/numachip/cli.c tools/lib/suggest.c) $(LIBRARY)
-	$(link) $(WITH_LIBRARY)
+$(OUT)/bin/nc_perf: $(call objects,$(addprefix tools/compat/,nc_perf.c holder.c bank.c) \
+		$(CLIENT_SOURCES) $(COMMON_SOURCES)) $(LIBRARY)
+	$(link) $(WITH_LIBRARY) -ldl
 
 build/man/%: Documentation/man/%.rst
 	@mkdir -p $(@D) && echo "  MAN     $@"
@@ -64,16 +84,22 @@ build/man/%: Documentation/man/%.rst
 # Elsewhere than on Debian, the compiler says what is missing.
 tool-packages:
 	@! command -v dpkg-query >/dev/null || tools/emulator/setup/packages.sh $(TOOL_PACKAGES)
+	@$(if $(DEBIAN_11),tools/packaging/dygraphs.sh)
 
 tools: tool-packages
-	@$(MAKE) -s $(LIBRARIES) $(PROGRAMS) $(MAN_PAGES) >&2
+	@$(MAKE) -s FILES_ONLY=1 $(LIBRARIES) $(PROGRAMS) $(MAN_PAGES) >&2
 
 stage-tools: tools
 	install -D -t $(DESTDIR)$(bindir) $(filter-out %/nc_stat_d,$(PROGRAMS))
 	ln -sf numachip $(DESTDIR)$(bindir)/nc_stat_d
 	install -D -m 644 -t $(DESTDIR)$(libdir) $(LIBRARIES:=.1)
 	cp -P $(LIBRARIES) $(DESTDIR)$(libdir)
-	install -D -m 644 -t $(DESTDIR)$(includedir) tools/lib/include/*.h tools/compat/numachip_user.h
+	install -D -m 644 -t $(DESTDIR)$(includedir) tools/lib/include/*.h tools/compat/include/*.h \
+		tools/bindings/fortran/numachip.f90
+	install -D -m 644 -t $(DESTDIR)$(pythondir) tools/bindings/python/numachip.py
+	install -D -m 644 -t $(DESTDIR)$(datadir)/numachip tools/monitoring/alerts.yml \
+		tools/monitoring/grafana.json
+	install -t $(DESTDIR)$(datadir)/numachip tools/monitoring/slurm-*
 	install -d $(DESTDIR)$(libdir)/pkgconfig $(DESTDIR)$(unitdir)
 	sed 's|@bindir@|$(bindir)|' tools/packaging/numachip.service.in \
 		>$(DESTDIR)$(unitdir)/numachip.service
@@ -85,7 +111,7 @@ stage-tools: tools
 	install -D -m 644 tools/numachip/numachip.bash \
 		$(DESTDIR)$(datadir)/bash-completion/completions/numachip
 	install -D -m 644 -t $(DESTDIR)$(datadir)/doc/numachip/examples tools/lib/example.c \
-		tools/perf/metrics.json
+		tools/lib/metrics.json
 
 perf-patch:
 	@mkdir -p build && tools/perf/patch.py >build/perf-numachip.patch

@@ -4,7 +4,8 @@
 DKMS_NAME := numachip-pmu
 DRIVER_DIR = $(prefix)/src/$(DKMS_NAME)-$(VERSION)
 
-.PHONY: stage-driver install-tools install uninstall deb patches check-packages check-patches
+.PHONY: stage-driver install-tools install uninstall deb patches check-packages check-patches \
+	check-debian
 
 stage-driver:
 	install -D -m 644 -t $(DESTDIR)$(DRIVER_DIR)/drivers/perf/numachip $(MODULE_SOURCES)
@@ -54,9 +55,16 @@ patches:
 check-packages: qemu kernel-6.1 deb
 	@tools/packaging/debian-root.sh $(TOOL_PACKAGES)
 	@tools/packaging/deb.sh $(VERSION).1 build/deb-next $(TOOL_PACKAGES)
-	@tools/testing/run.py --verbose packages
+	@tools/tests/run.py --verbose packages
 
-check-patches: qemu linux-source guest-programs
+check-patches: qemu selftests
+	@$(SETUP)/linux-source.sh newest
 	@$(SETUP)/packages.sh flex bison bc libelf-dev rsync python3-sphinx python3-yaml
-	@$(MAKE) -s patches KSRC=$(CACHE)/linux
-	@tools/testing/run.py --verbose patches
+	@$(MAKE) -s patches KSRC=$(CACHE)/linux-newest
+	@tools/tests/run.py --verbose patches
+
+BUILD_IN_CHROOT = make tools && make modules KDIR=$$(echo /usr/src/linux-headers-*-amd64)
+check-debian:
+	@tools/packaging/chroot.sh bullseye '$(BUILD_IN_CHROOT)' linux-headers-amd64
+	@tools/packaging/chroot.sh trixie '$(BUILD_IN_CHROOT)' linux-headers-amd64
+	@tools/packaging/chroot.sh trixie 'make demo'

@@ -12,7 +12,7 @@ shift 2
 tree=$out/numachip-pmu
 maintainer="${DEBFULLNAME:-numachip-pmu developers} <${DEBEMAIL:-numachip-pmu@example.org}>"
 
-need_packages debhelper dh-dkms fakeroot "$@"
+need_packages debhelper dh-dkms dh-python fakeroot "$@"
 lock deb
 
 rm -rf "$out"
@@ -23,6 +23,15 @@ cp -r tools/packaging/debian .
 
 depends=$(printf '%s\n' "$@" | grep -vx build-essential | paste -sd,)
 sed -i "s|@MAINTAINER@|$maintainer|; s|@BUILD_DEPENDS@|$depends|" debian/control
+
+# The command has copies of these in it, so their own notices go with it, as one field's lines.
+for notice in /usr/share/doc/{libjs-dygraphs,libjsmn-dev}/copyright; do
+	printf '\nFrom %s:\n\n' "$notice"
+	cat "$notice"
+done | expand | sed 's/^ *$/./; s/^/ /' >debian/notices
+sed -i -e '/^ @NOTICES@$/{r debian/notices' -e 'd}' debian/copyright
+rm debian/notices
+
 cat >debian/changelog <<-END
 	numachip-pmu ($version) unstable; urgency=medium
 

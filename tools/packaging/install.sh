@@ -13,6 +13,7 @@ remove_files() {
 	local file directory
 	while read -r file; do
 		rm -f "$destdir$file"
+		[[ $file != */numachip.py ]] || rm -f "$destdir${file%/*}"/__pycache__/numachip.*.pyc
 		# Directories go too if they are empty and named after the project.
 		directory=${file%/*}
 		while [[ ${directory#"$prefix_of_manifest"} == *numachip* ]] &&

@@ -3,9 +3,9 @@
 # Install, use, upgrade and remove, in a copy of a plain Debian 12 that a guest then boots.
 
 # shellcheck source=selftests/ktap.sh
-. "$(dirname "$0")/../../selftests/ktap.sh"
+. "$(dirname "$0")/../../../selftests/ktap.sh"
 
-cd "$(dirname "$0")/../.." || exit
+cd "$(dirname "$0")/../../.." || exit
 cache=${NUMACHIP_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/numachip-pmu}
 
 new_root() {
@@ -24,7 +24,7 @@ inside() {
 
 boot() {
 	tools/emulator/boot.py --kernel 6.1 --chips 2 --cpus-per-chip 1 --no-load --timeout 600 \
-		--root "$root" --systemd "set -e; $1"
+		--traffic profiles --root "$root" --systemd "set -e; $1"
 }
 
 # All but logs, caches and the key with which DKMS signs any module.
@@ -53,6 +53,21 @@ COUNTS='
 	grep -E "^CapPrm:\s0+$" /proc/$(systemctl show -P MainPID numachip)/status
 '
 
+# The first mistake cannot be parsed, and the second names no metric.
+# shellcheck disable=SC2016 # the guest expands these
+GIVES_UP='
+	for options in --banana "-M banana"; do
+		echo "OPTIONS=$options" >/etc/default/numachip
+		systemctl reset-failed numachip
+		systemctl restart numachip
+		for try in $(seq 100); do
+			systemctl is-failed -q numachip && break
+			sleep 1
+		done
+		systemctl is-failed numachip
+	done
+'
+
 test_lintian_finds_nothing() {
 	lintian --fail-on error,warning build/deb/*.changes
 }
@@ -65,8 +80,11 @@ test_packages_install_count_upgrade_and_go() {
 	cp build/deb-next/*.deb "$root/tmp/new"
 
 	inside 'dpkg -i /tmp/old/*.deb
-		cc -o /opt/example /usr/share/doc/libnumachip-dev/examples/example.c -lnumachip'
-	boot "$COUNTS /opt/example"
+		cc -o /opt/example /usr/share/doc/libnumachip-dev/examples/example.c -lnumachip
+		python3 -c "import numachip; numachip.region"
+		grep -q "Dan Vanderkam" /usr/share/doc/numachip-tools/copyright
+		grep -q "Permission is hereby granted" /usr/share/doc/numachip-tools/copyright'
+	boot "$COUNTS /opt/example; $GIVES_UP"
 	rm "$root/opt/example"
 
 	inside 'dpkg -i /tmp/new/*.deb'
@@ -76,7 +94,7 @@ test_packages_install_count_upgrade_and_go() {
 		"$(inside 'dkms status' | awk '{ sub(/,/, "", $1); print $1, $NF }')"
 	expect_equal "numachip $version" "$(inside 'numachip --version')"
 
-	inside 'dpkg --purge numachip-pmu-dkms numachip-tools libnumachip1 libnumachip-dev'
+	inside 'dpkg --purge numachip-pmu-dkms numachip-tools libnumachip1 libnumachip-dev python3-numachip'
 	files | diff "$scratch/before" -
 	expect_equal "" "$(find "$root" -path "$root/tmp" -prune -o -name '*numachip-*' -print)"
 }
