@@ -8,20 +8,26 @@ make install-tools             the tools alone
 make deb                       write Debian packages into build/deb
 make patches KSRC=tree         write a series for the kernel into build/patches
 make perf-patch                write a patch that adds the events and metrics to perf
-make demo                      boot an emulated machine and count in it
-make dashboard                 boot it with changing traffic, and serve the dashboard
+make demo                      boot an emulated machine, and find out why programs are slow
+make dashboard                 run the examples there in turn, and serve the dashboard
 make shell                     a prompt in that machine
 make run CMD='...'             run one command there
-make check                     run every routine test
+make check                     test the driver and the tools on Debian's 6.12
+make check-all                 add 6.1, the sanitizers and the browser (check-rest), and check-debug
+make check-debug               run the selftests and KUnit under KASAN and lockdep
+make check-kernels             run the selftests on four more kernels
 make soak|mutants|check-scale  run the long ones
+make check-diagnosis           diagnose each test program five times, and try diff
+make check-boots [BOOTS=200]   boot the machine many times
 make check-packages            try the packages in a chroot and a guest
+make check-debian              build in chroots of Debian 11 and 13
 make check-patches             apply, build and boot the series
 make bench                     measure what counting costs
 make lint                      run every linter
 make clean                     remove build/; the cache stays
 
-KERNEL=6.1|6.12|debug picks the guest's kernel, and MACHINE='--chips 8' its
-shape: see tools/emulator/boot.py --help.
+KERNEL=5.10|6.1|6.1-rt|6.12|debug|numaconnect|newest picks the guest's kernel,
+and MACHINE='--chips 8' its shape: see tools/emulator/boot.py --help.
 endef
 
 VERSION := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' dkms.conf)
@@ -31,6 +37,12 @@ MAKEFLAGS += --no-print-directory --no-builtin-rules
 .DELETE_ON_ERROR:
 .SECONDARY:
 .PHONY: help modules clean FORCE
+
+# Most goals install packages and then start a make for their files. Two of those must never run
+# at once, so goals go one after another, and only those inner makes use -j.
+ifndef FILES_ONLY
+.NOTPARALLEL:
+endif
 
 CACHE := $(or $(NUMACHIP_CACHE),$(or $(XDG_CACHE_HOME),$(HOME)/.cache)/numachip-pmu)
 
@@ -78,7 +90,8 @@ $(OUT)/obj/%.o: %.c
 -include $(shell find $(OUT)/obj -name '*.d' 2>/dev/null)
 
 include tools/build.mk
+include tools/examples/build.mk
 include tools/emulator/build.mk
 include selftests/build.mk
-include tools/testing/build.mk
+include tools/tests/build.mk
 include tools/packaging/build.mk

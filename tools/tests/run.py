@@ -9,11 +9,12 @@ import shlex
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from suites import SUITES, Suite
+from suites import PYTEST, SUITES, Suite, Tier
 
 TOP = Path(__file__).resolve().parents[2]
 LOGS = TOP / "build/test-logs"
@@ -28,15 +29,30 @@ class Outcome:
     log: str = ""
 
 
+def ktap_results(output: str) -> tuple[list[tuple[str, bool]], int]:
+    """Each test's name and whether it passed, and how many were planned."""
+    results = re.findall(r"^(ok|not ok) \d+ (?:- )?(.*)", output, re.MULTILINE)
+    plan = re.search(r"^1\.\.(\d+)", output, re.MULTILINE)
+    return ([(name, verdict == "ok" and "# SKIP" not in name) for verdict, name in results],
+            int(plan[1]) if plan else 0)
+
+
+def pytest_results(output: str) -> tuple[list[tuple[str, bool]], int]:
+    results = re.findall(r"^(\S+\.py::.*?) (PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)\b.*%\]$",
+                         output, re.MULTILINE)
+    plan = re.search(r"collected (\d+) items?(?:.* (\d+) selected)?", output)
+    return ([(name, verdict == "PASSED") for name, verdict in results],
+            int(plan[2] or plan[1]) if plan else 0)
+
+
 def judge_program(program: str, output: str, status: int, outcome: Outcome) -> None:
     """A skip, a broken plan and a failure outside any test all count against it."""
-    results = re.findall(r"^(ok|not ok) \d+ (?:- )?(.*)", output, re.MULTILINE)
-    bad = [name for verdict, name in results if verdict != "ok" or "# SKIP" in name]
-    plan = re.search(r"^1\.\.(\d+)", output, re.MULTILINE)
+    results, planned = (pytest_results if PYTEST in program else ktap_results)(output)
+    bad = [name for name, passed in results if not passed]
 
     outcome.passed += len(results) - len(bad)
-    outcome.failures += [f"{program}: {name}" for name in bad]
-    if not results or not plan or int(plan[1]) != len(results):
+    outcome.failures += [name if PYTEST in program else f"{program}: {name}" for name in bad]
+    if not results or planned != len(results):
         outcome.failures.append(f"{program}: did not run the tests that it planned")
     elif status and not bad:
         outcome.failures.append(f"{program}: exited with status {status}")
@@ -47,7 +63,8 @@ def run_suite(suite: Suite, log: Path, boot_options: str = "") -> Outcome:
     if suite.machine is None:
         command = ["timeout", str(suite.timeout), "bash", "-c", script]
     else:
-        options = shlex.split(f"--timeout {suite.timeout} {suite.machine} {boot_options}")
+        options = shlex.split(f"--timeout {suite.timeout} --traffic {suite.traffic}"
+                              f" {suite.machine} {boot_options}")
         command = ["tools/emulator/boot.py", *options, script]
 
     start = time.monotonic()
@@ -66,31 +83,41 @@ def run_suite(suite: Suite, log: Path, boot_options: str = "") -> Outcome:
     return outcome
 
 
+def run_suites(suites: list[Suite], jobs: int) -> Iterator[tuple[str, Outcome]]:
+    """Yields each suite's name and outcome as it ends. Those that run alone come last."""
+    for alone in (False, True):
+        with ThreadPoolExecutor(1 if alone else max(jobs, 1)) as pool:
+            running = {pool.submit(run_suite, suite, LOGS / f"{suite.name}.log"): suite.name
+                       for suite in suites if suite.alone == alone}
+            for future in as_completed(running):
+                yield running[future], future.result()
+
+
 def main() -> int:
     by_name = {suite.name: suite for suite in SUITES}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suites", nargs="*", metavar="SUITE", help=", ".join(by_name))
+    parser.add_argument("--rest", action="store_true",
+                        help="with no SUITE, run those of make check-rest")
     parser.add_argument("-j", "--jobs", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("-v", "--verbose", action="store_true", help="show passing output too")
     options = parser.parse_args()
     if unknown := [name for name in options.suites if name not in by_name]:
         parser.error(f"no suite {unknown[0]!r}; there are {', '.join(by_name)}")
-    suites = [by_name[name] for name in options.suites] or [s for s in SUITES if s.routine]
+    tier = Tier.REST if options.rest else Tier.QUICK
+    suites = [by_name[name] for name in options.suites] or [s for s in SUITES if s.tier == tier]
 
     passed, failures = 0, []
     print(f"Suites to run: {len(suites)}. Their output goes to {LOGS.relative_to(TOP)}/",
           flush=True)
-    with ThreadPoolExecutor(max(options.jobs, 1)) as pool:
-        running = {pool.submit(run_suite, s, LOGS / f"{s.name}.log"): s for s in suites}
-        for future in as_completed(running):
-            name, outcome = running[future].name, future.result()
-            if outcome.failures or options.verbose:
-                print(outcome.log)
-            print(f"{'FAIL' if outcome.failures else 'ok':4} {name:16} {outcome.passed:3} of"
-                  f" {outcome.passed + len(outcome.failures):3} in {outcome.seconds:.0f} s",
-                  flush=True)
-            passed += outcome.passed
-            failures += [f"{name}: {failure}" for failure in outcome.failures]
+    for name, outcome in run_suites(suites, options.jobs):
+        if outcome.failures or options.verbose:
+            print(outcome.log)
+        print(f"{'FAIL' if outcome.failures else 'ok':4} {name:16} {outcome.passed:3} of"
+              f" {outcome.passed + len(outcome.failures):3} in {outcome.seconds:.0f} s",
+              flush=True)
+        passed += outcome.passed
+        failures += [f"{name}: {failure}" for failure in outcome.failures]
 
     for failure in failures:
         print(f"failed: {failure}")

@@ -8,7 +8,7 @@
 
 # Debian 12's ESLint and tsc are too old for the dashboard's JavaScript.
 need_javascript_linters() (
-	local manifests=("$top"/tools/testing/javascript/package{,-lock}.json)
+	local manifests=("$top"/tools/tests/javascript/package{,-lock}.json)
 
 	lock javascript
 	is_current "$cache/javascript" "$(digest "${manifests[@]}")" && exit
@@ -66,18 +66,18 @@ clang_tidy() {
 
 clang_tidy_qemu() {
 	local qemu=$cache/qemu glib
-	read -ra glib < <(pkg-config --cflags glib-2.0 pixman-1)
+	read -ra glib < <(pkg-config --cflags glib-2.0)
 	files 'tools/emulator/qemu/*.c' | xargs -I{} clang-tidy --quiet {} -- -D_GNU_SOURCE \
-		-DNEED_CPU_H '-DCONFIG_TARGET="x86_64-softmmu-config-target.h"' "${glib[@]}" \
-		-Itools/emulator/model -isystem"$qemu"/{build,src,src/include,src/target/i386} \
-		-isystem"$qemu/src/tcg/i386" 2>&1 |
+		-DCOMPILING_PER_TARGET '-DCONFIG_TARGET="x86_64-softmmu-config-target.h"' "${glib[@]}" \
+		-Itools/emulator/{include,model} -isystem"$qemu"/{build,src,src/include,src/target/i386} \
+		-isystem"$qemu"/src/{tcg/i386,host/include/{x86_64,generic}} 2>&1 |
 		{ grep -v '^[0-9]* warnings\? generated' || true; }
 }
 
-mapfile -t user_c < <(files '*.[ch]' ':!drivers' ':!include' ':!selftests/test_modules')
+mapfile -t user_c < <(files '*.[ch]' '*.cpp' ':!drivers' ':!include' ':!selftests/test_modules')
 mapfile -t shell < <(files | xargs grep -lE '^#!/(bin/(ba)?sh|busybox)|^# shellcheck shell')
 mapfile -t python < <(files '*.py')
-mapfile -t typed_python < <(files '*.py' ':!tools/tests')
+mapfile -t typed_python < <(files '*.py' ':!tools/tests'; files tools/tests/{run,suites,mutants,bench/*}.py)
 
 lint checkpatch checkpatch
 lint "sparse and W=1 on 6.1" sparse_and_w1 6.1
@@ -87,13 +87,14 @@ lint clang-tidy clang_tidy
 lint "clang-tidy on the QEMU device" clang_tidy_qemu
 lint shellcheck shellcheck --external-sources "${shell[@]}"
 lint flake8 flake8 "${python[@]}"
-lint mypy mypy --strict --cache-dir build/mypy --no-error-summary "${typed_python[@]}"
+lint mypy mypy --strict --follow-imports=skip --cache-dir build/mypy --no-error-summary \
+	"${typed_python[@]}"
 lint eslint env NODE_PATH="$cache/javascript/node_modules" \
-	"$cache/javascript/node_modules/.bin/eslint" -c tools/testing/javascript/eslint.config.cjs \
+	"$cache/javascript/node_modules/.bin/eslint" -c tools/tests/javascript/eslint.config.cjs \
 	tools/numachip/dashboard
 lint tsc "$cache/javascript/node_modules/.bin/tsc" --noEmit --strict --allowJs --checkJs \
 	--target es2023 --module es2022 --moduleResolution bundler --typeRoots /nonexistent \
-	tools/numachip/dashboard/*.js tools/testing/javascript/dygraph.d.ts
+	tools/numachip/dashboard/*.js tools/tests/javascript/dygraph.d.ts
 
 ((${#failed[@]} == 0)) || die "these found fault: $(printf '%s; ' "${failed[@]}")"
 say "No linter found fault"

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 from run import LOGS, TOP, Outcome, run_suite
-from suites import TWO_CHIPS, VIRTUAL_TIME, Suite
+from suites import ISOLATED, TWO_CHIPS, VIRTUAL_TIME, Suite
 
 
 class Mutant(NamedTuple):
@@ -20,6 +20,8 @@ class Mutant(NamedTuple):
     new: str
     # A selftest program, and the test in it that is there to catch this.
     test: str
+    # Whether the fault shows as a machine that never answers again.
+    hangs: bool = False
 
 
 MUTANTS = [
@@ -56,15 +58,19 @@ MUTANTS = [
            "count others_coming_and_going_cost_nothing"),
     Mutant("spikes-believed", "slot.h", "if (delta > elapsed", "if (false && delta > elapsed",
            "interference a_cleared_count_is_no_spike"),
-    Mutant("poll-does-not-audit", "counters.c", "numachip_audit(chip, NUMACHIP_ALL_COUNTERS);", "",
+    Mutant("poll-does-not-audit", "counters.c",
+           "\n\tnumachip_audit(chip, NUMACHIP_ALL_COUNTERS);", "",
            "interference the_poll_repairs_a_filter"),
+    Mutant("spoiled-read-does-not-audit", "counters.c",
+           "\t\tnumachip_audit(chip, NUMACHIP_ALL_COUNTERS);", "",
+           "interference a_spoiled_count_gets_every_counter_repaired_at_once"),
     Mutant("inv-ignored", "slot.h", "compare = ~compare;", "compare |= 0;",
            "count high_and_low_add_up_to_the_clocks"),
     Mutant("no-sharing", "slot.h", "if (slots[n].config == config)",
            "if (slots[n].config == config && !slots[n].users)",
            "count five_users_share_eight_counters"),
     Mutant("migration-to-another-chip", "hotplug.c",
-           " && per_cpu(numachip_cpu_chip, cpu) == chip)", ")",
+           " && per_cpu(numachip_cpu_chip, cpu) == chip &&", " &&",
            "hotplug readers_leave_in_turn_and_nothing_is_lost"),
     Mutant("counts-lost-in-migration", "pmu.c", "chip->slots[hwc->idx].held = true;", "",
            "hotplug readers_leave_in_turn_and_nothing_is_lost"),
@@ -77,13 +83,34 @@ MUTANTS = [
            "abi unknown_config_bits_are_refused"),
     Mutant("module-not-pinned", "pmu.c", "= THIS_MODULE,", "= NULL,",
            "module an_open_event_pins_the_driver"),
-    Mutant("rotation-timer-not-cancelled", "platform.c",
-           "hrtimer_cancel(numachip_rotation_timer(&numachip_pmu, cpu));", "continue;",
+    Mutant("mux-timer-not-cancelled", "compat.h",
+           "hrtimer_cancel(numachip_mux_timer(pmu, cpu));", "continue;",
            "module unloading_straight_after_multiplexing"),
     Mutant("lock-taken-twice", "counters.c", "if (this_cpu_read(numachip_in_driver))",
-           "if (false)", "tracepoint reads_inside_the_driver"),
+           "if (false)", "tracepoint reads_inside_the_driver", hangs=True),
     Mutant("sharer-misses-interference", "counters.c", "slot->users < slot->committed_users",
            "!slot->users && slot->committed_users", "interference a_sharer_notices_as_it_ends"),
+    Mutant("mux-interval-left-writable", "compat.h",
+           "sysfs_remove_file(&pmu->dev->kobj, &interval);", "(void)interval;",
+           "module one_write_of_the_mux_interval_during_an_unload"),
+    Mutant("timer-started-under-the-lock", "counters.c",
+           "hrtimer_start(&chip->poll, ns_to_ktime(NUMACHIP_POLL_NS),\n"
+           "\t\t\t      HRTIMER_MODE_REL_PINNED_HARD);",
+           "{ numachip_lock(chip); hrtimer_start(&chip->poll, ns_to_ktime(NUMACHIP_POLL_NS),"
+           " HRTIMER_MODE_REL_PINNED_HARD); numachip_unlock(chip); }",
+           "tracepoint reads_as_the_poll_timer_starts"),
+    Mutant("multiplexed-events-never-start", "pmu.c", "if (flags & PERF_EF_START)",
+           "if (flags & PERF_EF_START && !chip->multiplexing)",
+           "stress random_operations_match_the_truth"),
+    Mutant("estimates-count-through-migration", "pmu.c", "!chip->multiplexing ||", "true ||",
+           "migration multiplexed_events_count_only_while_their_time_runs"),
+    Mutant("isolated-cpu-reads", "hotplug.c", "!numachip_is_housekeeping(other)", "false",
+           "isolation counting_does_not_interrupt_it"),
+    Mutant("scrub-timer-taken", "counters.c", "chip->slots, numachip_num_counters,",
+           "chip->slots, NUMACHIP_COUNTERS,", "module counter_7_can_be_kept_for_scrubbing"),
+    Mutant("not-restored-on-resume", "counters.c",
+           "numachip_restore(chip, NUMACHIP_ALL_COUNTERS);", "",
+           "suspend a_reset_by_suspend_is_no_interference"),
 ]
 
 
@@ -111,7 +138,9 @@ def run_test(mutant: Mutant, headers: str) -> Outcome:
     program, test = mutant.test.split()
     path = f"build/selftests/{program}_test"
     machine = TWO_CHIPS if path in VIRTUAL_TIME else "--chips 2"
-    suite = Suite(mutant.name, machine, [f"{path} -t {test}"], timeout=120)
+    if program in ("isolation", "migration"):
+        machine = ISOLATED
+    suite = Suite(mutant.name, machine, [f"{path} -t {test}"], timeout=60 if mutant.hangs else 600)
     return run_suite(suite, LOGS / f"mutant-{mutant.name}.log",
                      f"--module {build(mutant, headers)}")
 
@@ -121,6 +150,9 @@ def verdict(mutant: Mutant, outcome: Outcome) -> str | None:
     test = mutant.test.split()[1]
     if any(line.startswith("not ok") and test in line for line in outcome.log.splitlines()):
         return f"fails {test}"
+    # A slow test times out with or without the fault, so only a lock-up may end that way.
+    if "machine: timed out" in outcome.log and not mutant.hangs:
+        return None
     if test in outcome.log and "machine: " in outcome.log:
         return f"brings the machine down in {test}"
     return None

@@ -1,0 +1,167 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: GPL-2.0
+"""What numachip record and report cost. Fails if a requirement is missed."""
+
+import gzip
+import json
+import os
+import random
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+TOP = Path(__file__).resolve().parents[3]
+CHIPS, INTERVALS = 108, 3000
+PROGRAM = "build/bench/recorded"
+PERF = (f"perf record -q -o /tmp/perf.data -m 4M -d --call-graph dwarf,2048"
+        f" -e cpu-clock/period=5030000/ -e page-faults/period=1/ {PROGRAM} &&"
+        f" perf script -i /tmp/perf.data >/dev/null")
+
+Line = dict[str, Any]
+
+missed: list[str] = []
+
+
+def require(holds: bool, what: str) -> None:
+    if not holds:
+        print(f"MISSED: {what}")
+        missed.append(what)
+
+
+def boot(machine: str, script: str) -> str:
+    options = f"--virtual-time --traffic profiles --cpus-per-chip 1 {machine}".split()
+    return subprocess.run([TOP / "tools/emulator/boot.py", *options, script], cwd=TOP, check=True,
+                          stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True).stdout
+
+
+def measure_recorder() -> None:
+    """On one CPU in virtual time, the CPU time of a command and its children is instructions."""
+    recorder = f"numachip record -o /tmp/numachip.data {PROGRAM}"
+    # The first use of each file takes it from the host.
+    warming = f"{recorder}; {PERF}".replace(PROGRAM, "true") + f"; cat {PROGRAM} >/dev/null"
+    timed = "; ".join(f"time sh -ec '{command}'" for command in (PROGRAM, recorder, PERF))
+    output = boot("--chips 2 --append nohz=off",
+                  f'taskset -c 0 bash -ec "{warming}; TIMEFORMAT=\'CPU %3U %3S\'; {timed}" 2>&1 &&'
+                  " numachip report --json /tmp/numachip.data")
+    alone, ours, perfs = (float(user) + float(system)
+                          for user, system in re.findall(r"^CPU (\S+) (\S+)", output, re.M))
+    lost = json.loads(output.splitlines()[-1])["series"][0]["lost_samples"]
+    print(f"record: adds {ours / alone - 1:.1%} to the instructions of a {alone:.1f} s program,"
+          f" and loses {lost} samples; perf record and script add {perfs / alone - 1:.1%}")
+    require(ours <= 1.05 * alone and not lost, "at most 5% more instructions")
+    require(ours <= perfs, "no more than perf")
+
+
+def sample_lines() -> tuple[list[Line], list[Line]]:
+    """Five seconds of real lines, by record and by stat with the same events."""
+    events = "$(zcat /tmp/recorded | head -1 | jq -r '.events | join(\",\")')"
+    output = boot("--chips 2",
+                  "numachip record -o /tmp/recorded -- sleep 5 && zcat /tmp/recorded &&"
+                  f" numachip stat --json -I 100 -o /tmp/counted -e {events} -- sleep 5 &&"
+                  " cat /tmp/counted")
+    lines = [json.loads(line) for line in output.splitlines()]
+    return [line for line in lines if "record" in line], [line for line in lines if "chip" in line]
+
+
+def vary(count: int) -> int:
+    """No two chips may count the same, or the file would compress too well."""
+    return round(count * random.uniform(0.5, 1.5))
+
+
+def encode(line: Line) -> str:
+    return json.dumps(line, separators=(",", ":")) + "\n"
+
+
+def repeat(steps: list[str], intervals: int) -> Iterator[str]:
+    for step in range(intervals):
+        yield steps[step % len(steps)].replace('"time":0,', f'"time":{(step + 1) / 10},')
+
+
+def enlarge_recorded(lines: list[Line], intervals: int) -> Iterator[str]:
+    """The same from a large machine, with a thread in four functions on each chip."""
+    def widen(line: Line) -> Line:
+        row = line["chips"][0]
+        return {**line, "chips": [[row[0] + random.randrange(99), *row[1:3], *map(vary, row[3:])]
+                                  for _ in range(CHIPS)]}
+
+    yield encode({**lines[0], "chips": lines[0]["chips"][:1] * CHIPS})
+    yield encode(widen(lines[1]))
+    yield from (encode({"record": "site", "site": i, "function": f"f{i}"}) for i in range(4))
+    yield from repeat([
+        encode({**widen(line), "time": 0, "touches": [],
+                "samples": [[chip, site, vary(5), 1000 + chip, 0]
+                            for chip in range(CHIPS) for site in range(4)]})
+        for line in lines if line["record"] == "interval"], intervals)
+    yield encode(lines[-1])
+
+
+def enlarge_counted(lines: list[Line], intervals: int) -> Iterator[str]:
+    def widen(line: Line) -> str:
+        counts = [{name: vary(count) for name, count in line["counts"].items()}
+                  for _ in range(CHIPS + 1)]
+        return "".join(encode({**line, "time": 0, "chip": chip, "counts": own})
+                       for chip, own in zip([*range(CHIPS), "total"], counts))
+
+    yield from repeat([widen(line) for line in lines[:-3] if line["chip"] == 0], intervals)
+
+
+def timed(command: str) -> tuple[float, float]:
+    """The least seconds of three runs, and the most megabytes resident."""
+    runs = []
+    for _ in range(3):
+        start = time.monotonic()
+        result = subprocess.run(["/usr/bin/time", "-f", "%M", "bash", "-o", "pipefail", "-c",
+                                 command], check=True, stdout=subprocess.DEVNULL,
+                                stderr=subprocess.PIPE, text=True)
+        runs.append((time.monotonic() - start, int(result.stderr.split()[-1]) / 1000))
+    return min(run[0] for run in runs), max(run[1] for run in runs)
+
+
+@dataclass
+class Cost:
+    seconds: float
+    megabytes: float
+    packed_bytes: int
+    plain_bytes: int
+
+
+def measure_report(what: str, lines: Iterator[str], against_jq: bool) -> Cost:
+    with tempfile.NamedTemporaryFile() as file:
+        with gzip.open(file.name, "wb", compresslevel=1) as packed:
+            plain_bytes = sum(packed.write(line.encode()) for line in lines)
+        seconds, megabytes = timed(f"{TOP}/build/bin/numachip report {file.name}")
+        print(f"report, {what}: {seconds:.2f} s, {megabytes:.0f} MB resident")
+        if against_jq:
+            theirs = timed(f"zcat <{file.name} | jq -c .chip")[0]
+            print(f"zcat | jq, the same: {theirs:.2f} s")
+            require(seconds <= theirs, "no slower than jq")
+        return Cost(seconds, megabytes, os.path.getsize(file.name), plain_bytes)
+
+
+def main() -> int:
+    print("==> Measuring numachip record and report", file=sys.stderr)
+    os.environ["LC_ALL"] = "C"
+    random.seed(1)
+    measure_recorder()
+    recorded, counted = sample_lines()
+
+    size = f"{CHIPS} chips by {INTERVALS} intervals"
+    stat = measure_report(f"{size} from stat", enlarge_counted(counted, INTERVALS), True)
+    short = measure_report(f"{size} from record", enlarge_recorded(recorded, INTERVALS), True)
+    long = measure_report("ten times that", enlarge_recorded(recorded, 10 * INTERVALS), False)
+    print(f"record's file: {short.packed_bytes / 1e6:.1f} MB, which is"
+          f" {short.packed_bytes / stat.plain_bytes:.1%} of stat --json's")
+    require(4 * short.packed_bytes <= stat.plain_bytes, "a quarter of the size")
+    require(long.seconds <= 13 * short.seconds, "linear time")
+    require(long.megabytes < 200, "under 200 MB")
+    return bool(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

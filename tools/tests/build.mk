@@ -1,0 +1,166 @@
+# SPDX-License-Identifier: GPL-2.0
+# Running the tests and the linters.
+
+TEST_PACKAGES := libcmocka-dev python3-pytest tmux procps pkg-config
+BROWSER_PACKAGES := chromium chromium-driver python3-selenium fonts-dejavu-core
+MORE_TEST_PACKAGES := clang libclang-rt-dev $(BROWSER_PACKAGES) sysbench mbw gfortran libcap2-bin
+TOOL_TESTS = $(addprefix $(OUT)/tests/,catalog_test tally_test library_test meter_test papi_reader \
+	marked example vendor_program vendor_helpers)
+TEST_PROGRAMS := $(addprefix build/tests/,model_test scenario_test trace_test workload) $(TOOL_TESTS)
+MORE_TEST_PROGRAMS := $(addprefix build/tests/,sweep remap faults catalog_fuzz serve_fuzz \
+	recording_fuzz solver touches signal_log marked_fortran)
+
+build/tests/model_test: $(call objects,tools/tests/emulator/model_test.c) $(MODEL_OBJS)
+	$(link) -lcmocka
+
+build/tests/scenario_test build/tests/trace_test: build/tests/%: \
+		$(call objects,tools/tests/emulator/%.c tools/tests/emulator/rig.c) $(MODEL_OBJS)
+	$(link) -lcmocka
+
+$(OUT)/tests/library_test $(OUT)/tests/meter_test: $(OUT)/tests/%: \
+		$(call objects,tools/tests/lib/%.c tools/tests/lib/fixture.c) $(EMU_OBJ) $(LIBRARY)
+	$(link) $(WITH_LIBRARY) -lcmocka -lm
+
+$(OUT)/tests/catalog_test $(OUT)/tests/tally_test: $(OUT)/tests/%: \
+		$(call objects,tools/tests/lib/%.c $(LIBRARY_SOURCES))
+	$(link) -ljansson -lcmocka -lm
+
+# These two are built as they were for the release, and run on today's libraries.
+$(call objects,tools/lib/example.c tools/tests/compat/vendor_program.c): \
+	C_OPTIONS := -Itools/tests/released/include $(C_OPTIONS)
+
+$(OUT)/tests/example: $(call objects,tools/lib/example.c) $(LIBRARY)
+	$(link) $(WITH_LIBRARY)
+
+$(OUT)/tests/vendor_%: $(call objects,tools/tests/compat/vendor_%.c) $(LIBRARIES)
+	$(link) -L$(OUT)/lib -lnumachip_user $(RUNPATH)
+
+$(OUT)/tests/papi_reader: $(call objects,tools/tests/bindings/papi_reader.c) $(LIBRARIES)
+	$(link) -Wl,--no-as-needed $(WITH_LIBRARY) -lnumachip-sde -lpapi
+
+$(call objects,tools/tests/bindings/marked.c): C_OPTIONS += -fopenmp
+$(OUT)/tests/marked: $(call objects,tools/tests/bindings/marked.c) $(LIBRARY)
+	$(link) -fopenmp $(WITH_LIBRARY)
+
+build/tests/marked_fortran: tools/bindings/fortran/numachip.f90 tools/tests/bindings/marked.f90 \
+		$(LIBRARY)
+	@mkdir -p $(@D) && echo "  FC      $@" && gfortran -std=f2018 -Wall -Wextra -Werror -J $(@D) \
+		-o $@ $(filter %.f90,$^) $(WITH_LIBRARY)
+
+build/tests/signal_log: $(call objects,tools/tests/numachip/signal_log.c)
+	$(link) -static
+
+build/tests/workload: $(call objects,tools/tests/numachip/workload.c) $(EMU_OBJ)
+	$(link) -static
+
+build/tests/touches: tools/tests/numachip/touches.cpp
+build/tests/solver: tools/tests/examples/solver.cpp
+build/tests/touches build/tests/solver:
+	@mkdir -p $(@D) && echo "  CXX     $@" && $(CXX) -O2 -g -Wall -Wextra -fopenmp -o $@ $<
+
+# Its instructions run at the addresses in its symbol table, for the test of blame.
+build/tests/sweep: $(call objects,tools/tests/emulator/sweep.c)
+	$(link) -no-pie -lnuma
+
+build/tests/faults: $(call objects,tools/tests/examples/faults.c tools/examples/team.c)
+	$(link) -lnuma
+
+build/tests/remap: $(call objects,tools/tests/emulator/remap.c)
+	$(link)
+
+fuzzer = @mkdir -p $(@D) && echo "  FUZZER  $@" && clang -O1 -g $(C_OPTIONS) $(SANITIZERS) \
+	-fsanitize=fuzzer -o $@ $(filter %.c,$^)
+
+build/tests/catalog_fuzz: tools/tests/lib/catalog_fuzz.c $(LIBRARY_SOURCES) $(wildcard tools/lib/*.h)
+	$(fuzzer) -ljansson
+
+build/tests/serve_fuzz: tools/tests/numachip/serve_fuzz.c \
+		$(wildcard tools/numachip/serve/parse.* tools/numachip/serve/query.*)
+	$(fuzzer)
+
+build/tests/recording_fuzz: tools/tests/numachip/recording_fuzz.c $(COMMON_SOURCES) $(LIBRARY) \
+		$(wildcard $(addprefix tools/numachip/,$(addsuffix /*.[ch],recording diagnosis report output \
+		history dashboard util)))
+	$(fuzzer) $(WITH_LIBRARY) -ljansson -lz -lm
+
+BENCH_OPTIONS := $(SELFTEST_OPTIONS) -Iselftests
+build/obj/tools/tests/bench/%.o: C_OPTIONS += $(BENCH_OPTIONS)
+build/bench/%: build/obj/tools/tests/bench/%.o build/obj/tools/tests/bench/subject.o $(SELFTEST_OBJS)
+	$(link)
+
+build/bench/markers: build/obj/tools/tests/bench/markers.o $(SELFTEST_OBJS) $(LIBRARY)
+	$(link) $(WITH_LIBRARY)
+
+build/bench/recorded: build/obj/tools/tests/bench/recorded.o
+	$(link)
+
+module-debug: export CONFIG_NUMACHIP_PMU_KUNIT_TEST := m
+
+.PHONY: test-programs more-test-programs sanitized check check-rest check-debug check-all \
+	check-kernels soak mutants bench check-boots check-diagnosis check-scale lint
+
+test-programs: qemu helper-module-6.12 selftests
+	@$(SETUP)/packages.sh $(TEST_PACKAGES)
+	@$(MAKE) -s FILES_ONLY=1 $(TEST_PROGRAMS)
+
+more-test-programs: test-programs helper-module-6.1
+	@$(SETUP)/packages.sh $(MORE_TEST_PACKAGES)
+	@$(MAKE) -s FILES_ONLY=1 $(MORE_TEST_PROGRAMS)
+	@$(MAKE) -s FILES_ONLY=1 SANITIZE=1 sanitized
+	@tools/perf/build.sh
+	@tools/tests/prometheus.sh
+
+sanitized: $(PROGRAMS) $(TOOL_TESTS)
+
+# SUITES may name any of them.
+check: test-programs $(if $(SUITES),more-test-programs) \
+		$(if $(filter debug%,$(SUITES)),helper-module-debug)
+	@tools/tests/run.py $(SUITES)
+
+check-rest: more-test-programs
+	@tools/tests/run.py --rest
+
+# Building this kernel and running under it take half an hour on two slow cores: too long for CI.
+check-debug: qemu helper-module-debug selftests
+	@tools/tests/run.py debug-faults debug debug-virtual
+
+check-all: check check-rest check-debug
+
+MORE_KERNELS := 5.10 6.1-rt numaconnect newest
+check-kernels: qemu $(MORE_KERNELS:%=helper-module-%) selftests
+	@tools/tests/run.py $(MORE_KERNELS) $(MORE_KERNELS:=-virtual) $(MORE_KERNELS:=-isolation) \
+		numaconnect-boot
+
+check-diagnosis: more-test-programs
+	@tools/tests/run.py diagnosis-roomy-5 diagnosis-cramped-5 diff
+
+soak: machine selftests
+	@tools/tests/run.py --verbose soak
+
+mutants: qemu helper-module-6.12 selftests
+	@tools/tests/mutants.py $(CACHE)/kernels/6.12/headers $(MUTANTS)
+
+bench: machine linux-source
+	@$(SETUP)/packages.sh jq time git $(BROWSER_PACKAGES)
+	@$(MAKE) -s FILES_ONLY=1 $(addprefix build/bench/,driver stat daemon markers recorded) \
+		build/tests/sweep
+	@$(BOOT) --traffic profiles --virtual-time --chips 2 --cpus-per-chip 1 build/bench/driver
+	@tools/tests/bench/tools.sh
+	@tools/tests/bench/recording.py
+	@PYTHONPATH=tools/tests tools/tests/bench/dashboard.py
+	@tools/tests/bench/traffic.py
+
+BOOTS ?= 200
+check-boots: machine
+	@tools/tests/emulator/boots.sh $(BOOTS) --kernel $(KERNEL) $(MACHINE)
+
+check-scale: machine linux-source
+	@$(SETUP)/packages.sh $(TEST_PACKAGES)
+	@$(MAKE) -s FILES_ONLY=1 build/bench/scale build/tests/sweep
+	@tools/tests/bench/scale.sh
+	@tools/tests/run.py tools-108 high-memory
+
+# clang-tidy reads the headers of every library that the tools and their tests use.
+lint: linux-source kernel-6.1 kernel-6.12 qemu tool-packages
+	@$(SETUP)/packages.sh $(TEST_PACKAGES)
+	@tools/tests/lint.sh $(C_OPTIONS) $(BENCH_OPTIONS)
