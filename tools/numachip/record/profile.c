@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <numaif.h>
-#include <string.h>
 
 #include "../util/cgroup.h"
 #include "profile.h"
@@ -42,6 +41,11 @@ static int chip_of(const struct map *map, long cpu_or_node)
 	const struct numbered *entry = map_find(map, cpu_or_node);
 
 	return entry ? entry->number : -1;
+}
+
+int profile_chip_of_node(const struct profile *profile, int node)
+{
+	return chip_of(&profile->chips_of_nodes, node);
 }
 
 void profile_begin(struct profile *profile, const struct numachip_machine *machine,
@@ -116,7 +120,7 @@ static void locate_touches(struct profile *profile)
 		move_pages(touches->pid, count, (void **)addresses, NULL, nodes, 0);
 
 	for (int i = 0; i < count; i++) {
-		int chip = chip_of(&profile->chips_of_nodes, nodes[i]);
+		int chip = profile_chip_of_node(profile, nodes[i]);
 
 		if (chip >= 0)
 			touches[i].stay.chip = chip;
@@ -197,30 +201,6 @@ static void attach_if_new(void *data, pid_t pid, pid_t tid)
 void profile_attach_cgroup(struct profile *profile, const char *directory)
 {
 	cgroup_each_process(directory, attach_if_new, profile);
-}
-
-struct page_count {
-	const struct profile *profile;
-	uint64_t *bytes;
-};
-
-static void add_area(void *data, int node, uint64_t bytes)
-{
-	const struct page_count *count = data;
-	int chip = chip_of(&count->profile->chips_of_nodes, node);
-
-	if (chip >= 0)
-		count->bytes[chip] += bytes;
-}
-
-void profile_count_pages(const struct profile *profile, uint64_t *bytes)
-{
-	struct page_count count = { profile, bytes };
-	const struct process *process;
-
-	memset(bytes, 0, profile->chips * sizeof(*bytes));
-	LIST_FOREACH(process, &profile->tasks.list, link)
-		proc_each_area((pid_t)process->pid, add_area, &count);
 }
 
 static void free_location_sites(void *data)

@@ -44,7 +44,9 @@ void profile_begin(struct profile *profile, const struct numachip_machine *machi
 void profile_attach_cgroup(struct profile *profile, const char *directory);
 /* Take in the samples that have arrived. */
 void profile_update(struct profile *profile);
-/* Fill in the bytes that the program has on each chip now. */
+/* -1 if it is on none. */
+int profile_chip_of_node(const struct profile *profile, int node);
+/* pages.c. Fill in the bytes that the program has on each chip now. */
 void profile_count_pages(const struct profile *profile, uint64_t *bytes);
 /* What is known of objects is kept for the next run, until profile_free(). */
 void profile_end(struct profile *profile);

@@ -62,13 +62,18 @@ static void free_process(void *data)
 static void on_fork(struct tasks *tasks, const struct task_record *record)
 {
 	struct process *child = tasks_process(tasks, (pid_t)record->pid);
-	const struct process *parent = map_find(&tasks->processes, record->parent_pid);
+	struct process *parent = map_find(&tasks->processes, record->parent_pid);
 
 	if (parent == child) {
 		child->threads++;
 		return;
 	}
-	for (int i = 0; parent && i < parent->mapping_count; i++)
+	if (!parent)
+		return;
+	child->parent = (pid_t)parent->pid;
+	LIST_REMOVE(child, link);
+	LIST_INSERT_AFTER(parent, child, link);
+	for (int i = 0; i < parent->mapping_count; i++)
 		add_mapping(child, parent->mappings[i]);
 }
 
@@ -132,14 +137,19 @@ static void read_mappings(struct tasks *tasks, struct process *process)
 struct attachment {
 	struct tasks *tasks;
 	struct sampling *sampling;
+	pid_t pid;
 	int threads;
 };
 
 static void attach_child(void *data, pid_t pid, pid_t tid)
 {
 	const struct attachment *parent = data;
+	struct process *child;
 
 	tasks_attach(parent->tasks, parent->sampling, pid);
+	child = map_find(&parent->tasks->processes, pid);
+	if (child)
+		child->parent = parent->pid;
 }
 
 /* Children are listed first, as any that are started later inherit the events. */
@@ -154,7 +164,7 @@ static void attach_thread(void *data, pid_t pid, pid_t tid)
 
 void tasks_attach(struct tasks *tasks, struct sampling *sampling, pid_t pid)
 {
-	struct attachment attachment = { tasks, sampling };
+	struct attachment attachment = { tasks, sampling, pid };
 	struct process *process;
 
 	if (pid == getpid() || signals_own_process(pid) || map_find(&tasks->processes, pid))

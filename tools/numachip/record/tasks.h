@@ -16,6 +16,8 @@ struct mapping {
 struct process {
 	uint64_t pid;
 	LIST_ENTRY(process) link;
+	/* 0 unless we follow it too. */
+	pid_t parent;
 	int threads;
 	/* A later one hides an earlier one. */
 	struct mapping *mappings;
@@ -34,6 +36,7 @@ struct thread {
 
 struct tasks {
 	struct map processes, threads;
+	/* Parents first, lest one outlive a child whose part of their pages has been counted. */
 	LIST_HEAD(, process) list;
 	struct object *objects;
 };

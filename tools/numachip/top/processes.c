@@ -129,12 +129,12 @@ struct page_sums {
 	double all, remote;
 };
 
-static void add_area(void *data, int node, uint64_t bytes)
+static void add_area(void *data, const struct area *area)
 {
 	struct page_sums *sums = data;
 
-	sums->all += (double)bytes;
-	sums->remote += list_has(sums->own_nodes, node) ? 0 : (double)bytes;
+	sums->all += (double)area->bytes;
+	sums->remote += list_has(sums->own_nodes, area->node) ? 0 : (double)area->bytes;
 }
 
 double processes_remote_share(struct processes *processes, const struct busy_process *process)

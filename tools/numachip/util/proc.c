@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <dirent.h>
 #include <inttypes.h>
+#include <linux/kcmp.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "proc.h"
 #include "util.h"
@@ -92,30 +95,72 @@ void proc_each_child(pid_t pid, pid_t tid, task_visitor *visit, void *data)
 	proc_each_listed(path, visit, data);
 }
 
-/* A line ends like "N0=12 N2=3 kernelpagesize_kB=4". */
-bool proc_each_area(pid_t pid, void (*visit)(void *data, int node, uint64_t bytes), void *data)
+static FILE *open_file(pid_t pid, const char *name)
 {
-	char path[PATH_SIZE], *line = NULL;
-	size_t room = 0;
-	FILE *areas;
+	char path[PATH_SIZE];
 
-	snprintf(path, sizeof(path), "/proc/%d/numa_maps", pid);
-	areas = fopen(path, "re");
+	snprintf(path, sizeof(path), "/proc/%d/%s", pid, name);
+	return fopen(path, "re");
+}
+
+/* A line starts with the address, and ends like "mapmax=2 N0=12 N2=3 kernelpagesize_kB=4". */
+bool proc_each_area(pid_t pid, void (*visit)(void *data, const struct area *area), void *data)
+{
+	FILE *areas = open_file(pid, "numa_maps");
+	char *line = NULL;
+	size_t room = 0;
+
 	if (!areas)
 		return false;
 	while (getline(&line, &room, areas) > 0) {
 		const char *size = strstr(line, " kernelpagesize_kB=");
+		const char *sharers = strstr(line, " mapmax=");
+		struct area area = {
+			.start = strtoull(line, NULL, 16),
+			.most_sharers = sharers ? atoi(strchr(sharers, '=') + 1) : 1,
+		};
 		uint64_t pages;
-		int node;
 
 		if (!size || strstr(line, " file=/usr/") || strstr(line, " file=/lib"))
 			continue;
-		for (const char *at = line; (at = strstr(at, " N")); at++)
-			if (sscanf(at, " N%d=%" SCNu64, &node, &pages) == 2)
-				visit(data, node,
-				      pages * 1024 * strtoull(strchr(size, '=') + 1, NULL, 10));
+		for (const char *at = line; (at = strstr(at, " N")); at++) {
+			if (sscanf(at, " N%d=%" SCNu64, &area.node, &pages) != 2)
+				continue;
+			area.bytes = pages * 1024 * strtoull(strchr(size, '=') + 1, NULL, 10);
+			visit(data, &area);
+		}
 	}
 	free(line);
 	fclose(areas);
 	return true;
+}
+
+/* Each mapping has a line that starts with its range, and later "Rss: 8 kB" and "Pss: 6 kB". */
+void proc_each_part(pid_t pid, void (*visit)(void *data, uint64_t start, double part), void *data)
+{
+	FILE *mappings = open_file(pid, "smaps");
+	double resident = 0, proportional;
+	char *line = NULL, *end;
+	uint64_t start = 0;
+	size_t room = 0;
+
+	if (!mappings)
+		return;
+	while (getline(&line, &room, mappings) > 0) {
+		uint64_t address = strtoull(line, &end, 16);
+
+		if (*end == '-')
+			start = address;
+		else if (sscanf(line, "Pss: %lf", &proportional) != 1)
+			sscanf(line, "Rss: %lf", &resident);
+		else if (resident > 0)
+			visit(data, start, proportional / resident);
+	}
+	free(line);
+	fclose(mappings);
+}
+
+bool proc_share_memory(pid_t pid, pid_t other)
+{
+	return syscall(SYS_kcmp, pid, other, KCMP_VM, 0L, 0L) == 0;
 }

@@ -93,6 +93,30 @@ def test_pages_and_time_are_where_they_were():
     assert 39 * MIB < chips[2]["page_bytes"] < 45 * MIB and chips[1]["page_bytes"] < 4 * MIB
 
 
+def next_page_count():
+    """The interval that is under way may have counted too early."""
+    later = len(lines("interval")) + 1
+    return wait_for(lambda: [line["pages"] for line in lines("interval")[later:]
+                             if "pages" in line])[0]
+
+
+@pytest.mark.parametrize("how, mib", [("fork", 32 + 3 * 4), ("shmem", 32), ("vm", 32)])
+def test_a_page_counts_once_however_many_processes_map_it(how, mib):
+    with background(f"numachip record -- numactl -m 2 sharers {how}",
+                    stdout=subprocess.PIPE) as recorder:
+        recorder.stdout.readline()
+        started = next_page_count()
+        recorder.terminate()
+        recorder.wait(60)
+    os.remove("numachip.data")
+    with background(f"numactl -m 2 sharers {how}", stdout=subprocess.PIPE) as program:
+        program.stdout.readline()
+        with background(f"numachip record -p {program.pid}"):
+            attached = next_page_count()
+    near(started[2], mib * MIB, 0.02)
+    near(attached[2], mib * MIB, 0.02)
+
+
 def test_stripped_code_has_its_object_and_offset():
     [start] = [int(line.split()[0], 16) for line in
                run(f"nm -C {TOP}/build/tests/touches").stdout.splitlines() if " by_libc" in line]

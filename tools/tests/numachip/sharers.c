@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * sharers fork|shmem|vm: fills 32 MiB and shares it with three children, which each write to an
+ * eighth of their own. Only after a plain fork does that copy the pages. Then they all wait.
+ */
+#include <err.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#define SIZE (32L << 20)
+#define EIGHTH (SIZE / 8)
+#define CHILDREN 3
+
+static int done[2];
+
+static int child(void *eighth)
+{
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	memset(eighth, 2, EIGHTH);
+	return write(done[1], "", 1) != 1 || pause();
+}
+
+int main(int argc, char **argv)
+{
+	static char stacks[CHILDREN][1 << 16] __attribute__((aligned(16)));
+	const char *how = argv[argc - 1];
+	char *memory =
+		mmap(NULL, SIZE, PROT_READ | PROT_WRITE,
+		     MAP_ANONYMOUS | (strcmp(how, "shmem") ? MAP_PRIVATE : MAP_SHARED), -1, 0);
+	int flags = SIGCHLD | (strcmp(how, "vm") ? 0 : CLONE_VM);
+	char byte;
+
+	if (memory == MAP_FAILED || pipe(done))
+		err(1, "cannot start");
+	memset(memory, 1, SIZE);
+	for (int i = 0; i < CHILDREN; i++)
+		if (clone(child, stacks[i] + sizeof(stacks[i]), flags, memory + i * EIGHTH) < 0 ||
+		    read(done[0], &byte, 1) != 1)
+			err(1, "cannot start a child");
+	puts("shared");
+	fflush(stdout);
+	return pause();
+}
