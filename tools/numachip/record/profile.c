@@ -43,6 +43,11 @@ static int chip_of(const struct map *map, long cpu_or_node)
 	return entry ? entry->number : -1;
 }
 
+int profile_chip_of_cpu(const struct profile *profile, int cpu)
+{
+	return chip_of(&profile->chips_of_cpus, cpu);
+}
+
 int profile_chip_of_node(const struct profile *profile, int node)
 {
 	return chip_of(&profile->chips_of_nodes, node);
@@ -159,7 +164,7 @@ static void on_fault(struct profile *profile, const struct sample *sample, int c
 static void on_sample(void *data, const struct sample *sample)
 {
 	struct profile *profile = data;
-	int chip = chip_of(&profile->chips_of_cpus, sample->cpu);
+	int chip = profile_chip_of_cpu(profile, (int)sample->cpu);
 
 	if (chip < 0)
 		profile->lost++;

@@ -44,7 +44,8 @@ void profile_begin(struct profile *profile, const struct numachip_machine *machi
 void profile_attach_cgroup(struct profile *profile, const char *directory);
 /* Take in the samples that have arrived. */
 void profile_update(struct profile *profile);
-/* -1 if it is on none. */
+/* These give -1 for one that is on no chip. */
+int profile_chip_of_cpu(const struct profile *profile, int cpu);
 int profile_chip_of_node(const struct profile *profile, int node);
 /* pages.c. Fill in the bytes that the program has on each chip now. */
 void profile_count_pages(const struct profile *profile, uint64_t *bytes);

@@ -133,8 +133,10 @@ static void add_area(void *data, const struct area *area)
 {
 	struct page_sums *sums = data;
 
-	sums->all += (double)area->bytes;
-	sums->remote += list_has(sums->own_nodes, area->node) ? 0 : (double)area->bytes;
+	for (const struct node_bytes *on = area->on; on < area->on + area->nodes; on++) {
+		sums->all += on->bytes;
+		sums->remote += list_has(sums->own_nodes, on->node) ? 0 : on->bytes;
+	}
 }
 
 double processes_remote_share(struct processes *processes, const struct busy_process *process)

@@ -103,58 +103,82 @@ static FILE *open_file(pid_t pid, const char *name)
 	return fopen(path, "re");
 }
 
+static double bytes_of(const char *kib)
+{
+	return 1024 * (double)strtoull(kib, NULL, 10);
+}
+
 /* A line starts with the address, and ends like "mapmax=2 N0=12 N2=3 kernelpagesize_kB=4". */
+static bool parse_area(const char *line, struct area *area)
+{
+	const char *size = strstr(line, " kernelpagesize_kB="), *sharers = strstr(line, " mapmax=");
+	uint64_t pages;
+	int node;
+
+	if (!size || strstr(line, " file=/usr/") || strstr(line, " file=/lib"))
+		return false;
+	area->start = strtoull(line, NULL, 16);
+	area->most_sharers = sharers ? atoi(strchr(sharers, '=') + 1) : 1;
+	area->nodes = 0;
+	for (const char *at = line; (at = strstr(at, " N")); at++) {
+		if (sscanf(at, " N%d=%" SCNu64, &node, &pages) != 2)
+			continue;
+		area->on = grow(area->on, area->nodes, area->nodes + 1, sizeof(*area->on));
+		area->on[area->nodes++] =
+			(struct node_bytes){ node,
+					     (double)pages * bytes_of(strchr(size, '=') + 1) };
+	}
+	return true;
+}
+
 bool proc_each_area(pid_t pid, void (*visit)(void *data, const struct area *area), void *data)
 {
 	FILE *areas = open_file(pid, "numa_maps");
+	struct area area = { 0 };
 	char *line = NULL;
 	size_t room = 0;
 
 	if (!areas)
 		return false;
-	while (getline(&line, &room, areas) > 0) {
-		const char *size = strstr(line, " kernelpagesize_kB=");
-		const char *sharers = strstr(line, " mapmax=");
-		struct area area = {
-			.start = strtoull(line, NULL, 16),
-			.most_sharers = sharers ? atoi(strchr(sharers, '=') + 1) : 1,
-		};
-		uint64_t pages;
-
-		if (!size || strstr(line, " file=/usr/") || strstr(line, " file=/lib"))
-			continue;
-		for (const char *at = line; (at = strstr(at, " N")); at++) {
-			if (sscanf(at, " N%d=%" SCNu64, &area.node, &pages) != 2)
-				continue;
-			area.bytes = pages * 1024 * strtoull(strchr(size, '=') + 1, NULL, 10);
+	while (getline(&line, &room, areas) > 0)
+		if (parse_area(line, &area))
 			visit(data, &area);
-		}
-	}
+	free(area.on);
 	free(line);
 	fclose(areas);
 	return true;
 }
 
-/* Each mapping has a line that starts with its range, and later "Rss: 8 kB" and "Pss: 6 kB". */
-void proc_each_part(pid_t pid, void (*visit)(void *data, uint64_t start, double part), void *data)
+static bool is_field(const char *line, const char *name)
+{
+	return !strncmp(line, name, strlen(name));
+}
+
+/* Each mapping has a line with its range, many like "Rss: 8 kB", and last its flags. */
+void proc_each_sharing(pid_t pid, void (*visit)(void *data, const struct sharing *sharing),
+		       void *data)
 {
 	FILE *mappings = open_file(pid, "smaps");
-	double resident = 0, proportional;
+	struct sharing sharing = { 0 };
 	char *line = NULL, *end;
-	uint64_t start = 0;
 	size_t room = 0;
 
 	if (!mappings)
 		return;
 	while (getline(&line, &room, mappings) > 0) {
-		uint64_t address = strtoull(line, &end, 16);
+		uint64_t start = strtoull(line, &end, 16);
+		const char *value = line + strcspn(line, " ");
 
 		if (*end == '-')
-			start = address;
-		else if (sscanf(line, "Pss: %lf", &proportional) != 1)
-			sscanf(line, "Rss: %lf", &resident);
-		else if (resident > 0)
-			visit(data, start, proportional / resident);
+			sharing = (struct sharing){ start };
+		else if (is_field(line, "Rss:"))
+			sharing.others_bytes += bytes_of(value);
+		else if (is_field(line, "Pss:"))
+			sharing.others_bytes -= bytes_of(value);
+		else if (is_field(line, "Shared_"))
+			sharing.shared_bytes += bytes_of(value);
+		else if (is_field(line, "VmFlags:"))
+			visit(data, &sharing);
 	}
 	free(line);
 	fclose(mappings);

@@ -26,18 +26,30 @@ void proc_each_child(pid_t pid, pid_t tid, task_visitor *visit, void *data);
 /* Those in a file of process ids. */
 void proc_each_listed(const char *path, task_visitor *visit, void *data);
 
-/* What one mapping has on one node. */
-struct area {
-	uint64_t start, bytes;
+struct node_bytes {
 	int node;
-	/* The most times that any page of the mapping is mapped, in all processes. */
+	double bytes;
+};
+
+/* Where one mapping's pages are. */
+struct area {
+	uint64_t start;
+	/* The most times that any one of them is mapped, in all processes. */
 	int most_sharers;
+	int nodes;
+	struct node_bytes *on;
+};
+
+/* How much of one mapping is shared, and how much of that Pss charges to other processes. */
+struct sharing {
+	uint64_t start;
+	double shared_bytes, others_bytes;
 };
 
 /* Visit a process's data, without the system's libraries. False if we may not look. */
 bool proc_each_area(pid_t pid, void (*visit)(void *data, const struct area *area), void *data);
-/* Visit its mappings with Pss over Rss: the part that is its own if sharers split each page. */
-void proc_each_part(pid_t pid, void (*visit)(void *data, uint64_t start, double part), void *data);
+void proc_each_sharing(pid_t pid, void (*visit)(void *data, const struct sharing *sharing),
+		       void *data);
 /* Whether two processes have one address space, as from vfork() until the exec. */
 bool proc_share_memory(pid_t pid, pid_t other);
 

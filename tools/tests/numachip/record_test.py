@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """What numachip record puts in its file, on three chips of two CPUs."""
 
+import functools
 import json
 import os
 import signal
@@ -36,11 +37,20 @@ def amounts(key, label):
     return sums
 
 
-def record_touches(cpu, node, program="touches"):
+def recording_on(cpu):
     """The recorder comes first on the program's own CPU, so that it loses no sample."""
-    result = run(f"taskset -c {cpu} chrt -f 1 numachip record --"
-                 f" chrt -o 0 numactl -m {node} {program}")
-    assert result.stderr == ""
+    return f"taskset -c {cpu} chrt -f 1 numachip record -- chrt -o 0"
+
+
+@functools.cache
+def fetch_libraries():
+    """While the recorder waits for a file from the host, the program would run ahead."""
+    run("numachip record -o /dev/null -- chrt -o 0 numactl -m 0 touches")
+
+
+def record_touches(cpu, node, program="touches"):
+    fetch_libraries()
+    assert run(f"{recording_on(cpu)} numactl -m {node} {program}").stderr == ""
 
 
 def by_function(chip, site):
@@ -100,21 +110,22 @@ def next_page_count():
                              if "pages" in line])[0]
 
 
-@pytest.mark.parametrize("how, mib", [("fork", 32 + 3 * 4), ("shmem", 32), ("vm", 32)])
-def test_a_page_counts_once_however_many_processes_map_it(how, mib):
-    with background(f"numachip record -- numactl -m 2 sharers {how}",
-                    stdout=subprocess.PIPE) as recorder:
+@pytest.mark.parametrize("how, copied", [("fork", 3 * 4), ("shmem", 0), ("vm", 0)])
+def test_a_page_counts_once_however_many_processes_map_it(how, copied):
+    fetch_libraries()
+    with background(f"{recording_on(4)} sharers {how}", stdout=subprocess.PIPE) as recorder:
         recorder.stdout.readline()
         started = next_page_count()
         recorder.terminate()
         recorder.wait(60)
     os.remove("numachip.data")
-    with background(f"numactl -m 2 sharers {how}", stdout=subprocess.PIPE) as program:
+    with background(f"taskset -c 4 sharers {how}", stdout=subprocess.PIPE) as program:
         program.stdout.readline()
         with background(f"numachip record -p {program.pid}"):
             attached = next_page_count()
-    near(started[2], mib * MIB, 0.02)
-    near(attached[2], mib * MIB, 0.02)
+    # Code, stacks and heaps take under half a MiB.
+    for count in started, attached:
+        assert [round(size / MIB) for size in count] == [0, copied, 32], count
 
 
 def test_stripped_code_has_its_object_and_offset():

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * sharers fork|shmem|vm: fills 32 MiB and shares it with three children, which each write to an
- * eighth of their own. Only after a plain fork does that copy the pages. Then they all wait.
+ * sharers fork|shmem|vm: fills 32 MiB and shares it with three children, which each write
+ * to an eighth of their own from CPU 2. Only after a fork does that copy pages. Then all wait.
  */
 #include <err.h>
 #include <sched.h>
@@ -15,12 +15,17 @@
 #define SIZE (32L << 20)
 #define EIGHTH (SIZE / 8)
 #define CHILDREN 3
+#define CHILDREN_CPU 2
 
 static int done[2];
 
 static int child(void *eighth)
 {
-	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	cpu_set_t cpus = { 0 };
+
+	CPU_SET(CHILDREN_CPU, &cpus);
+	if (prctl(PR_SET_PDEATHSIG, SIGKILL) || sched_setaffinity(0, sizeof(cpus), &cpus))
+		err(1, "cannot set a child up");
 	memset(eighth, 2, EIGHTH);
 	return write(done[1], "", 1) != 1 || pause();
 }
