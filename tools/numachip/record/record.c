@@ -28,6 +28,8 @@ static const char help[] =
 /* Counting pages walks the page tables, and may take only this share of the time. */
 #define PAGE_COUNT_SHARE 0.005
 #define MOST_PAGE_COUNT_GAP_NS (5 * SECOND)
+/* A program that never stops forking must still have its pages counted. */
+#define MOST_RECOUNTS 2
 
 /* No finding needs the last, so a chip with seven counters does without it. */
 static const char *const events[] = {
@@ -44,6 +46,10 @@ struct recorder {
 	struct writer writer;
 	int64_t interval_ns, next_page_count_ns;
 	uint64_t *pages, lost;
+	/* Of the last count of pages: when it may be redone, and the tasks' changes before it. */
+	int64_t recount_ns;
+	uint64_t changes;
+	int recounts;
 	bool has_told_of_rivals;
 };
 
@@ -70,18 +76,34 @@ void record_prepare(struct record_options *options, int argc, char **argv)
 	job_prepare(&options->job, options->repeat);
 }
 
-static const uint64_t *count_pages_if_due(struct recorder *recorder)
+static bool count_pages_if_due(struct recorder *recorder)
 {
-	int64_t cost_ns = -clock_ns(CLOCK_THREAD_CPUTIME_ID), gap_ns;
+	int64_t cost_ns, gap_ns;
 
 	if (now_ns() < recorder->next_page_count_ns)
-		return NULL;
+		return false;
+	profile_update(&recorder->profile);
+	recorder->changes = recorder->profile.tasks.changes;
+	cost_ns = -clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	profile_count_pages(&recorder->profile, recorder->pages);
 	cost_ns += clock_ns(CLOCK_THREAD_CPUTIME_ID);
 
 	/* Even a huge program is looked at now and then, if that takes under a twentieth. */
 	gap_ns = MIN((int64_t)((double)cost_ns / PAGE_COUNT_SHARE), MOST_PAGE_COUNT_GAP_NS);
-	recorder->next_page_count_ns = now_ns() + MAX(gap_ns, 20 * cost_ns);
+	recorder->recount_ns = now_ns() + 20 * cost_ns;
+	recorder->next_page_count_ns = MAX(now_ns() + gap_ns, recorder->recount_ns);
+	return true;
+}
+
+/* A process that came or went during the count has changed the others' parts of shared pages. */
+static const uint64_t *accept_page_count(struct recorder *recorder)
+{
+	if (recorder->changes != recorder->profile.tasks.changes &&
+	    recorder->recounts++ < MOST_RECOUNTS) {
+		recorder->next_page_count_ns = recorder->recount_ns;
+		return NULL;
+	}
+	recorder->recounts = 0;
 	return recorder->pages;
 }
 
@@ -100,13 +122,13 @@ static void tell_of_rivals(struct recorder *recorder)
 }
 
 /* Write the interval that has just been read. */
-static void keep_interval(struct recorder *recorder)
+static void keep_interval(struct recorder *recorder, bool has_counted_pages)
 {
 	writer_read_marks(&recorder->writer, &recorder->profile);
 	profile_update(&recorder->profile);
 	recorder->lost += recorder->profile.lost;
 	write_interval(&recorder->writer, &recorder->session, &recorder->profile,
-		       count_pages_if_due(recorder));
+		       has_counted_pages ? accept_page_count(recorder) : NULL);
 	session_tell(&recorder->session, NUMACHIP_LOST | NUMACHIP_INTERFERENCE);
 	tell_of_rivals(recorder);
 }
@@ -117,8 +139,11 @@ static void follow(struct recorder *recorder)
 
 	while (!job_is_over(recorder->job)) {
 		if (session_is_due(session)) {
+			/* First, or a counted page could be among the next interval's touches. */
+			bool has_counted_pages = count_pages_if_due(recorder);
+
 			session_read(session);
-			keep_interval(recorder);
+			keep_interval(recorder, has_counted_pages);
 			if (recorder->job->cgroup)
 				profile_attach_cgroup(&recorder->profile, recorder->job->cgroup);
 		} else {
@@ -185,7 +210,7 @@ static void record_run(struct recorder *recorder, int number)
 	if (start_job(recorder, number))
 		follow(recorder);
 	session_read_last(&recorder->session);
-	keep_interval(recorder);
+	keep_interval(recorder, count_pages_if_due(recorder));
 	if (recorder->profile.markers)
 		marking_end(recorder->profile.markers);
 	profile_end(&recorder->profile);

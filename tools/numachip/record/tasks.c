@@ -27,6 +27,7 @@ struct process *tasks_process(struct tasks *tasks, pid_t pid)
 
 	if (!process->threads) {
 		process->threads = 1;
+		tasks->changes++;
 		LIST_INSERT_HEAD(&tasks->list, process, link);
 	}
 	return process;
@@ -87,7 +88,14 @@ static void on_task_exit(struct tasks *tasks, const struct task_record *record)
 	if (process && !--process->threads) {
 		map_remove(&tasks->processes, record->pid);
 		free_process(process);
+		tasks->changes++;
 	}
+}
+
+static void on_exec(struct tasks *tasks, const struct task_record *record)
+{
+	tasks_process(tasks, (pid_t)record->pid)->mapping_count = 0;
+	tasks->changes++;
 }
 
 void tasks_update(struct tasks *tasks, const struct perf_event_header *record)
@@ -100,7 +108,7 @@ void tasks_update(struct tasks *tasks, const struct perf_event_header *record)
 	else if (record->type == PERF_RECORD_EXIT)
 		on_task_exit(tasks, task);
 	else if (record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC)
-		tasks_process(tasks, (pid_t)task->pid)->mapping_count = 0;
+		on_exec(tasks, task);
 	else if (record->type == PERF_RECORD_MMAP2)
 		add_mapping(
 			tasks_process(tasks, (pid_t)mmap->pid),

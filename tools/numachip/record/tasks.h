@@ -16,7 +16,7 @@ struct mapping {
 struct process {
 	uint64_t pid;
 	LIST_ENTRY(process) link;
-	/* 0 unless we follow it too. */
+	/* The process that started it, if we have followed that one. */
 	pid_t parent;
 	int threads;
 	/* A later one hides an earlier one. */
@@ -36,8 +36,10 @@ struct thread {
 
 struct tasks {
 	struct map processes, threads;
-	/* Parents first, lest one outlive a child whose part of their pages has been counted. */
+	/* Parents first: a child that ends during a count of pages then cannot add to it. */
 	LIST_HEAD(, process) list;
+	/* How often a process has started, ended or taken on another program. */
+	uint64_t changes;
 	struct object *objects;
 };
 

@@ -128,6 +128,24 @@ def test_a_page_counts_once_however_many_processes_map_it(how, copied):
         assert [round(size / MIB) for size in count] == [0, copied, 32], count
 
 
+def pages_counted_before_their_touch():
+    """At each count, while the program outruns the recorder. Lost touches would spoil that."""
+    run("taskset -c 0 numachip record -I 200 -- nice -n -10 dd if=/dev/zero of=/dev/null"
+        " bs=400M count=1")
+    intervals, told, excess = lines("interval"), 0, []
+    for interval in intervals:
+        told += sum(size for _, _, size in interval.get("touches", []))
+        if "pages" in interval:
+            excess.append(sum(interval["pages"]) - told)
+    return [] if any("lost" in interval for interval in intervals) else excess
+
+
+def test_a_count_has_no_page_whose_touch_is_told_later():
+    """A report would add that page again. One huge page may be on its way."""
+    for _ in range(6):
+        assert max(wait_for(pages_counted_before_their_touch)) < 3 * MIB
+
+
 def test_stripped_code_has_its_object_and_offset():
     [start] = [int(line.split()[0], 16) for line in
                run(f"nm -C {TOP}/build/tests/touches").stdout.splitlines() if " by_libc" in line]
