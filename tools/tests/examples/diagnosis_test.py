@@ -80,9 +80,10 @@ def true_culprit(kind, misses, invalidations):
 
 def check(case):
     program = shlex.split(case.command)[0]
+    # The first use of a file takes it from the host, which is no part of the program.
+    run(f"sh -c 'ldd $(which {program} sweep)'")
     with background(case.neighbour) if case.neighbour else contextlib.nullcontext():
-        # The first use of a file takes it from the host, which is no part of the program.
-        run(f"sh -c 'ldd $(which {program}); sleep {2 if case.neighbour else 0}'")
+        run(f"sleep {2 if case.neighbour else 0}")
         emu("blame clear")
         run(f"numachip record -- sh -c ': >started; exec {case.launcher} {FIXED_ADDRESSES}"
             f" {case.command}'")
