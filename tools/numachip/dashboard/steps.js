@@ -173,8 +173,8 @@ export function joinSteps(steps, names) {
 }
 
 /**
- * What numachip's own code does for a file that it serves. Of the built-in formulas, only a rate's
- * and the hit ratio's are known here. A user's own metric has its mean over time.
+ * What numachip's own code does for a file that it serves. Of the catalog's formulas, only a rate's
+ * and the hit ratio's are known here. A metric that the catalog lacks has its mean over time.
  * @param {Step[]} steps of one run
  * @param {Column[]} columns
  * @param {Catalog} catalog
