@@ -167,9 +167,10 @@ static void hopper(void)
 	}
 }
 
+/* Long enough for a neighbour to start beside it and get going, on a slow host too. */
 static void lone(void)
 {
-	for (double end = seconds() + 2; seconds() < end;)
+	for (double end = seconds() + 4; seconds() < end;)
 		compute(1000000);
 }
 
