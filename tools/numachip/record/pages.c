@@ -10,6 +10,9 @@
 #include "../util/proc.h"
 #include "profile.h"
 
+/* To compare every orphan with every other would take seconds. */
+#define MOST_NEIGHBOURS 32
+
 struct page_count {
 	const struct profile *profile;
 	/* For each chip: all that the present process maps, and the parts of all so far. */
@@ -27,21 +30,28 @@ static void keep_sharing(void *data, const struct sharing *sharing)
 	*(struct sharing *)map_get(data, sharing->start, sizeof(*sharing)) = *sharing;
 }
 
-/* NULL if the process has all of the area to itself. */
-static const struct sharing *sharing_of(struct page_count *count, const struct area *area)
+/* If the process has ended or taken on another program meanwhile, all may have been shared. */
+static struct sharing sharing_of(struct page_count *count, const struct area *area)
 {
 	bool is_only_process = count->profile->tasks.processes.count == 1;
 	struct task_stat stat = { .cpu = -1 };
+	struct sharing sharing = { 0 };
+	const struct sharing *found;
 
 	if (area->most_sharers == 1 || is_only_process)
-		return NULL;
+		return sharing;
 	if (!count->has_sharing) {
 		proc_each_sharing(count->pid, keep_sharing, &count->sharing);
 		proc_stat(count->pid, 0, &stat);
 		count->own_chip = profile_chip_of_cpu(count->profile, stat.cpu);
 		count->has_sharing = true;
 	}
-	return map_find(&count->sharing, area->start);
+	found = map_find(&count->sharing, area->start);
+	if (found)
+		return *found;
+	for (int i = 0; i < area->nodes; i++)
+		sharing.shared_bytes += area->on[i].bytes;
+	return sharing;
 }
 
 /*
@@ -76,7 +86,7 @@ static void subtract_others_parts(struct page_count *count, const struct area *a
 static void add_area(void *data, const struct area *area)
 {
 	struct page_count *count = data;
-	const struct sharing *sharing = sharing_of(count, area);
+	struct sharing sharing = sharing_of(count, area);
 
 	for (const struct node_bytes *on = area->on; on < area->on + area->nodes; on++) {
 		int chip = profile_chip_of_node(count->profile, on->node);
@@ -86,8 +96,24 @@ static void add_area(void *data, const struct area *area)
 			count->parts[chip] += on->bytes;
 		}
 	}
-	if (sharing && sharing->shared_bytes > 0)
-		subtract_others_parts(count, area, sharing);
+	if (sharing.shared_bytes > 0)
+		subtract_others_parts(count, area, &sharing);
+}
+
+/* Of orphans that have their parent's memory, the last in the list stands for all. */
+static bool has_others_memory(const struct tasks *tasks, const struct process *process)
+{
+	const struct process *other = process;
+	pid_t pid = (pid_t)process->pid;
+
+	if (!process->parent)
+		return false;
+	if (map_find(&tasks->processes, process->parent))
+		return proc_share_memory(process->parent, pid);
+	for (int i = 0; i < MOST_NEIGHBOURS && (other = LIST_NEXT(other, link)); i++)
+		if (other->parent == process->parent && proc_share_memory((pid_t)other->pid, pid))
+			return true;
+	return false;
 }
 
 /*
@@ -104,7 +130,7 @@ void profile_count_pages(const struct profile *profile, uint64_t *bytes)
 	LIST_FOREACH(process, &profile->tasks.list, link) {
 		struct page_count count = { profile, mapped, parts, (pid_t)process->pid };
 
-		if (process->parent && proc_share_memory(process->parent, count.pid))
+		if (has_others_memory(&profile->tasks, process))
 			continue;
 		memset(mapped, 0, profile->chips * sizeof(*mapped));
 		proc_each_area(count.pid, add_area, &count);

@@ -62,6 +62,7 @@ void profile_begin(struct profile *profile, const struct numachip_machine *machi
 		map_list(&profile->chips_of_cpus, numachip_chip_cpus(machine, chip), chip);
 		map_list(&profile->chips_of_nodes, numachip_chip_nodes(machine, chip), chip);
 	}
+	profile->touched_bytes = allocate(profile->chips, sizeof(*profile->touched_bytes));
 	profile->new_touches = allocate(TOUCH_BATCH, sizeof(*profile->new_touches));
 
 	sampling_open(&profile->sampling);
@@ -130,6 +131,7 @@ static void locate_touches(struct profile *profile)
 		if (chip >= 0)
 			touches[i].stay.chip = chip;
 		stays_add(&profile->touches, touches[i].stay);
+		profile->touched_bytes[touches[i].stay.chip] += touches[i].stay.amount;
 	}
 	profile->new_touch_count = 0;
 }
@@ -228,6 +230,7 @@ void profile_end(struct profile *profile)
 	free(profile->sites);
 	free(profile->samples.items);
 	free(profile->touches.items);
+	free(profile->touched_bytes);
 	free(profile->new_touches);
 	*profile = (struct profile){ .tasks.objects = objects };
 }

@@ -32,6 +32,8 @@ struct profile {
 	struct stays samples, touches;
 	uint64_t lost;
 
+	/* For each chip, the sum of the run's touches. */
+	uint64_t *touched_bytes;
 	/* First touches whose pages have yet to be looked for. */
 	struct touch *new_touches;
 	int new_touch_count;

@@ -7,6 +7,7 @@
 #include "../util/marking.h"
 #include "../util/rivals.h"
 #include "../util/signals.h"
+#include "page_counter.h"
 #include "record.h"
 #include "writer.h"
 
@@ -25,11 +26,6 @@ static const char help[] =
 /* clang-format on */
 
 #define BASELINE_NS (300 * MS)
-/* Counting pages walks the page tables, and may take only this share of the time. */
-#define PAGE_COUNT_SHARE 0.005
-#define MOST_PAGE_COUNT_GAP_NS (5 * SECOND)
-/* A program that never stops forking must still have its pages counted. */
-#define MOST_RECOUNTS 2
 
 /* No finding needs the last, so a chip with seven counters does without it. */
 static const char *const events[] = {
@@ -44,12 +40,9 @@ struct recorder {
 	struct session session;
 	struct profile profile;
 	struct writer writer;
-	int64_t interval_ns, next_page_count_ns;
-	uint64_t *pages, lost;
-	/* Of the last count of pages: when it may be redone, and the tasks' changes before it. */
-	int64_t recount_ns;
-	uint64_t changes;
-	int recounts;
+	struct page_counter pages;
+	int64_t interval_ns;
+	uint64_t lost;
 	bool has_told_of_rivals;
 };
 
@@ -76,37 +69,6 @@ void record_prepare(struct record_options *options, int argc, char **argv)
 	job_prepare(&options->job, options->repeat);
 }
 
-static bool count_pages_if_due(struct recorder *recorder)
-{
-	int64_t cost_ns, gap_ns;
-
-	if (now_ns() < recorder->next_page_count_ns)
-		return false;
-	profile_update(&recorder->profile);
-	recorder->changes = recorder->profile.tasks.changes;
-	cost_ns = -clock_ns(CLOCK_THREAD_CPUTIME_ID);
-	profile_count_pages(&recorder->profile, recorder->pages);
-	cost_ns += clock_ns(CLOCK_THREAD_CPUTIME_ID);
-
-	/* Even a huge program is looked at now and then, if that takes under a twentieth. */
-	gap_ns = MIN((int64_t)((double)cost_ns / PAGE_COUNT_SHARE), MOST_PAGE_COUNT_GAP_NS);
-	recorder->recount_ns = now_ns() + 20 * cost_ns;
-	recorder->next_page_count_ns = MAX(now_ns() + gap_ns, recorder->recount_ns);
-	return true;
-}
-
-/* A process that came or went during the count has changed the others' parts of shared pages. */
-static const uint64_t *accept_page_count(struct recorder *recorder)
-{
-	if (recorder->changes != recorder->profile.tasks.changes &&
-	    recorder->recounts++ < MOST_RECOUNTS) {
-		recorder->next_page_count_ns = recorder->recount_ns;
-		return NULL;
-	}
-	recorder->recounts = 0;
-	return recorder->pages;
-}
-
 static void tell_of_rivals(struct recorder *recorder)
 {
 	const struct numachip_sample *interval = numachip_meter_interval(recorder->session.meter);
@@ -122,13 +84,13 @@ static void tell_of_rivals(struct recorder *recorder)
 }
 
 /* Write the interval that has just been read. */
-static void keep_interval(struct recorder *recorder, bool has_counted_pages)
+static void keep_interval(struct recorder *recorder)
 {
 	writer_read_marks(&recorder->writer, &recorder->profile);
 	profile_update(&recorder->profile);
 	recorder->lost += recorder->profile.lost;
 	write_interval(&recorder->writer, &recorder->session, &recorder->profile,
-		       has_counted_pages ? accept_page_count(recorder) : NULL);
+		       page_counter_result(&recorder->pages));
 	session_tell(&recorder->session, NUMACHIP_LOST | NUMACHIP_INTERFERENCE);
 	tell_of_rivals(recorder);
 }
@@ -139,11 +101,9 @@ static void follow(struct recorder *recorder)
 
 	while (!job_is_over(recorder->job)) {
 		if (session_is_due(session)) {
-			/* First, or a counted page could be among the next interval's touches. */
-			bool has_counted_pages = count_pages_if_due(recorder);
-
+			page_counter_count_if_due(&recorder->pages);
 			session_read(session);
-			keep_interval(recorder, has_counted_pages);
+			keep_interval(recorder);
 			if (recorder->job->cgroup)
 				profile_attach_cgroup(&recorder->profile, recorder->job->cgroup);
 		} else {
@@ -200,8 +160,7 @@ static void record_run(struct recorder *recorder, int number)
 	if (!job_is_followed(job))
 		recorder->profile.markers = marking_start(&recorder->session, false);
 	profile_begin(&recorder->profile, recorder->session.machine, job);
-	recorder->pages = allocate(recorder->profile.chips, sizeof(*recorder->pages));
-	recorder->next_page_count_ns = 0;
+	page_counter_begin(&recorder->pages, &recorder->profile, job_is_followed(job));
 	if (number == 1)
 		writer_open(&recorder->writer, &recorder->options->file);
 	write_header(recorder, number);
@@ -210,11 +169,12 @@ static void record_run(struct recorder *recorder, int number)
 	if (start_job(recorder, number))
 		follow(recorder);
 	session_read_last(&recorder->session);
-	keep_interval(recorder, count_pages_if_due(recorder));
+	page_counter_count_if_due(&recorder->pages);
+	keep_interval(recorder);
 	if (recorder->profile.markers)
 		marking_end(recorder->profile.markers);
+	page_counter_end(&recorder->pages);
 	profile_end(&recorder->profile);
-	free(recorder->pages);
 
 	is_cut_short = !job_is_followed(job) && (signals_interruption() || job_is_running(job));
 	job_finish(job);

@@ -110,6 +110,13 @@ def next_page_count():
                              if "pages" in line])[0]
 
 
+@pytest.fixture
+def no_numa_balancing():
+    with setting("/proc/sys/kernel/numa_balancing", "0"):
+        yield
+
+
+@pytest.mark.usefixtures("no_numa_balancing")
 @pytest.mark.parametrize("how, copied", [("fork", 3 * 4), ("shmem", 0), ("vm", 0)])
 def test_a_page_counts_once_however_many_processes_map_it(how, copied):
     fetch_libraries()
@@ -128,22 +135,48 @@ def test_a_page_counts_once_however_many_processes_map_it(how, copied):
         assert [round(size / MIB) for size in count] == [0, copied, 32], count
 
 
-def pages_counted_before_their_touch():
+def test_orphans_with_one_address_space_count_once():
+    fetch_libraries()
+    with background(f"{recording_on(4)} sh -c 'sharers orphans; echo ended; sleep 600'",
+                    stdout=subprocess.PIPE, start_new_session=True) as recorder:
+        try:
+            assert [recorder.stdout.readline() for _ in range(2)] == ["shared\n", "ended\n"]
+            assert round(sum(next_page_count()) / MIB) in (32, 33)
+        finally:
+            os.killpg(recorder.pid, signal.SIGKILL)
+
+
+def test_a_running_program_is_counted_at_once_though_it_keeps_forking():
+    """There are no first touches to tell of its pages."""
+    with background("sh -c 'while :; do (:); done'") as program:
+        for _ in range(5):
+            run(f"numachip record -p {program.pid} -- sleep 0.3")
+            assert sum(lines("interval")[0].get("pages", [])) > 0
+
+
+def counts_less_touches():
     """At each count, while the program outruns the recorder. Lost touches would spoil that."""
     run("taskset -c 0 numachip record -I 200 -- nice -n -10 dd if=/dev/zero of=/dev/null"
         " bs=400M count=1")
-    intervals, told, excess = lines("interval"), 0, []
-    for interval in intervals:
-        told += sum(size for _, _, size in interval.get("touches", []))
-        if "pages" in interval:
-            excess.append(sum(interval["pages"]) - told)
-    return [] if any("lost" in interval for interval in intervals) else excess
+    intervals = lines("interval")
+    touched = [sum(size for _, _, size in line.get("touches", [])) for line in intervals]
+    counts = {i: sum(line["pages"]) - sum(touched[:i + 1]) for i, line in enumerate(intervals)
+              if "pages" in line}
+    # While there are huge pages to come, it has not begun to free them.
+    growing = [counts[i] for i in counts if sum(touched[i + 1:]) > 2 * MIB]
+    if not growing or any("lost" in line for line in intervals):
+        return None
+    return min(growing), max(counts.values())
 
 
-def test_a_count_has_no_page_whose_touch_is_told_later():
-    """A report would add that page again. One huge page may be on its way."""
+def test_a_count_has_the_pages_whose_touches_have_been_told():
+    """
+    A report adds later touches to it. One huge page may be on its way, and the libraries and the
+    programs before the exec have touches too.
+    """
     for _ in range(6):
-        assert max(wait_for(pages_counted_before_their_touch)) < 3 * MIB
+        least, most = wait_for(counts_less_touches)
+        assert least > -3 * MIB and most < 3 * MIB
 
 
 def test_stripped_code_has_its_object_and_offset():

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * sharers fork|shmem|vm: fills 32 MiB and shares it with three children, which each write
- * to an eighth of their own from CPU 2. Only after a fork does that copy pages. Then all wait.
+ * sharers fork|shmem|vm|orphans: fills 32 MiB and shares it with three children, which each write
+ * to an eighth of their own from CPU 2. Only after a fork does that copy pages. Then all wait, but
+ * for the parent of the orphans, who have one address space as with vm.
  */
 #include <err.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -18,13 +20,15 @@
 #define CHILDREN_CPU 2
 
 static int done[2];
+static bool has_orphans;
 
 static int child(void *eighth)
 {
 	cpu_set_t cpus = { 0 };
 
 	CPU_SET(CHILDREN_CPU, &cpus);
-	if (prctl(PR_SET_PDEATHSIG, SIGKILL) || sched_setaffinity(0, sizeof(cpus), &cpus))
+	if (prctl(PR_SET_PDEATHSIG, has_orphans ? 0 : SIGKILL) ||
+	    sched_setaffinity(0, sizeof(cpus), &cpus))
 		err(1, "cannot set a child up");
 	memset(eighth, 2, EIGHTH);
 	return write(done[1], "", 1) != 1 || pause();
@@ -37,9 +41,12 @@ int main(int argc, char **argv)
 	char *memory =
 		mmap(NULL, SIZE, PROT_READ | PROT_WRITE,
 		     MAP_ANONYMOUS | (strcmp(how, "shmem") ? MAP_PRIVATE : MAP_SHARED), -1, 0);
-	int flags = SIGCHLD | (strcmp(how, "vm") ? 0 : CLONE_VM);
+	int flags = SIGCHLD;
 	char byte;
 
+	has_orphans = !strcmp(how, "orphans");
+	if (has_orphans || !strcmp(how, "vm"))
+		flags |= CLONE_VM;
 	if (memory == MAP_FAILED || pipe(done))
 		err(1, "cannot start");
 	memset(memory, 1, SIZE);
@@ -49,5 +56,5 @@ int main(int argc, char **argv)
 			err(1, "cannot start a child");
 	puts("shared");
 	fflush(stdout);
-	return pause();
+	return has_orphans ? 0 : pause();
 }
