@@ -8,7 +8,7 @@ TOOL_TESTS = $(addprefix $(OUT)/tests/,catalog_test tally_test library_test mete
 	marked example vendor_program vendor_helpers)
 TEST_PROGRAMS := $(addprefix build/tests/,model_test scenario_test trace_test workload) $(TOOL_TESTS)
 MORE_TEST_PROGRAMS := $(addprefix build/tests/,sweep remap faults catalog_fuzz serve_fuzz \
-	recording_fuzz solver touches sharers signal_log marked_fortran)
+	recording_fuzz solver touches sharers revisits signal_log marked_fortran)
 
 build/tests/model_test: $(call objects,tools/tests/emulator/model_test.c) $(MODEL_OBJS)
 	$(link) -lcmocka
@@ -47,7 +47,7 @@ build/tests/marked_fortran: tools/bindings/fortran/numachip.f90 tools/tests/bind
 	@mkdir -p $(@D) && echo "  FC      $@" && gfortran -std=f2018 -Wall -Wextra -Werror -J $(@D) \
 		-o $@ $(filter %.f90,$^) $(WITH_LIBRARY)
 
-build/tests/sharers: $(call objects,tools/tests/numachip/sharers.c)
+build/tests/sharers build/tests/revisits: build/tests/%: $(call objects,tools/tests/numachip/%.c)
 	$(link)
 
 build/tests/signal_log: $(call objects,tools/tests/numachip/signal_log.c)

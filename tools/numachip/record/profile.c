@@ -140,6 +140,8 @@ static void on_fault(struct profile *profile, const struct sample *sample, int c
 {
 	struct thread *thread = tasks_thread(&profile->tasks, (pid_t)sample->tid);
 	struct location *location = thread->fault_location;
+	struct process *process;
+	uint64_t bytes = sample->page_size;
 
 	thread->fault_location = NULL;
 	if (sample->kind == SAMPLE_BEFORE_FAULT) {
@@ -150,6 +152,11 @@ static void on_fault(struct profile *profile, const struct sample *sample, int c
 	}
 	if (!location || sample->address != thread->fault_address)
 		return;
+	process = map_find(&profile->tasks.processes, sample->pid);
+	if (process)
+		bytes = views_touch(&process->views, sample->tid, sample->address, bytes);
+	if (!bytes)
+		return;
 
 	if (profile->new_touch_count == TOUCH_BATCH ||
 	    profile->new_touches->pid != (pid_t)sample->pid)
@@ -159,7 +166,7 @@ static void on_fault(struct profile *profile, const struct sample *sample, int c
 		.address = sample->address,
 		.stay = { .chip = chip,
 			  .site = site_number(profile, location, -1),
-			  .amount = sample->page_size },
+			  .amount = bytes },
 	};
 }
 

@@ -140,7 +140,8 @@ static struct perf_event_attr describe(const struct sampling *sampling, enum sam
 	}
 	if (kind == SAMPLE_CLOCK) {
 		attr.sample_period = SAMPLE_PERIOD_NS;
-		attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = 1;
+		attr.mmap = attr.mmap2 = attr.mmap_data = 1;
+		attr.comm = attr.comm_exec = attr.task = 1;
 	} else if (sampling->has_page_sizes) {
 		attr.sample_type |= SAMPLE_PAGE_SIZE;
 	}

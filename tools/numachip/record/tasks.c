@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "../util/proc.h"
@@ -16,7 +17,9 @@ struct task_record {
 struct mmap2_record {
 	struct perf_event_header header;
 	uint32_t pid, tid;
-	uint64_t start, length, offset, device, inode, generation;
+	uint64_t start, length, offset;
+	uint32_t major, minor;
+	uint64_t inode, generation;
 	uint32_t protection, flags;
 	char path[];
 };
@@ -27,6 +30,7 @@ struct process *tasks_process(struct tasks *tasks, pid_t pid)
 
 	if (!process->threads) {
 		process->threads = 1;
+		process->views.files = &tasks->files;
 		tasks->changes++;
 		LIST_INSERT_HEAD(&tasks->list, process, link);
 	}
@@ -51,12 +55,23 @@ static void add_mapping(struct process *process, struct mapping mapping)
 	process->mapping_count = kept + 1;
 }
 
+static void note_mapping(struct tasks *tasks, struct process *process,
+			 const struct mmap_event *event)
+{
+	views_update(&process->views, event);
+	if (event->protection & PROT_EXEC)
+		add_mapping(process, (struct mapping){ event->start, event->end, event->offset,
+						       object_get(&tasks->objects, event->path,
+								  event->inode) });
+}
+
 static void free_process(void *data)
 {
 	struct process *process = data;
 
 	LIST_REMOVE(process, link);
 	free(process->mappings);
+	views_clear(&process->views);
 	free(process);
 }
 
@@ -76,6 +91,7 @@ static void on_fork(struct tasks *tasks, const struct task_record *record)
 	LIST_INSERT_AFTER(parent, child, link);
 	for (int i = 0; i < parent->mapping_count; i++)
 		add_mapping(child, parent->mappings[i]);
+	views_copy(&child->views, &parent->views);
 }
 
 static void on_task_exit(struct tasks *tasks, const struct task_record *record)
@@ -85,6 +101,8 @@ static void on_task_exit(struct tasks *tasks, const struct task_record *record)
 
 	map_remove(&tasks->threads, record->tid);
 	free(thread);
+	if (process)
+		views_forget_thread(&process->views, record->tid);
 	if (process && !--process->threads) {
 		map_remove(&tasks->processes, record->pid);
 		free_process(process);
@@ -94,14 +112,34 @@ static void on_task_exit(struct tasks *tasks, const struct task_record *record)
 
 static void on_exec(struct tasks *tasks, const struct task_record *record)
 {
-	tasks_process(tasks, (pid_t)record->pid)->mapping_count = 0;
+	struct process *process = tasks_process(tasks, (pid_t)record->pid);
+
+	process->mapping_count = 0;
+	views_clear(&process->views);
 	tasks->changes++;
+}
+
+static void on_mmap(struct tasks *tasks, const struct mmap2_record *record)
+{
+	struct mmap_event event = {
+		.start = record->start,
+		.end = record->start + record->length,
+		.offset = record->offset,
+		.major = record->major,
+		.minor = record->minor,
+		.inode = record->inode,
+		.generation = record->generation,
+		.protection = record->protection,
+		.flags = record->flags,
+		.path = record->path,
+	};
+
+	note_mapping(tasks, tasks_process(tasks, (pid_t)record->pid), &event);
 }
 
 void tasks_update(struct tasks *tasks, const struct perf_event_header *record)
 {
 	const struct task_record *task = (const void *)record;
-	const struct mmap2_record *mmap = (const void *)record;
 
 	if (record->type == PERF_RECORD_FORK)
 		on_fork(tasks, task);
@@ -110,10 +148,7 @@ void tasks_update(struct tasks *tasks, const struct perf_event_header *record)
 	else if (record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC)
 		on_exec(tasks, task);
 	else if (record->type == PERF_RECORD_MMAP2)
-		add_mapping(
-			tasks_process(tasks, (pid_t)mmap->pid),
-			(struct mapping){ mmap->start, mmap->start + mmap->length, mmap->offset,
-					  object_get(&tasks->objects, mmap->path, mmap->inode) });
+		on_mmap(tasks, (const void *)record);
 }
 
 static void read_mappings(struct tasks *tasks, struct process *process)
@@ -124,19 +159,20 @@ static void read_mappings(struct tasks *tasks, struct process *process)
 	snprintf(line, sizeof(line), "/proc/%d/maps", (int)process->pid);
 	maps = fopen(line, "re");
 	while (maps && fgets(line, sizeof(line), maps)) {
-		struct mapping mapping;
-		uint64_t inode;
+		struct mmap_event event = { 0 };
 		int length = 0;
 		char *path;
 
-		if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %" SCNu64 "%n",
-			   &mapping.start, &mapping.end, access, &mapping.offset, &inode,
-			   &length) != 5 ||
-		    access[2] != 'x')
+		if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %x:%x %" SCNu64 "%n",
+			   &event.start, &event.end, access, &event.offset, &event.major,
+			   &event.minor, &event.inode, &length) != 7)
 			continue;
 		path = trim(line + length);
-		mapping.object = object_get(&tasks->objects, *path ? path : "//anon", inode);
-		add_mapping(process, mapping);
+		event.path = *path ? path : "//anon";
+		event.protection =
+			(access[1] == 'w' ? PROT_WRITE : 0) | (access[2] == 'x' ? PROT_EXEC : 0);
+		event.flags = access[3] == 's' ? MAP_SHARED : MAP_PRIVATE;
+		note_mapping(tasks, process, &event);
 	}
 	if (maps)
 		fclose(maps);
@@ -189,4 +225,5 @@ void tasks_clear(struct tasks *tasks)
 {
 	map_clear(&tasks->processes, free_process);
 	map_clear(&tasks->threads, free);
+	shared_files_clear(&tasks->files);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The recorded program's processes, and the code that they have mapped. */
+/* The recorded program's processes, and what they have mapped. */
 #ifndef RECORD_TASKS_H
 #define RECORD_TASKS_H
 
@@ -7,6 +7,7 @@
 
 #include "object.h"
 #include "sampling.h"
+#include "shared.h"
 
 struct mapping {
 	uint64_t start, end, offset;
@@ -19,9 +20,10 @@ struct process {
 	/* The process that started it, if we have followed that one. */
 	pid_t parent;
 	int threads;
-	/* A later one hides an earlier one. */
+	/* Its code. A later one hides an earlier one. */
 	struct mapping *mappings;
 	int mapping_count;
+	struct views views;
 };
 
 struct thread {
@@ -41,6 +43,7 @@ struct tasks {
 	/* How often a process has started, ended or taken on another program. */
 	uint64_t changes;
 	struct object *objects;
+	struct shared_files files;
 };
 
 struct process *tasks_process(struct tasks *tasks, pid_t pid);

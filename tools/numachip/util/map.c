@@ -38,6 +38,24 @@ void map_remove(struct map *map, uint64_t key)
 		map->count--;
 }
 
+struct visitor {
+	void (*visit)(void *data, void *object);
+	void *data;
+};
+
+static void visit_node(const void *node, VISIT order, void *data)
+{
+	const struct visitor *visitor = data;
+
+	if (order == postorder || order == leaf)
+		visitor->visit(visitor->data, *(void *const *)node);
+}
+
+void map_each(const struct map *map, void (*visit)(void *data, void *object), void *data)
+{
+	twalk_r(map->root, visit_node, &(struct visitor){ visit, data });
+}
+
 void map_clear(struct map *map, void (*free_object)(void *object))
 {
 	tdestroy(map->root, free_object);

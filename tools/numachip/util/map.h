@@ -16,6 +16,7 @@ void *map_find(const struct map *map, uint64_t key);
 void *map_get(struct map *map, uint64_t key, size_t size);
 /* The object becomes the caller's to free. */
 void map_remove(struct map *map, uint64_t key);
+void map_each(const struct map *map, void (*visit)(void *data, void *object), void *data);
 void map_clear(struct map *map, void (*free_object)(void *object));
 
 #endif

@@ -135,6 +135,47 @@ def test_a_page_counts_once_however_many_processes_map_it(how, copied):
         assert [round(size / MIB) for size in count] == [0, copied, 32], count
 
 
+@pytest.mark.parametrize("is_attached", [False, True])
+def test_only_the_first_to_touch_a_shared_page_is_charged(is_attached):
+    if is_attached:
+        with background("revisits", stdin=subprocess.PIPE, stdout=subprocess.PIPE) as program:
+            program.stdout.readline()
+            with background(f"numachip record -p {program.pid}") as recorder:
+                wait_for(lambda: lines("interval"))
+                program.stdin.close()
+                assert program.wait(60) == 0 and recorder.wait(60) == 0
+    else:
+        run("numachip record -- revisits", input="")
+    found = amounts("touches", by_function)
+    expected_kib = {"first_half": 512, "in_a_child": 0, "at_another_address": 512,
+                    "private_in_its_place": 256, "shared_in_its_place": 256,
+                    "what_is_left_of_it": 0, "mapped_there_again": 0, "moved_to_its_place": 512,
+                    "in_a_segment": 256, "in_the_segment_again": 0, "in_a_private_copy": 256,
+                    "only_read": 0, "by_two_threads": 256}
+    # A step may also be the first to touch its own code.
+    assert {step: found[step] // 1024 for step, kib in expected_kib.items()
+            if abs(found[step] // 1024 - kib) > 8} == {}
+
+
+def test_files_that_are_no_longer_mapped_are_not_remembered_for_ever():
+    fetch_libraries()
+    assert run(f"{recording_on(0)} revisits many", input="").stderr == ""
+    found = amounts("touches", by_function)
+    assert [found[f"after_{files}_files"] // 1024 for files in (16000, 17000)] == pytest.approx(
+        [0, 512], abs=8)
+
+
+def test_workers_on_shared_memory_do_not_add_to_its_size():
+    # The first round fetches the files, while the program runs ahead.
+    for _ in range(2):
+        with background(f"{recording_on(4)} sharers shmem", stdout=subprocess.PIPE) as recorder:
+            recorder.stdout.readline()
+            recorder.terminate()
+            recorder.wait(60)
+    assert amounts("touches", by_function)["child"] < MIB
+    assert 31 * MIB < report()["series"][0]["chips"][2]["page_bytes"] < 33 * MIB
+
+
 def test_orphans_with_one_address_space_count_once():
     fetch_libraries()
     with background(f"{recording_on(4)} sh -c 'sharers orphans; echo ended; sleep 600'",
