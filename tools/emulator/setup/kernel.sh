@@ -18,6 +18,17 @@ dependencies() {
 		awk -v wanted="$3" '/Depends:/ && $2 ~ wanted { print $2 }'
 }
 
+# decompress IMAGE: the kernel inside it, which QEMU boots by PVH. An emulated CPU takes seconds
+# to unpack it. The offsets are those of Linux's boot protocol, and the last four bytes a length.
+decompress() {
+	local sectors offset length
+
+	read -r sectors < <(od -An -tu1 -j $((0x1f1)) -N1 "$1")
+	read -r offset length < <(od -An -tu4 -j $((0x248)) -N8 "$1")
+	dd if="$1" iflag=skip_bytes,count_bytes skip=$((512 * (sectors + 1) + offset)) \
+		count=$((length - 4)) bs=1M status=none | zstd -dc
+}
+
 # unpack_debian_kernel SUITE HEADERS: the kernel that this package of headers stands for.
 # The 6.12 headers depend on the image, so installing them is not an option.
 unpack_debian_kernel() {
@@ -32,7 +43,7 @@ unpack_debian_kernel() {
 	unpack_packages "$suite" "$dir/root" "linux-image-$release" "$headers" "${rest[@]}"
 
 	cd "$dir"
-	ln -s "root/boot/vmlinuz-$release" vmlinuz
+	decompress "root/boot/vmlinuz-$release" >vmlinuz
 	ln -s "root/usr/src/$headers" headers
 	if [[ -d root/usr/lib/modules ]]; then
 		mkdir -p root/lib
@@ -72,11 +83,11 @@ build_newest_kernel() {
 . "$here/build-kernel.sh"
 
 # The headers name Debian 12's compiler, and their tools need libelf and libssl.
-need_packages build-essential gcc-12 kmod libelf-dev openssl xz-utils
+need_packages build-essential gcc-12 kmod libelf-dev openssl xz-utils zstd
 lock "kernel-$name"
 
-# A kernel that is built here is built again when one of its inputs changes.
-inputs=()
+# A kernel is unpacked or built again when one of its inputs changes.
+inputs=("$0")
 case $name in
 5.10) prepare=(unpack_debian_kernel bullseye linux-headers-amd64) ;;
 6.1) prepare=(unpack_debian_kernel bookworm linux-headers-amd64) ;;
@@ -96,8 +107,7 @@ newest)
 *) die "no kernel '$name': choose 5.10, 6.1, 6.1-rt, 6.12, debug, numaconnect or newest" ;;
 esac
 
-stamp=$name
-((!${#inputs[@]})) || stamp=$(digest "${inputs[@]}")
+stamp=$(digest "${inputs[@]}")
 is_current "$dir" "$stamp" && exit
 rm -rf "$dir"
 mkdir -p "$dir"
