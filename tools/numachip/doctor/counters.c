@@ -60,8 +60,10 @@ static const char *explain_sum(double clocks, double high, double low)
 		return "nothing counts, or the clock is over 1 GHz and the driver drops all";
 	if (high == 0)
 		return "not even the driver's own accesses show in cave_in_nonposted";
-	return agree(high, low) ? "the compare bits seem to be ignored" :
-				  "the unused signal may not be always low";
+	/* On a quiet chip, the driver's accesses between the two starts are much of each count. */
+	if (high < 2 * low && low < 2 * high)
+		return "the compare bits seem to be ignored";
+	return "the unused signal may not be always low";
 }
 
 static bool judge_sum(const struct probe *probe, int chip, bool report)
