@@ -246,9 +246,8 @@ TEST_F_TIMEOUT(abi, random_attributes_work_or_fail_cleanly, 300)
 		ASSERT_LE(8, read(fd, data, sizeof(data)));
 		if (attr.read_format == self->attr.read_format) {
 			/* It is scheduled. The core's clock can stand still for a tick. */
-			if (!data[2])
-				sleep_ns(20 * MS);
-			ASSERT_LT(0, event_read(fd).running) TH_LOG("attempt %d", i);
+			while (!event_read(fd).running)
+				sleep_ns(MS);
 		}
 		close(fd);
 		opened++;

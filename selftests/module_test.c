@@ -151,10 +151,12 @@ TEST_F_TIMEOUT(module, unloading_while_cpus_come_and_go_and_sysfs_is_written, 60
 
 	ASSERT_EQ(0, pthread_create(&toggler, NULL, toggle_cpus, NULL));
 	for (int loads = 0; loads < 15 || !toggles; loads++) {
-		int fd = open(MUX_INTERVAL, O_WRONLY);
+		int fd = open(MUX_INTERVAL, O_WRONLY), earlier = writes;
 
 		ASSERT_LE(0, fd);
 		ASSERT_EQ(0, pthread_create(&writer, NULL, write_until_removed, &fd));
+		while (writes == earlier)
+			sleep_ns(MS);
 		ASSERT_EQ(0, driver_unload());
 		pthread_join(writer, NULL);
 		close(fd);
@@ -162,7 +164,6 @@ TEST_F_TIMEOUT(module, unloading_while_cpus_come_and_go_and_sysfs_is_written, 60
 	}
 	finished = true;
 	pthread_join(toggler, NULL);
-	EXPECT_LT(0, (int)writes);
 }
 
 TEST_F(module, counter_7_can_be_kept_for_scrubbing)
@@ -187,9 +188,9 @@ TEST_F(module, counter_7_can_be_kept_for_scrubbing)
 
 	for (int i = 0; i < 12; i++)
 		watches[i] = watch_open(0, signal_config(i));
-	sleep_ns(500 * MS);
 	for (int i = 0; i < 12; i++)
-		EXPECT_LT(0, event_read(watches[i].fd).running);
+		while (!event_read(watches[i].fd).running)
+			sleep_ns(MS);
 	/* To use counter 7, the driver would have to clear both. */
 	EXPECT_EQ(0x12345679, reg_read(0, REG_TIMER));
 	EXPECT_EQ(4321, reg_read(0, REG_LOWER(7)));
