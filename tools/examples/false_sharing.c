@@ -8,7 +8,7 @@
 
 #include "team.h"
 
-#define DARTS 4000000
+#define DARTS (20000 * work_percent)
 
 struct player {
 	unsigned int seed, hits;

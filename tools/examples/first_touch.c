@@ -9,7 +9,8 @@
 
 #include "team.h"
 
-#define CELLS (16L << 20)
+/* A whole number of huge pages. */
+#define CELLS ((64L * work_percent + 99) / 100 << 18)
 #define PASSES 2
 
 static long *grid;
@@ -34,7 +35,7 @@ static void relax(int thread)
 
 int main(int argc, char **argv)
 {
-	team_init(argc, argv, "Update a 128 MiB grid that one thread has filled for all.");
+	team_init(argc, argv, "Update a grid, by default of 128 MiB, that one thread has filled.");
 	/* A huge page goes to one server whole, so none should straddle two threads' parts. */
 	grid = aligned_alloc(2 << 20, CELLS * sizeof(*grid));
 	if (!grid)

@@ -9,7 +9,7 @@
 
 #include "team.h"
 
-#define SAMPLES 8000000
+#define SAMPLES (10000 * work_percent)
 #define BINS 64
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;

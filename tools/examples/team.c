@@ -11,7 +11,7 @@
 #include "team.h"
 
 bool fixed;
-int threads = 2;
+int threads = 2, work_percent = 100;
 
 /* The CPUs that we may use, and a mask with room for all that the kernel has. */
 static int *allowed, cpus;
@@ -28,20 +28,21 @@ struct member {
 static void usage(FILE *to, const char *name, const char *purpose)
 {
 	fprintf(to,
-		"Usage: %s [--fixed] [--threads N]\n%s\n\n"
-		"  --fixed      do the same work without the fault\n"
-		"  --threads N  spread N threads over the allowed CPUs (default: 2)\n",
+		"Usage: %s [--fixed] [--threads N] [--work PERCENT]\n%s\n\n"
+		"  --fixed         do the same work without the fault\n"
+		"  --threads N     spread N threads over the allowed CPUs (default: 2)\n"
+		"  --work PERCENT  do less work, or more (default: 100)\n",
 		name, purpose);
 	exit(to == stdout ? EXIT_SUCCESS : 2);
 }
 
-static int parse_threads(const char *text)
+static int parse_count(const char *option, const char *text, int most)
 {
 	char *end;
 	long count = strtol(text, &end, 10);
 
-	if (*end || count < 1 || count > MAX_THREADS)
-		errx(2, "--threads takes a number from 1 to %d, not '%s'", MAX_THREADS, text);
+	if (*end || count < 1 || count > most)
+		errx(2, "%s takes a number from 1 to %d, not '%s'", option, most, text);
 	return (int)count;
 }
 
@@ -73,6 +74,7 @@ void team_init(int argc, char **argv, const char *purpose)
 	static const struct option options[] = {
 		{ "fixed", no_argument, NULL, 'f' },
 		{ "threads", required_argument, NULL, 't' },
+		{ "work", required_argument, NULL, 'w' },
 		{ "help", no_argument, NULL, 'h' },
 		{ 0 },
 	};
@@ -82,7 +84,9 @@ void team_init(int argc, char **argv, const char *purpose)
 		if (option == 'f')
 			fixed = true;
 		else if (option == 't')
-			threads = parse_threads(optarg);
+			threads = parse_count("--threads", optarg, MAX_THREADS);
+		else if (option == 'w')
+			work_percent = parse_count("--work", optarg, MAX_WORK_PERCENT);
 		else
 			usage(option == 'h' ? stdout : stderr, argv[0], purpose);
 	}

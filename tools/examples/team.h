@@ -6,11 +6,12 @@
 #include <stdbool.h>
 
 #define MAX_THREADS 256
+#define MAX_WORK_PERCENT 10000
 
 extern bool fixed;
-extern int threads;
+extern int threads, work_percent;
 
-/* Set the two from --fixed and --threads, and pin the caller where thread 0 will run. */
+/* Set those from the options, and pin the caller where thread 0 will run. */
 void team_init(int argc, char **argv, const char *purpose);
 
 /* Call @work on every thread at once, spread evenly over the allowed CPUs, and wait for all. */

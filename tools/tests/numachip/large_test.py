@@ -128,5 +128,5 @@ def test_a_list_that_the_kernel_has_cut_at_a_page(machine):
 
 @pytest.mark.parametrize("example", ["first_touch", "false_sharing", "hot_lock"])
 def test_the_examples_spread_their_threads_over_all_cpus(example):
-    run(f"{LARGE} {BUILD}/examples/{example} --fixed --threads 4")
+    run(f"{LARGE} {BUILD}/examples/{example} --fixed --threads 4 --work 1")
     assert asked_for() == set(range(0, CPUS, CPUS // 4))
