@@ -8,6 +8,7 @@ access that real hardware might not survive, a crash or a time-out.
 """
 
 import argparse
+import dataclasses
 import os
 import re
 import shlex
@@ -26,10 +27,22 @@ CAVEATS = {
     "programs": "Your programs drive the chips, through a model that no hardware has confirmed.",
     "profiles": "The traffic is synthetic: the counts describe no real program.",
 }
+TIMES = {
+    "virtual": "an instruction takes 2 ns, and idle time is skipped (default for a command)",
+    "paced": "the same, but idle time is real (default for a shell and with --forward)",
+    "real": "CPUs run on the host's cores, at its speed (default for --traffic profiles)",
+}
 KERNEL_WARNING = re.compile(
     r"WARNING:|BUG:|Oops|UBSAN:|ODEBUG:|Call Trace:|Kernel panic|INFO: (task|rcu|trying)"
     r"|rcu: INFO|kmemleak: \d+ new|NMI received for unknown reason"
 )
+
+
+def default_time(machine: Machine, command: str | None) -> str:
+    """In real time, a line bounces only between CPUs that the host happens to run together."""
+    if machine.traffic == "profiles":
+        return "real"
+    return "paced" if command is None or machine.forward else "virtual"
 
 
 def parse_arguments() -> tuple[argparse.Namespace, Machine]:
@@ -50,10 +63,16 @@ def parse_arguments() -> tuple[argparse.Namespace, Machine]:
         " hardware has confirmed, or made-up rates (default: programs, if there are NUMA nodes)")
     add("--miss-ns", type=int, default=1000, metavar="NS",
         help="how long a CPU waits for another server (default: 1000; 0 turns stalls off)")
+    add("--hit-ns", type=int, default=300, metavar="NS",
+        help="how long it waits for its remote cache (default: 300, and at most --miss-ns)")
+    add("--memory", type=int, metavar="MIB", help="of all servers together (default: 2048)")
     add("--remote-cache-mb", type=int, metavar="MIB",
         help="each chip's cache (default: an eighth of a server's memory)")
     add("--firmware", choices=acpi.FIRMWARE, default="current", help="which ACPI tables")
-    add("--virtual-time", action="store_true", help="skip idle time; an instruction takes 2 ns")
+    for time, text in TIMES.items():
+        add(f"--{time}-time", dest="time", action="store_const", const=time, help=text)
+    add("--turn", type=int, default=400, metavar="INSTRUCTIONS",
+        help="how long busy CPUs run in turn, unless time is real (default: 400)")
     add("--module", type=Path, help="the driver (default: the one built for the kernel)")
     add("--no-load", action="store_true", help="do not load the driver")
     add("--root", type=Path, default=Path("/"), help="the guest's root (default: the host's)")
@@ -68,6 +87,8 @@ def parse_arguments() -> tuple[argparse.Namespace, Machine]:
     kernel = Path(options.kernel) if "/" in options.kernel else CACHE / "kernels" / options.kernel
     fields = {name: getattr(options, name) for name in Machine.__dataclass_fields__}
     machine = Machine(**{**fields, "kernel": kernel.absolute()})
+    if not machine.time:
+        machine = dataclasses.replace(machine, time=default_time(machine, options.command))
     options.module = (options.module or TOP / "build/modules" / kernel.name / "numachip_pmu.ko")
 
     needed = [CACHE / "qemu/qemu", kernel / "initramfs"]
@@ -96,7 +117,7 @@ def write_settings(options: argparse.Namespace, machine: Machine, exchange: Path
         "network": machine.kernel / "root" if machine.forward else "",
         "export NUMACHIP_MODULE": options.module.absolute(),
         "export NUMACHIP_WORKDIR": Path.cwd() if machine.root == Path("/") else "/",
-        "export NUMACHIP_VIRTUAL_TIME": "yes" if machine.virtual_time else "",
+        "export NUMACHIP_VIRTUAL_TIME": "yes" if machine.time == "virtual" else "",
         "export NUMACHIP_CACHE": CACHE,
         "export TERM": os.environ.get("TERM", "dumb"),
         "export PATH": f"{TOP}/build/bin:{TOP}/build/examples:/usr/sbin:/usr/bin:/sbin:/bin",
@@ -161,7 +182,9 @@ def machine_faults(exchange: Path) -> list[str]:
 
 def main() -> int:
     options, machine = parse_arguments()
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # QEMU ends on SIGINT even where we were started with that ignored, which is no failure.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
 
     with tempfile.TemporaryDirectory(prefix="numachip-") as directory:
         exchange = Path(directory)

@@ -41,7 +41,8 @@ demo: machine
 PORT ?= 9747
 dashboard: machine
 	@echo "==> Booting the emulated machine" >&2
-	@$(BOOT) --kernel $(KERNEL) --forward $(PORT) $(MACHINE) 'tools/emulator/guest/dashboard $(PORT)'
+	@trap 'exit 0' INT; $(BOOT) --kernel $(KERNEL) --forward $(PORT) $(MACHINE) \
+		'tools/emulator/guest/dashboard $(PORT)'
 
 shell: machine
 	@$(BOOT) --kernel $(KERNEL) $(MACHINE)

@@ -15,6 +15,11 @@ CACHE = Path(
 )
 MAX_CPUS = 255
 MAX_MISS_NS = 100_000
+# A turn runs on to the end of a block of code, which must be a small part of it.
+MIN_TURN, MAX_TURN = 100, 60_000
+MIN_NODE_MB = 64
+# The model numbers lines in 32 bits.
+MAX_MEMORY_MB = 255 * 1024
 GUEST_ADDRESS = "10.0.2.15"
 
 
@@ -34,9 +39,12 @@ class Machine:
     clock_hz: int
     traffic: str
     miss_ns: int
+    hit_ns: int
+    turn: int
+    memory: int | None
     remote_cache_mb: int | None
     firmware: str
-    virtual_time: bool
+    time: str
     forward: list[int]
     append: str
 
@@ -50,7 +58,9 @@ class Machine:
 
     @property
     def node_mb(self) -> int:
-        return max(2048 // max(self.nodes, 1), 64)
+        if self.memory is None:
+            return max(2048 // max(self.nodes, 1), MIN_NODE_MB)
+        return self.memory // max(self.nodes, 1)
 
     @property
     def server_mb(self) -> int:
@@ -71,12 +81,15 @@ class Machine:
         if not self.nodes and (self.traffic == "programs" or self.remote_cache_mb is not None):
             return ("--traffic programs and --remote-cache-mb need memory that belongs to a"
                     " server, which --nodes-per-chip 0 takes away")
-        if not 0 <= self.miss_ns <= MAX_MISS_NS:
-            return f"--miss-ns must be from 0 to {MAX_MISS_NS}"
+        if not (0 <= self.miss_ns <= MAX_MISS_NS and 0 <= self.hit_ns <= MAX_MISS_NS):
+            return f"--miss-ns and --hit-ns must be from 0 to {MAX_MISS_NS}"
+        if not MIN_TURN <= self.turn <= MAX_TURN:
+            return f"--turn must be from {MIN_TURN} to {MAX_TURN}"
+        least_mb = max(256, MIN_NODE_MB * self.nodes)
+        if self.memory is not None and not least_mb <= self.memory <= MAX_MEMORY_MB:
+            return f"--memory must be from {least_mb} to {MAX_MEMORY_MB} for this machine"
         if self.remote_cache_mb is not None and not 1 <= self.remote_cache_mb <= self.server_mb:
             return f"--remote-cache-mb must be from 1 to a server's memory, {self.server_mb}"
-        if self.virtual_time and self.kernel.name in ("5.10", "6.1", "6.1-rt") and self.cpus > 1:
-            return "with --virtual-time, Linux up to 6.1 hangs as it starts a second CPU"
         return None
 
     def _processors(self) -> list[str]:
@@ -93,11 +106,12 @@ class Machine:
         for a, b in itertools.combinations(range(self.nodes), 2):
             distance = acpi.distance(a // self.nodes_per_chip, b // self.nodes_per_chip, size)
             arguments += ["-numa", f"dist,src={a},dst={b},val={distance}"]
-        if self.virtual_time:
+        if self.time != "real":
             # QEMU keeps the HPET ticking after Linux has masked it, which would end each
             # leap over idle time within 4 ms.
+            sleep = "on" if self.time == "paced" else "off"
             return arguments + ["-machine", "hpet=off", "-accel", "tcg",
-                                "-icount", "shift=1,sleep=off"]
+                                "-icount", f"shift=1,sleep={sleep}"]
         return arguments + ["-accel", "tcg,thread=multi"]
 
     def _chips(self, exchange: Path) -> list[str]:
@@ -107,6 +121,7 @@ class Machine:
             f"size-x={size[0]},size-y={size[1]},clock-hz={self.clock_hz},"
             f"interleave={'on' if self.interleave else 'off'},"
             f"silent={'on' if self.traffic == 'programs' else 'off'},miss-ns={self.miss_ns},"
+            f"hit-ns={self.hit_ns},turn={self.turn},"
             f"remote-cache-mb={self.remote_cache_mb or self.server_mb // 8}"
         )
         return [
@@ -135,7 +150,12 @@ class Machine:
         # Emulated CPUs stall whenever the host is busy, which the checks of timers mistake
         # for broken hardware.
         cmdline = "console=ttyS0 loglevel=5 panic=-1 mitigations=off no_timer_check tsc=nowatchdog"
-        if self.virtual_time:
+        # These take a third of a boot, for cryptography and BPF that no guest of ours uses.
+        cmdline += (" cryptomgr.notests initcall_blacklist=jent_mod_init,bpf_tcp_ca_kfunc_init,"
+                    "bpf_dummy_struct_ops_init")
+        if self.time != "real":
+            cmdline += " tsc_early_khz=1000000"
+        if self.time == "virtual":
             # Each wake-up of an idle guest costs the host real time.
             cmdline += " nowatchdog psi=0 cgroup_disable=memory sysctl.vm.stat_interval=600"
             cmdline += " sysctl.vm.compaction_proactiveness=0"
@@ -145,9 +165,12 @@ class Machine:
             *("-display", "none", "-L", "/usr/share/seabios", "-L", "/usr/share/qemu"),
             *("-kernel", str(self.kernel / "vmlinuz"), "-initrd", str(self.kernel / "initramfs")),
             *("-append", f"{cmdline} {self.append}"),
-            *("-serial", f"file:{exchange}/kernel.log", "-device", "virtio-serial-pci"),
+            *("-serial", f"file:{exchange}/kernel.log"),
         ]
+        # The clock can wait for the host only if QEMU sees a request as it is made.
+        notice = f"ioeventfd={'on' if self.time == 'real' else 'off'}"
+        arguments += ["-device", f"virtio-serial-pci,{notice}"]
         for tag, options in shares.items():
             arguments += ["-fsdev", f"local,id={tag},security_model=none,{options}"]
-            arguments += ["-device", f"virtio-9p-pci,fsdev={tag},mount_tag={tag}"]
+            arguments += ["-device", f"virtio-9p-pci,fsdev={tag},mount_tag={tag},{notice}"]
         return arguments + self._processors() + self._chips(exchange) + self._network()

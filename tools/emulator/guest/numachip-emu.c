@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
 
 #include "emu.h"
 
@@ -23,8 +25,11 @@ static const char usage[] =
 	"  ipis CHIP|all          print how many IPIs its CPUs have sent through it\n"
 	"  scrub CHIP|all WHAT    scrub the chip's memory: none, tags, data or both. To take\n"
 	"                         counter 7 from the scrub timer then fails the run.\n"
+	"  cpus                   print how many instructions each CPU has run in virtual\n"
+	"                         time, and for how many nanoseconds it has stalled\n"
 	"  set programs 0|1       whether the guest's loads and stores drive the chips\n"
 	"  set miss-ns 0..100000  how long a CPU waits for another server\n"
+	"  set hit-ns 0..100000   and for its remote cache, but no longer than that\n"
 	"  set unshared range|line\n"
 	"                         loc_hprb_probe_unshared counts probes outside the shared\n"
 	"                         range, or those for a line that no other server holds\n"
@@ -137,6 +142,7 @@ static void set_switch(const char *name, const char *text)
 		{ "fault", EMU_FAULT, 0, EMU_FAULTS - 1, faults },
 		{ "programs", EMU_PROGRAMS, 0, 1 },
 		{ "miss-ns", EMU_MISS_NS, 0, EMU_MAX_MISS_NS },
+		{ "hit-ns", EMU_HIT_NS, 0, EMU_MAX_MISS_NS },
 		{ "unshared", EMU_UNSHARED, 0, EMU_UNSHARED_MEANINGS - 1, unshared_meanings },
 		{ "shared-write", EMU_SHARED_WRITE, 0, EMU_SHARED_WRITE_MEANINGS - 1,
 		  shared_write_meanings },
@@ -188,6 +194,16 @@ static void clear_blame(void)
 	emu_set(EMU_BLAME_CLEAR, 1);
 }
 
+static void print_cpus(void)
+{
+	printf("cpu  %16s  %16s\n", "instructions", "stalled ns");
+	for (int cpu = 0; cpu < sysconf(_SC_NPROCESSORS_CONF); cpu++) {
+		emu_set(EMU_CPU, cpu);
+		printf("%3d  %16" PRIu64 "  %16" PRIu64 "\n", cpu, emu_get(EMU_CPU_INSTRUCTIONS),
+		       emu_get(EMU_CPU_STALL_NS));
+	}
+}
+
 static void print_status(void)
 {
 	bool programs = emu_get(EMU_PROGRAMS);
@@ -196,8 +212,9 @@ static void print_status(void)
 	       emu_get(EMU_CLOCK_HZ), emu_get(EMU_RUNNING) ? "running" : "stopped");
 	if (programs)
 		printf("An unconfirmed model: %" PRIu64 " MiB of remote cache a chip, %" PRIu64
-		       " ns a miss\n",
-		       emu_get(EMU_REMOTE_CACHE) >> 20, emu_get(EMU_MISS_NS));
+		       " ns a miss, %" PRIu64 " ns a hit\n",
+		       emu_get(EMU_REMOTE_CACHE) >> 20, emu_get(EMU_MISS_NS),
+		       MIN(emu_get(EMU_HIT_NS), emu_get(EMU_MISS_NS)));
 	printf("chip  id     profile    accesses\n");
 	for (int chip = 0; chip < (int)emu_get(EMU_CHIPS); chip++)
 		printf("%4d  0x%03" PRIx64 "  %-9s  %8" PRIu64 "\n", chip,
@@ -218,6 +235,8 @@ int main(int argc, char **argv)
 		print_status();
 	else if (argc == 2 && (!strcmp(command, "stop") || !strcmp(command, "run")))
 		emu_set(EMU_RUNNING, !strcmp(command, "run"));
+	else if (argc == 2 && !strcmp(command, "cpus"))
+		print_cpus();
 	else if (argc == 2 && !strcmp(command, "blame"))
 		print_blame();
 	else if (argc == 3 && !strcmp(command, "blame") && !strcmp(argv[2], "clear"))

@@ -21,6 +21,7 @@
 #define EMU_DEFAULT_HZ 200000000
 #define EMU_MAX_HZ 1000000000
 #define EMU_DEFAULT_MISS_NS 1000
+#define EMU_DEFAULT_HIT_NS 300
 #define EMU_MAX_MISS_NS 100000
 #define EMU_BLAME_ROWS 0x40000
 
@@ -36,9 +37,13 @@ enum emu_machine_reg {
 	EMU_SCRAMBLE, /* write a seed: leave junk in every chip's counter registers */
 	EMU_PROGRAMS, /* 1: the guest's loads and stores drive the chips; guest/init sets it */
 	EMU_REMOTE_CACHE, /* read: the bytes of each chip's cache; 0 if memory has no homes */
+	EMU_CPU, /* the CPU that the next two are of */
+	EMU_CPU_INSTRUCTIONS, /* read: how many it has run; 0 in real time */
+	EMU_CPU_STALL_NS, /* read: how long it has waited for remote caches and other servers */
 
 	/* The rest exist only if memory has homes. */
 	EMU_MISS_NS, /* how long a CPU waits for a trip across the fabric */
+	EMU_HIT_NS, /* and for a hit in its remote cache, if that is no longer */
 	EMU_UNSHARED, /* an enum emu_unshared */
 	EMU_SHARED_WRITE, /* an enum emu_shared_write */
 	EMU_BLAME_CLEAR, /* write: forget all blame */

@@ -88,6 +88,17 @@ static struct transaction begin(struct coherence *coherence, const struct cpu_ac
 	};
 }
 
+/* A miss goes through the remote cache too, so a hit is never the slower. */
+static uint64_t waiting_ns(const struct transaction *t)
+{
+	uint64_t miss_ns = relaxed_read(&t->coherence->miss_ns);
+	uint64_t hit_ns = relaxed_read(&t->coherence->hit_ns);
+
+	if (t->trips || !t->is_hit)
+		return t->trips * miss_ns;
+	return hit_ns < miss_ns ? hit_ns : miss_ns;
+}
+
 uint64_t coherence_access(struct coherence *coherence, const struct cpu_access *access,
 			  uint32_t line)
 {
@@ -120,7 +131,7 @@ uint64_t coherence_access(struct coherence *coherence, const struct cpu_access *
 		make_room_in_remote_cache(&t, line);
 	if (t.misses || t.invalidations)
 		blame_add(&coherence->blame, access->instruction, t.misses, t.invalidations);
-	return (uint64_t)t.trips * relaxed_read(&coherence->miss_ns);
+	return waiting_ns(&t);
 }
 
 uint64_t coherence_split_lock(struct coherence *coherence, const struct cpu_access *access,

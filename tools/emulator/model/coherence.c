@@ -75,6 +75,7 @@ struct coherence *coherence_create(const struct coherence_config *config, const 
 	if (coherence != MAP_FAILED) {
 		coherence->config = *config;
 		coherence->miss_ns = EMU_DEFAULT_MISS_NS;
+		coherence->hit_ns = EMU_DEFAULT_HIT_NS;
 		if (make_tables(coherence))
 			return coherence;
 		coherence_destroy(coherence);

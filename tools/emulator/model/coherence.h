@@ -111,7 +111,7 @@ struct coherence {
 	struct coherence_config config;
 
 	/* The control page changes these at any time. */
-	uint32_t miss_ns;
+	uint32_t miss_ns, hit_ns;
 	enum emu_unshared unshared;
 	enum emu_shared_write shared_write;
 

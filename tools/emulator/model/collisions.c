@@ -28,12 +28,18 @@ static uint64_t now_ns(struct transaction *t)
 	return t->now_ns;
 }
 
+/* Two CPUs can get here in the opposite order to that of their clocks. */
+static uint64_t ns_from(struct transaction *t, uint64_t other_ns)
+{
+	return now_ns(t) > other_ns ? now_ns(t) - other_ns : other_ns - now_ns(t);
+}
+
 bool is_busy(struct transaction *t, const struct server *server, enum activity activity)
 {
 	const struct stamp *stamp = &server->recent[activity][t->line % RECENT_LINES];
 
 	return stamp->line == t->line + 1 && stamp->cpu != t->access->cpu &&
-	       now_ns(t) - stamp->ns < relaxed_read(&t->coherence->miss_ns);
+	       ns_from(t, stamp->ns) < relaxed_read(&t->coherence->miss_ns);
 }
 
 void begin_activity(struct transaction *t, struct server *server, enum activity activity)
@@ -56,8 +62,7 @@ void wait_for_port(struct transaction *t, enum step waits)
 		return;
 
 	last = relaxed_swap(&t->self->port_use, now_ns(t) << 8 | t->access->cpu);
-	/* Two threads can get here in the opposite order to that in which they read the time. */
-	since = now_ns(t) > last >> 8 ? now_ns(t) - (last >> 8) : (last >> 8) - now_ns(t);
+	since = ns_from(t, last >> 8);
 	if (last && (last & 0xff) != t->access->cpu && since < PORT_NS)
 		raise_steps(t, t->self, waits, PORT_NS - since);
 }

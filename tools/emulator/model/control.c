@@ -12,6 +12,8 @@ static bool read_coherence(struct fabric *fabric, unsigned int reg, uint64_t *va
 
 	if (reg == EMU_MISS_NS)
 		*value = coherence->miss_ns;
+	else if (reg == EMU_HIT_NS)
+		*value = coherence->hit_ns;
 	else if (reg == EMU_UNSHARED)
 		*value = coherence->unshared;
 	else if (reg == EMU_SHARED_WRITE)
@@ -35,6 +37,8 @@ static bool write_coherence(struct fabric *fabric, unsigned int reg, uint64_t va
 
 	if (reg == EMU_MISS_NS && value <= EMU_MAX_MISS_NS)
 		relaxed_write(&coherence->miss_ns, value);
+	else if (reg == EMU_HIT_NS && value <= EMU_MAX_MISS_NS)
+		relaxed_write(&coherence->hit_ns, value);
 	else if (reg == EMU_UNSHARED && value < EMU_UNSHARED_MEANINGS)
 		relaxed_write(&coherence->unshared, value);
 	else if (reg == EMU_SHARED_WRITE && value < EMU_SHARED_WRITE_MEANINGS)
@@ -78,14 +82,18 @@ static bool read_machine(struct fabric *fabric, unsigned int cpu, unsigned int r
 		[EMU_FAULT] = fabric->config.quirks.fault,
 		[EMU_PROGRAMS] = fabric->follows_programs,
 		[EMU_REMOTE_CACHE] = remote_cache_bytes(fabric),
+		[EMU_CPU] = fabric->asked_cpu,
 	};
 
-	if (reg >= sizeof(values) / sizeof(*values))
+	if (reg == EMU_CPU_INSTRUCTIONS)
+		*value = fabric->host->instructions(fabric->asked_cpu);
+	else if (reg == EMU_CPU_STALL_NS)
+		*value = fabric->host->stall_ns(fabric->asked_cpu);
+	else if (reg >= sizeof(values) / sizeof(*values))
 		return fabric->coherence && read_coherence(fabric, reg, value);
-	if (reg == EMU_SCRAMBLE)
-		return false;
-	*value = values[reg];
-	return true;
+	else
+		*value = values[reg];
+	return reg != EMU_SCRAMBLE;
 }
 
 static bool write_machine(struct fabric *fabric, unsigned int reg, uint64_t value)
@@ -108,6 +116,8 @@ static bool write_machine(struct fabric *fabric, unsigned int reg, uint64_t valu
 	else if (reg == EMU_SCRAMBLE)
 		for (unsigned int i = 0; i < config->chips; i++)
 			chip_scramble(&fabric->nodes[i].chip, value + i);
+	else if (reg == EMU_CPU && value < (uint64_t)config->chips * config->cpus_per_chip)
+		fabric->asked_cpu = value;
 	else if (reg == EMU_PROGRAMS)
 		return set_following(fabric, value);
 	else

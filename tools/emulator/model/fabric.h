@@ -37,6 +37,8 @@ struct fabric_host {
 	void (*follow_programs)(bool follow);
 	/* False if no CPU has that id. */
 	bool (*send_ipi)(unsigned int apic_id, enum ipi_type type, uint8_t vector);
+	uint64_t (*instructions)(unsigned int cpu);
+	uint64_t (*stall_ns)(unsigned int cpu);
 };
 
 struct fabric_node {
@@ -58,7 +60,7 @@ struct fabric {
 	struct coherence *coherence;
 	bool running, follows_programs;
 	uint64_t anchor_ns;
-	uint64_t violations, blame_row;
+	uint64_t violations, blame_row, asked_cpu;
 	struct fabric_node nodes[];
 };
 

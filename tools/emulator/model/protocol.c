@@ -151,6 +151,7 @@ void access_remote_line(struct transaction *t)
 
 	if (is_cached && (!t->access->write || t->entry->state == LINE_MODIFIED)) {
 		ask(t, STEP_ASK_HIT);
+		t->is_hit = true;
 	} else {
 		bool is_hit = is_cached &&
 			      relaxed_read(&t->coherence->shared_write) == EMU_SHARED_WRITE_HITS;

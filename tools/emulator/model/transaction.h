@@ -18,6 +18,8 @@ struct transaction {
 	uint64_t now_ns;
 	/* Round trips across the fabric, one after another. */
 	unsigned int trips;
+	/* The remote cache has served it. */
+	bool is_hit;
 	unsigned int misses, invalidations;
 };
 

@@ -20,6 +20,7 @@
 #include "fabric.h"
 #include "follow.h"
 #include "interrupts.h"
+#include "turns.h"
 
 #define TYPE_NUMACHIP "numachip"
 OBJECT_DECLARE_SIMPLE_TYPE(NumachipState, NUMACHIP)
@@ -30,7 +31,7 @@ struct NumachipState {
 	struct fabric_config config;
 	/* 0 if memory belongs to no server. */
 	uint32_t remote_cache_mb;
-	uint32_t miss_ns;
+	uint32_t miss_ns, hit_ns, turn;
 	struct fabric *fabric;
 };
 
@@ -50,7 +51,7 @@ static void report_violation(const char *what)
 }
 
 static const struct fabric_host qemu_host = { now_ns, send_nmi, report_violation, follow_programs,
-					      interrupts_send };
+					      interrupts_send, turns_instructions, follow_stalled_ns };
 
 /* The monitor and the debugger have no CPU of their own. */
 static unsigned int accessing_cpu(void)
@@ -107,12 +108,14 @@ static struct coherence *create_coherence(const NumachipState *s, const char **e
 		.memory_lines = current_machine->ram_size / MAX(s->config.chips, 1) / LINE_BYTES,
 		.cpu_cache_lines = cpu_cache / LINE_BYTES,
 		.remote_cache_lines = remote_cache / LINE_BYTES,
-		.now_ns = icount_enabled() ? NULL : now_ns,
+		.now_ns = icount_enabled() ? turns_now_ns : now_ns,
 	};
 	struct coherence *coherence = coherence_create(&config, error);
 
-	if (coherence)
+	if (coherence) {
 		coherence->miss_ns = s->miss_ns;
+		coherence->hit_ns = s->hit_ns;
+	}
 	return coherence;
 }
 
@@ -124,6 +127,8 @@ static void numachip_realize(PCIDevice *pci, Error **errp)
 
 	if (s->remote_cache_mb && s->config.interleave)
 		error = "memory can have homes only if CPUs are dealt out in order";
+	else if (!s->turn || s->turn > TURNS_MAX_LENGTH)
+		error = "a turn is too long or too short";
 	else if (s->remote_cache_mb)
 		coherence = create_coherence(s, &error);
 	if (!error)
@@ -142,6 +147,7 @@ static void numachip_realize(PCIDevice *pci, Error **errp)
 			      EMU_PAGE_SIZE);
 	pci_register_bar(pci, 0, PCI_BASE_ADDRESS_SPACE_MEMORY, &s->control);
 	interrupts_init(OBJECT(s));
+	turns_set_length(s->turn);
 	if (coherence)
 		follow_init(coherence);
 }
@@ -156,6 +162,8 @@ static const Property numachip_properties[] = {
 	DEFINE_PROP_BOOL("silent", NumachipState, config.silent, false),
 	DEFINE_PROP_UINT32("remote-cache-mb", NumachipState, remote_cache_mb, 0),
 	DEFINE_PROP_UINT32("miss-ns", NumachipState, miss_ns, EMU_DEFAULT_MISS_NS),
+	DEFINE_PROP_UINT32("hit-ns", NumachipState, hit_ns, EMU_DEFAULT_HIT_NS),
+	DEFINE_PROP_UINT32("turn", NumachipState, turn, TURNS_DEFAULT_LENGTH),
 };
 
 static void numachip_class_init(ObjectClass *class, void *data)

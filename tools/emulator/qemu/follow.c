@@ -18,6 +18,7 @@
 #include "plugins/plugin.h"
 
 #include "follow.h"
+#include "turns.h"
 
 #define NO_LINE UINT32_MAX
 #define LONGEST_INSTRUCTION 15
@@ -45,8 +46,7 @@ static struct followed_cpu {
 	/* For loads and for stores. */
 	struct latest_line latest[2] APART;
 	const uint8_t *holdings;
-	/* Instructions' worth of waiting that its last slice of virtual time had no room for. */
-	int64_t owed;
+	uint64_t stalled_ns;
 } followed[EMU_MAX_CPUS];
 
 /* The line of memory that the access just made went to, by the TLB entry that served it. */
@@ -70,27 +70,29 @@ static uint32_t line_at(CPUState *cpu, qemu_plugin_meminfo_t info, vaddr address
 	return offset < memory_bytes ? offset / LINE_BYTES : NO_LINE;
 }
 
-/* Virtual time is a count of instructions, so use up some of those that the CPU may run. */
-static void spend_virtual_time(CPUState *cpu, uint64_t ns)
-{
-	int64_t *owed = &followed[cpu->cpu_index].owed, paid;
-
-	*owed += (int64_t)ns / icount_to_ns(1);
-	paid = MIN(*owed, cpu->icount_extra);
-	cpu->icount_extra -= paid;
-	*owed -= paid;
-	paid = MIN(*owed, cpu->neg.icount_decr.u16.low);
-	cpu->neg.icount_decr.u16.low -= paid;
-	*owed -= paid;
-}
-
 static void stall(CPUState *cpu, uint64_t ns)
 {
+	uint64_t *stalled_ns = &followed[cpu->cpu_index].stalled_ns;
+
+	relaxed_write(stalled_ns, *stalled_ns + ns);
 	if (icount_enabled())
-		spend_virtual_time(cpu, ns);
+		turns_stall(cpu, ns);
 	else
 		for (int64_t end = get_clock() + (int64_t)ns; get_clock() < end;)
 			cpu_relax();
+}
+
+/*
+ * A CPU runs on to the end of its block before it sits out a stall. To the others, the line that
+ * it waits for must still be arriving, however often it uses it meanwhile.
+ */
+static bool is_held(const CPUState *cpu, uint32_t line, bool write)
+{
+	uint8_t holding = relaxed_read(&followed[cpu->cpu_index].holdings[line]);
+
+	if (qatomic_read(&cpu->exit_request))
+		holding &= ~ARRIVING;
+	return cpu_caches_hit(&holding, write);
 }
 
 /* Kept out of line, so that the usual case saves no registers. */
@@ -112,9 +114,9 @@ static __attribute__((noinline)) void look_up(qemu_plugin_meminfo_t info, vaddr 
 	if (locked && first != NO_LINE && second != NO_LINE) {
 		ns = coherence_split_lock(coherence, &access, first, second);
 	} else {
-		if (first != NO_LINE && !cpu_caches_hit(&self->holdings[first], write))
+		if (first != NO_LINE && !is_held(cpu, first, write))
 			ns += coherence_access(coherence, &access, first);
-		if (second != NO_LINE && !cpu_caches_hit(&self->holdings[second], write))
+		if (second != NO_LINE && !is_held(cpu, second, write))
 			ns += coherence_access(coherence, &access, second);
 	}
 	if (ns)
@@ -194,6 +196,7 @@ static void retranslate(CPUState *cpu, run_on_cpu_data on)
 	for (unsigned int i = 0; i < EMU_MAX_CPUS; i++)
 		followed[i].latest[0].holding = followed[i].latest[1].holding = &nothing_held;
 	qemu_plugin_register_vcpu_tb_trans_cb(context.id, on.host_int ? instrument : NULL);
+	turns_run_side_by_side(on.host_int);
 	tb_flush(cpu);
 }
 
@@ -201,6 +204,11 @@ void follow_programs(bool on)
 {
 	async_safe_run_on_cpu(current_cpu ? current_cpu : first_cpu, retranslate,
 			      RUN_ON_CPU_HOST_INT(on));
+}
+
+uint64_t follow_stalled_ns(unsigned int cpu)
+{
+	return relaxed_read(&followed[cpu].stalled_ns);
 }
 
 void follow_init(struct coherence *model)

@@ -10,4 +10,7 @@ void follow_init(struct coherence *model);
 /* Start or stop doing so. Each CPU obeys before it enters another block of code. */
 void follow_programs(bool on);
 
+/* How long the model has made a CPU wait, in all. */
+uint64_t follow_stalled_ns(unsigned int cpu);
+
 #endif

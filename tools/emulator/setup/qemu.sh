@@ -8,7 +8,7 @@
 dir=$cache/qemu
 device_dir=$dir/src/hw/misc/numachip
 device_files=("$top"/tools/emulator/{include,model,qemu}/*.[ch] "$top"/tools/emulator/qemu/meson.build)
-fix=$top/tools/emulator/qemu/stale-section.diff
+patches=("$top"/tools/emulator/qemu/*.diff)
 
 configure() {
 	say "Fetching QEMU's source"
@@ -21,11 +21,12 @@ configure() {
 	rm qemu_*
 	unpack_packages trixie "$dir/meson" meson
 
-	patch -d src -p1 --quiet --forward <"$fix"
+	cat "${patches[@]}" | patch -d src -p1 --quiet --forward
 	echo "subdir('numachip')" >>src/hw/misc/meson.build
 	install_device
 	cp "$top/tools/emulator/qemu/devices.mak" src/configs/devices/x86_64-softmmu/numachip.mak
 
+	# Its hardening against hostile guests would slow down every instruction of ours.
 	say "Configuring QEMU"
 	cd build
 	logged "$dir/configure.log" ../src/configure --target-list=x86_64-softmmu \
@@ -34,7 +35,9 @@ configure() {
 		--enable-tcg --enable-plugins --disable-fdt \
 		--enable-virtfs --enable-attr --enable-cap-ng --enable-slirp \
 		--disable-install-blobs --disable-debug-info --disable-werror \
-		--disable-qom-cast-debug --firmwarepath=/usr/share/seabios:/usr/share/qemu
+		--disable-qom-cast-debug --disable-stack-protector --disable-pie \
+		--extra-cflags='-ftrivial-auto-var-init=uninitialized -fzero-call-used-regs=skip' \
+		--extra-ldflags=-no-pie --firmwarepath=/usr/share/seabios:/usr/share/qemu
 	echo "$1" >"$dir/build/.stamp"
 }
 
@@ -51,7 +54,7 @@ lock qemu
 # Debian 12's own meson is too old for this QEMU.
 export PYTHONPATH=$dir/meson/usr/lib/python3/dist-packages
 
-configuration=$(digest "$top"/tools/emulator/{setup/qemu.sh,qemu/devices.mak} "$fix")
+configuration=$(digest "$top"/tools/emulator/{setup/qemu.sh,qemu/devices.mak} "${patches[@]}")
 is_current "$dir/build" "$configuration" || configure "$configuration"
 
 device=$(digest "${device_files[@]}")

@@ -22,7 +22,23 @@ LIMITS = {"boot": 1.2, "summing local memory": 4.0, "summing remote memory": 4.0
 
 def boot(traffic: str, *arguments: str) -> str:
     return subprocess.check_output(
-        [TOP / "tools/emulator/boot.py", "--traffic", traffic, *arguments], cwd=TOP, text=True)
+        [TOP / "tools/emulator/boot.py", "--real-time", "--traffic", traffic, *arguments], cwd=TOP,
+        text=True)
+
+
+def measure_turns() -> None:
+    """The host's time between the lines that the guest prints."""
+    commands = [f"false_sharing --fixed --threads {threads}" for threads in (2, 8)]
+    script = "set -e; false_sharing --fixed; " + "; ".join(commands)
+    for turn in (400, 60_000):
+        with subprocess.Popen([TOP / "tools/emulator/boot.py", "--chips", "8", "--cpus-per-chip",
+                               "1", "--turn", str(turn), script],
+                              cwd=TOP, stdout=subprocess.PIPE) as guest:
+            ends = [time.monotonic() for _ in guest.stdout or ()]
+        if guest.returncode:
+            sys.exit(guest.returncode)
+        for command, start, end in zip(commands, ends, ends[1:]):
+            print(f"{command}: {end - start:.1f} s of the host's, in turns of {turn}")
 
 
 def main() -> int:
@@ -46,6 +62,7 @@ def main() -> int:
         if name in LIMITS and programs / profiles > LIMITS[name]:
             print(f"MISSED: a ratio of at most {LIMITS[name]}")
             missed = True
+    measure_turns()
     return int(missed)
 
 

@@ -5,14 +5,23 @@
 # shellcheck source=selftests/ktap.sh
 . "$(dirname "$0")/../../../selftests/ktap.sh"
 
+boot_by_default() {
+	"$(dirname "$0")/../../emulator/boot.py" --timeout 900 --chips 1 --cpus-per-chip 1 "$@"
+}
+
+# This boots the soonest.
 boot() {
-	"$(dirname "$0")/../../emulator/boot.py" --timeout 300 --chips 1 --cpus-per-chip 1 "$@"
+	boot_by_default --traffic profiles "$@"
+}
+
+free_port() {
+	PYTHONPATH=$(dirname "$0")/.. /usr/bin/python3 -c 'import serving; print(serving.free_port())'
 }
 
 test_output_and_status_reach_the_host() {
 	local status=0
 	# shellcheck disable=SC2016 # the guest expands it
-	boot 'echo "$((6 * 7))"; echo oops >/dev/stderr; sleep 999 & exit 7' \
+	boot_by_default 'echo "$((6 * 7))"; echo oops >/dev/stderr; sleep 999 & exit 7' \
 		>"$scratch/out" 2>"$scratch/err" || status=$?
 	expect_equal "7 42 oops" "$status $(<"$scratch/out") $(<"$scratch/err")"
 }
@@ -29,8 +38,8 @@ test_a_kernel_warning_fails_the_run() {
 # The guest says when it is up, and the signal goes to the QEMU that this boot.py started.
 test_a_crash_of_qemu_names_the_signal() {
 	local status=0 output script
-	exec {output}< <(exec "$(dirname "$0")/../../emulator/boot.py" --timeout 300 --chips 1 \
-		'echo up; sleep 999' 2>&1)
+	exec {output}< <(exec "$(dirname "$0")/../../emulator/boot.py" --timeout 900 --chips 1 \
+		'echo up; sleep infinity' 2>&1)
 	script=$!
 	read -ru "$output"
 	pkill -SEGV -P "$script" -x qemu
@@ -39,8 +48,23 @@ test_a_crash_of_qemu_names_the_signal() {
 	expect_equal 125 "$status"
 }
 
+test_ctrl_c_ends_the_dashboard_quietly() {
+	local status=0 line output make
+	exec {output}< <(exec env -u MAKEFLAGS -u MAKELEVEL --default-signal=INT setsid \
+		make -C "$(dirname "$0")/../../.." -o machine dashboard \
+		MACHINE='--chips 1 --timeout 900' PORT="$(free_port)" 2>&1)
+	make=$!
+	until [[ ${line-} == 'The dashboard is at'* ]]; do
+		read -ru "$output" line
+	done
+	kill -INT -- "-$make"
+	expect_equal "" "$(grep -v '^Running' <&"$output")"
+	wait "$make" || status=$?
+	expect_equal 130 "$status"
+}
+
 test_the_memory_map_can_change_under_another_cpu() {
-	boot --cpus-per-chip 2 --traffic profiles build/tests/remap
+	boot --cpus-per-chip 2 build/tests/remap
 }
 
 test_impossible_machines_are_refused() {
@@ -48,16 +72,26 @@ test_impossible_machines_are_refused() {
 	expect_failure 2 "divide evenly" boot --nodes-per-chip 2 true
 	expect_failure 2 "belongs to a server" boot --nodes-per-chip 0 --traffic programs true
 	expect_failure 2 "from 0 to 100000" boot --miss-ns -1 true
+	expect_failure 2 "from 0 to 100000" boot --hit-ns 100001 true
+	expect_failure 2 "memory must be from 512" boot --chips 8 --memory 511 true
 	expect_failure 2 "from 1 to a server's memory, 2048" boot --remote-cache-mb 0 true
 }
 
 test_memory_without_homes_gets_the_profiles() {
 	local output
-	output=$(boot --nodes-per-chip 0 'numachip-emu status; numachip-emu set programs 1' 2>&1) &&
+	output=$(boot_by_default --nodes-per-chip 0 'numachip-emu status; numachip-emu set programs 1' 2>&1) &&
 		return 1
 	grep -q '^Synthetic' <<<"$output"
 	grep -q cpu-bound <<<"$output"
 	grep -q 'programs needs memory that belongs to a server' <<<"$output"
+}
+
+test_memory_is_dealt_out_among_the_servers() {
+	# Linux counts it in blocks of 128 MiB.
+	# shellcheck disable=SC2016 # the guest expands it
+	expect_equal "3 3" "$(boot --chips 2 --memory 768 '
+		for node in 0 1; do ls -d /sys/devices/system/node/node$node/memory[0-9]* | wc -l; done' |
+		xargs)"
 }
 
 # The chips fill a cube, and each has two nodes.

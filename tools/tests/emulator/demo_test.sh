@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# What "make demo" shows, on the default machine. It runs on the host, and needs two idle cores.
+# What "make demo" shows, on the default machine. It runs on the host.
 
 # shellcheck source=selftests/ktap.sh
 . "$(dirname "$0")/../../../selftests/ktap.sh"

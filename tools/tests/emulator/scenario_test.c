@@ -76,7 +76,7 @@ static void remote_read_hits(void **state)
 	load(CPU(1), X);
 	flush_cpu(1);
 	start_counting();
-	assert_int_equal(load(CPU(1), X), 0);
+	assert_int_equal(load(CPU(1), X), 300);
 	expect("", HIT, "", "");
 }
 
@@ -104,7 +104,7 @@ static void remote_write_to_a_line_held_alone(void **state)
 	store(CPU(1), X);
 	flush_cpu(1);
 	start_counting();
-	assert_int_equal(store(CPU(1), X), 0);
+	assert_int_equal(store(CPU(1), X), 300);
 	expect("", HIT, "", "");
 }
 
