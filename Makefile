@@ -13,7 +13,7 @@ make dashboard                 run the examples there in turn, and serve the das
 make shell                     a prompt in that machine
 make run CMD='...'             run one command there
 make check                     test the driver and the tools on Debian's 6.12
-make check-all                 add 6.1, the sanitizers and the browser (check-rest), and check-debug
+make check-all                 add 6.1, real programs and the browser (check-rest), and check-debug
 make check-debug               run the selftests and KUnit under KASAN and lockdep
 make check-kernels             run the selftests on four more kernels
 make soak|mutants|check-scale  run the long ones
@@ -34,6 +34,9 @@ endef
 VERSION := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' dkms.conf)
 
 MAKEFLAGS += --no-print-directory --no-builtin-rules
+ifeq ($(MAKELEVEL),0)
+MAKEFLAGS += -j$(shell nproc)
+endif
 .DEFAULT_GOAL := modules
 .DELETE_ON_ERROR:
 .SECONDARY:
@@ -77,7 +80,8 @@ C_OPTIONS = -std=gnu11 -D_GNU_SOURCE -Iinclude -Iinclude/uapi -pthread \
 # SANITIZE=1 builds a second copy, with ASan and UBSan.
 OUT := build$(if $(SANITIZE),/asan)
 override CFLAGS += $(if $(SANITIZE),$(SANITIZERS))
-SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
+# UBSan traps, and ASan tells where. UBSan's own library doubles a program's start in the guest.
+SANITIZERS := -fsanitize=address,undefined -fsanitize-undefined-trap-on-error
 
 comma := ,
 objects = $(patsubst %.c,$(OUT)/obj/%.o,$(1))

@@ -6,9 +6,9 @@ BROWSER_PACKAGES := chromium chromium-driver python3-selenium fonts-dejavu-core
 MORE_TEST_PACKAGES := clang libclang-rt-dev $(BROWSER_PACKAGES) sysbench mbw gfortran libcap2-bin
 TOOL_TESTS = $(addprefix $(OUT)/tests/,catalog_test tally_test library_test meter_test papi_reader \
 	marked example vendor_program vendor_helpers)
-TEST_PROGRAMS := $(addprefix build/tests/,model_test scenario_test trace_test workload) $(TOOL_TESTS)
+TEST_PROGRAMS := $(addprefix build/tests/,model_test scenario_test trace_test workload marked)
 MORE_TEST_PROGRAMS := $(addprefix build/tests/,sweep remap faults catalog_fuzz serve_fuzz \
-	recording_fuzz solver touches sharers revisits signal_log marked_fortran large_kernel.so)
+	recording_fuzz papi_reader solver touches sharers revisits signal_log marked_fortran large_kernel.so)
 
 build/tests/model_test: $(call objects,tools/tests/emulator/model_test.c) $(MODEL_OBJS)
 	$(link) -lcmocka
@@ -108,11 +108,11 @@ module-debug: export CONFIG_NUMACHIP_PMU_KUNIT_TEST := m
 test-programs: qemu helper-module-6.12 selftests
 	@$(SETUP)/packages.sh $(TEST_PACKAGES)
 	@$(MAKE) -s FILES_ONLY=1 $(TEST_PROGRAMS)
+	@$(MAKE) -s FILES_ONLY=1 SANITIZE=1 sanitized
 
 more-test-programs: test-programs helper-module-6.1
 	@$(SETUP)/packages.sh $(MORE_TEST_PACKAGES)
 	@$(MAKE) -s FILES_ONLY=1 $(MORE_TEST_PROGRAMS)
-	@$(MAKE) -s FILES_ONLY=1 SANITIZE=1 sanitized
 	@tools/perf/build.sh
 	@tools/tests/prometheus.sh
 
@@ -138,7 +138,7 @@ check-kernels: qemu $(MORE_KERNELS:%=helper-module-%) selftests
 		numaconnect-boot
 
 check-diagnosis: more-test-programs
-	@tools/tests/run.py diagnosis-roomy-5 diagnosis-cramped-5 diff
+	@tools/tests/run.py $(patsubst %,diagnosis-%-5,roomy8 roomy2 cramped8 cramped2) diff
 
 check-slurm: machine
 	@$(SETUP)/packages.sh $(TEST_PACKAGES) slurmctld slurmd slurm-client munge systemd
@@ -162,7 +162,7 @@ bench: machine linux-source
 
 BOOTS ?= 200
 check-boots: machine
-	@tools/tests/emulator/boots.sh $(BOOTS) --kernel $(KERNEL) $(MACHINE)
+	@tools/tests/emulator/boots.sh $(BOOTS) --kernel $(KERNEL) --real-time $(MACHINE)
 
 check-scale: machine linux-source
 	@$(SETUP)/packages.sh $(TEST_PACKAGES)

@@ -13,7 +13,7 @@ from support import BUILD, TOP
 
 os.environ["PATH"] = f"{BUILD}/bin:{BUILD}/tests:{TOP}/build/tests:{os.environ['PATH']}"
 # So that a sanitizer's report is never taken for an expected failure.
-os.environ["ASAN_OPTIONS"] = os.environ["UBSAN_OPTIONS"] = "exitcode=99"
+os.environ["ASAN_OPTIONS"] = "exitcode=99:handle_sigill=1:malloc_context_size=6:quarantine_size_mb=16"
 os.environ["LSAN_OPTIONS"] = f"suppressions={TOP}/tools/tests/lsan.supp:print_suppressions=0"
 
 IN_GUEST = "NUMACHIP_WORKDIR" in os.environ
@@ -68,7 +68,8 @@ def pages_stay_put():
 @pytest.fixture
 def real_programs(pages_stay_put):
     """The guest's own loads and stores drive the chips."""
-    for setting in ("programs 1", "miss-ns 1000", "unshared range", "shared-write miss"):
+    for setting in ("programs 1", "miss-ns 1000", "hit-ns 300", "unshared range",
+                    "shared-write miss"):
         emu(f"set {setting}")
     emu("profile all silent")
     emu("run")

@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from suites import PYTEST, SUITES, Suite, Tier
+from suites import MACHINE, PYTEST, SUITES, Suite, Tier
 
 TOP = Path(__file__).resolve().parents[2]
 LOGS = TOP / "build/test-logs"
@@ -58,13 +58,20 @@ def judge_program(program: str, output: str, status: int, outcome: Outcome) -> N
         outcome.failures.append(f"{program}: exited with status {status}")
 
 
+def compile_tests(suite: Suite) -> None:
+    """The guest would take many times as long, and cannot keep the result."""
+    for program in suite.programs:
+        if PYTEST in program:
+            subprocess.run(f"{program} --collect-only", shell=True, cwd=TOP, capture_output=True)
+
+
 def run_suite(suite: Suite, log: Path, boot_options: str = "") -> Outcome:
     script = "".join(f"{program} 2>&1; echo \"{END} $?\"\n" for program in suite.programs)
     if suite.machine is None:
         command = ["timeout", str(suite.timeout), "bash", "-c", script]
     else:
-        options = shlex.split(f"--timeout {suite.timeout} --traffic {suite.traffic}"
-                              f" {suite.machine} {boot_options}")
+        compile_tests(suite)
+        options = shlex.split(f"--timeout {suite.timeout} {MACHINE} {suite.machine} {boot_options}")
         command = ["tools/emulator/boot.py", *options, script]
 
     start = time.monotonic()
@@ -84,13 +91,16 @@ def run_suite(suite: Suite, log: Path, boot_options: str = "") -> Outcome:
 
 
 def run_suites(suites: list[Suite], jobs: int) -> Iterator[tuple[str, Outcome]]:
-    """Yields each suite's name and outcome as it ends. Those that run alone come last."""
-    for alone in (False, True):
-        with ThreadPoolExecutor(1 if alone else max(jobs, 1)) as pool:
-            running = {pool.submit(run_suite, suite, LOGS / f"{suite.name}.log"): suite.name
-                       for suite in suites if suite.alone == alone}
-            for future in as_completed(running):
-                yield running[future], future.result()
+    """
+    Yields each suite's name and outcome as it ends. Those with no machine take turns beside the
+    rest, and so use the cores that the browser's and Prometheus's waiting leaves idle.
+    """
+    with ThreadPoolExecutor(max(jobs, 1)) as machines, ThreadPoolExecutor(1) as host:
+        running = {(machines if suite.machine or suite.boots_its_own else host)
+                   .submit(run_suite, suite, LOGS / f"{suite.name}.log"): suite.name
+                   for suite in suites}
+        for future in as_completed(running):
+            yield running[future], future.result()
 
 
 def main() -> int:
@@ -99,7 +109,8 @@ def main() -> int:
     parser.add_argument("suites", nargs="*", metavar="SUITE", help=", ".join(by_name))
     parser.add_argument("--rest", action="store_true",
                         help="with no SUITE, run those of make check-rest")
-    parser.add_argument("-j", "--jobs", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("-j", "--jobs", type=int, default=len(os.sched_getaffinity(0)),
+                        help="how many machines may run at once (default: one for each core)")
     parser.add_argument("-v", "--verbose", action="store_true", help="show passing output too")
     options = parser.parse_args()
     if unknown := [name for name in options.suites if name not in by_name]:

@@ -21,11 +21,9 @@ class Suite:
     machine: str | None
     programs: list[str]
     tier: Tier = Tier.REST
-    timeout: int = 1500
-    # Whether it needs the host's cores to itself, because its CPUs must really run together.
-    alone: bool = False
-    # Tests of exactness and cost need traffic that does not depend on the tests themselves.
-    traffic: str = "profiles"
+    # The host's seconds after which it is taken to hang.
+    timeout: int = 3000
+    boots_its_own: bool = False
 
 
 def selftests(names: str) -> list[str]:
@@ -40,9 +38,12 @@ PERF = "selftests/perf_test.sh"
 HARDWARE = "selftests/hardware_test.sh"
 
 CMOCKA = "env CMOCKA_MESSAGE_OUTPUT=TAP"
-PYTEST = "/usr/bin/python3 -m pytest -v"
+PYTEST = "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 /usr/bin/python3 -m pytest -v"
 ASAN = "build/asan"
-SHARING = "numachip/jobs numachip/connect bindings/markers"
+
+
+def cmocka(names: str, build: str = ASAN) -> list[str]:
+    return [f"{CMOCKA} {build}/tests/{name}_test" for name in names.split()]
 
 
 def pytest(files: str, options: str = "", build: str = "build") -> str:
@@ -50,35 +51,24 @@ def pytest(files: str, options: str = "", build: str = "build") -> str:
     return f"env NUMACHIP_BUILD={build} {PYTEST} {options} {paths}"
 
 
-def tool_tests(build: str) -> list[str]:
-    files = ("numachip/stat numachip/doctor numachip/top numachip/serve compat/nc_perf"
-             " bindings/papi released/released")
-    return [f"{CMOCKA} {build}/tests/library_test", pytest(files, build=build)]
+def sanitized(files: str, options: str = "") -> str:
+    return pytest(files, options, ASAN)
 
 
-def tests_in_virtual_time(build: str) -> list[str]:
-    return [f"{CMOCKA} {build}/tests/meter_test", pytest("outputs numachip/estimates", build=build)]
+# What a suite's machine is unless it says otherwise. Following programs would slow down Python's
+# start, so the tests that want it switch it on.
+MACHINE = "--virtual-time --traffic profiles"
+TWO_CHIPS = "--chips 2 --cpus-per-chip 1"
+INTERLEAVED = "--chips 3 --nodes-per-chip 0 --interleave"
+ISOLATED = "--chips 2 --cpus-per-chip 3 --append 'isolcpus=3 nohz_full=3'"
 
 
-def host_tests(build: str) -> list[str]:
-    return [f"{CMOCKA} {build}/tests/catalog_test", f"{CMOCKA} {build}/tests/tally_test",
-            pytest("numachip/command numachip/report numachip/reader numachip/http"
-                   " numachip/counts"
-                   " numachip/history bindings/papi released/released", build=build)]
-
-
-# Without ticks, virtual time leaps while the guest waits for the host's files.
-TICKING = "--virtual-time --append nohz=off"
-TWO_CHIPS = "--virtual-time --chips 2 --cpus-per-chip 1"
-ONE_CPU = "--virtual-time --chips 1 --cpus-per-chip 1"
-ISOLATED = "--virtual-time --chips 2 --cpus-per-chip 3 --append 'isolcpus=3 nohz_full=3'"
-
-
-def on_kernel(kernel: str, virtual: str) -> list[Suite]:
+def on_kernel(kernel: str) -> list[Suite]:
     """The selftests on one of the kernels that "make check-kernels" adds."""
     return [
-        Suite(kernel, f"--kernel {kernel} --chips 3", [PERF, *REAL_TIME, *EXTRAS], Tier.OWN),
-        Suite(f"{kernel}-virtual", f"--kernel {kernel} {virtual}", VIRTUAL_TIME, Tier.OWN),
+        Suite(kernel, f"--real-time --kernel {kernel} --chips 3", [*REAL_TIME, *EXTRAS], Tier.OWN),
+        Suite(f"{kernel}-virtual", f"--kernel {kernel} {TWO_CHIPS}", [PERF, *VIRTUAL_TIME],
+              Tier.OWN),
         Suite(f"{kernel}-isolation", f"--kernel {kernel} --chips 2 --cpus-per-chip 3"
               " --append isolcpus=3",
               ["build/selftests/isolation_test -t it_reads_only_while_its_chip_has_no_other_cpu"],
@@ -87,86 +77,86 @@ def on_kernel(kernel: str, virtual: str) -> list[Suite]:
 
 
 def diagnosis(suffix: str, rounds: int, tier: Tier) -> list[Suite]:
-    machines = {"roomy": "--chips 4", "cramped": "--chips 2 --cpus-per-chip 1 --remote-cache-mb 8"}
-    return [Suite(f"diagnosis-{name}{suffix}", machine,
-                  [f"NUMACHIP_ROUNDS={rounds} {pytest('examples/diagnosis', f'-rP -k {name}')}"],
-                  tier, timeout=1500 * rounds, alone=True, traffic="programs")
-            for name, machine in machines.items()]
+    def suite(name: str, machine: str, tests: str) -> Suite:
+        program = pytest("examples/diagnosis", f"-rP -k '{tests}'")
+        return Suite(f"diagnosis-{name}{suffix}", machine, [f"NUMACHIP_ROUNDS={rounds} {program}"],
+                     tier, timeout=3000 * rounds)
+
+    return [*(suite(f"roomy{n}", "--chips 4", f"roomy and {n}_threads") for n in (8, 2)),
+            *(suite(f"cramped{n}", f"--chips {n} --cpus-per-chip 1 --remote-cache-mb 8",
+                    f"cramped and {n}_threads") for n in (8, 2))]
 
 
 # The slowest come first. The shapes differ so that a chip is never taken for a
 # socket or a node, nor CPU order for chip order.
 SUITES = [
-    Suite("debug", "--kernel debug --chips 2 --append kunit.enable=1",
-          [*REAL_TIME, "selftests/kunit_test.sh"], Tier.OWN),
-    Suite("debug-faults", "--kernel debug --chips 1 --cpus-per-chip 1"
-          " --append 'kmemleak=on rcupdate.rcu_expedited=1'",
-          selftests("probe_fault"), Tier.OWN),
-    Suite("tools-asan", "--chips 3", tool_tests(ASAN)),
-    Suite("tools", "--chips 3 --nodes-per-chip 2", tool_tests("build"), Tier.QUICK),
-    Suite("totals-asan", f"{TICKING} --chips 3", tests_in_virtual_time(ASAN)),
-    Suite("totals", f"{TICKING} --chips 3", tests_in_virtual_time("build"), Tier.QUICK),
-    Suite("jobs", "--chips 3", [pytest(SHARING), pytest("monitoring/administration")]),
-    Suite("jobs-asan", "--chips 3", [pytest(SHARING, "-k 'not fortran and not python'", ASAN)]),
-    Suite("record", "--chips 3", [pytest("numachip/record")]),
-    Suite("record-asan", "--chips 3", [pytest("numachip/record", build=ASAN)]),
+    Suite("tools", "--chips 3 --nodes-per-chip 2",
+          [*cmocka("library meter"),
+           sanitized("numachip/stat numachip/doctor numachip/top numachip/serve compat/nc_perf"
+                     " bindings/papi released/released outputs numachip/estimates")], Tier.QUICK),
+    Suite("6.12", f"--real-time --kernel 6.12 {INTERLEAVED}", [*REAL_TIME, *EXTRAS, HARDWARE],
+          Tier.QUICK),
+    Suite("6.12-perf", f"--kernel 6.12 {INTERLEAVED}", [PERF], Tier.QUICK),
+    Suite("6.12-virtual", f"--kernel 6.12 {TWO_CHIPS}", VIRTUAL_TIME, Tier.QUICK),
+    Suite("contention", "--chips 3 --cpus-per-chip 1", [sanitized("numachip/contention")],
+          Tier.QUICK),
+    Suite("isolation", ISOLATED, selftests("isolation migration"), Tier.QUICK),
+    Suite("host", None,
+          [*cmocka("catalog tally"),
+           sanitized("numachip/command numachip/report numachip/reader numachip/http"
+                     " numachip/counts numachip/history bindings/papi released/released"),
+           pytest("layout lib/interface packaging/install")], Tier.QUICK),
+    Suite("model", None, cmocka("model scenario trace", "build"), Tier.QUICK),
+
+    Suite("dashboard", None, [pytest("numachip/dashboard")], boots_its_own=True),
+    Suite("fuzz", None, [pytest("fuzz")]),
+    Suite("page", None, [pytest("numachip/page")]),
+    Suite("jobs", "--chips 3",
+          [sanitized("numachip/jobs numachip/connect bindings/markers", "-k 'not python'")]),
+    Suite("alerts", None, [pytest("monitoring/prometheus")], boots_its_own=True),
+    Suite("turns", "--chips 8", [pytest("emulator/turns", "-rP")]),
+    Suite("record", "--chips 3", [sanitized("numachip/record")]),
+    Suite("boot", None, ["tools/tests/emulator/boot_test.sh"], boots_its_own=True),
+    *diagnosis("", 1, Tier.REST),
+    Suite("programs", TWO_CHIPS, [pytest("emulator/stall examples/programs")]),
+    Suite("capacity", "--chips 2 --remote-cache-mb 8", [pytest("examples/capacity")]),
     Suite("large", "--chips 1", [pytest("numachip/large")]),
     Suite("doctor", "--chips 2",
-          [pytest("numachip/hardware", "-k 'not sound and not splits'"),
-           pytest("numachip/hardware", "-k 'sound or splits'", ASAN)], traffic="programs"),
-    Suite("browser", None, [pytest("numachip/dashboard"), pytest("numachip/page")]),
-    Suite("alerts", None, [pytest("monitoring/prometheus")]),
-    Suite("perf", "--chips 3", [pytest("perf/agreement")]),
-    Suite("vendor-2", "--chips 2 --cpus-per-chip 1",
-          [pytest("numachip/serve", "-k old_protocol")]),
-    Suite("contention", f"{TICKING} --chips 3 --cpus-per-chip 1",
-          [pytest("numachip/contention")], Tier.QUICK),
-    Suite("contention-asan", f"{TICKING} --chips 3 --cpus-per-chip 1",
-          [pytest("numachip/contention", build=ASAN)]),
-    Suite("debug-virtual", f"--kernel debug {TWO_CHIPS}", VIRTUAL_TIME, Tier.OWN),
-    Suite("6.12", "--kernel 6.12 --chips 3 --nodes-per-chip 0 --interleave",
-          [PERF, *REAL_TIME, *EXTRAS, HARDWARE], Tier.QUICK),
+          [sanitized("numachip/serve numachip/hardware", "-k 'old_protocol or hardware_test'")]),
     # The selftests switch the programs' traffic off by themselves.
-    Suite("6.1", "--kernel 6.1 --chips 3 --nodes-per-chip 2",
-          [PERF, *(f"numachip-emu set programs 1; {test}" for test in REAL_TIME), *EXTRAS],
-          traffic="programs"),
-    Suite("6.12-virtual", f"--kernel 6.12 {TWO_CHIPS}", VIRTUAL_TIME, Tier.QUICK),
-    Suite("6.1-virtual", f"--kernel 6.1 {ONE_CPU}", VIRTUAL_TIME),
-    Suite("isolation", ISOLATED, selftests("isolation migration"), Tier.QUICK),
-    Suite("boot", None, ["tools/tests/emulator/boot_test.sh"]),
-    Suite("stalls", f"{TWO_CHIPS} --append nohz=off", [pytest("emulator/stall")],
-          traffic="programs"),
-    Suite("model", None,
-          [f"{CMOCKA} build/tests/{name}_test" for name in ("model", "scenario", "trace")],
-          Tier.QUICK),
-    Suite("host", None, [*host_tests("build"), pytest("layout lib/interface packaging/install")],
-          Tier.QUICK),
-    Suite("host-asan", None, [*host_tests(ASAN), pytest("fuzz")]),
-    Suite("programs", "--chips 2 --cpus-per-chip 1", [pytest("examples/programs")],
-          traffic="programs", alone=True),
-    Suite("capacity", "--chips 2 --remote-cache-mb 8", [pytest("examples/capacity")],
-          traffic="programs", alone=True),
-    *diagnosis("", 1, Tier.REST),
+    Suite("6.1", "--real-time --kernel 6.1 --chips 3 --nodes-per-chip 2 --traffic programs",
+          [*(f"numachip-emu set programs 1; {test}" for test in REAL_TIME), *EXTRAS]),
+    # Python cannot load a library that has the sanitizers.
+    Suite("installed", "--chips 3",
+          [pytest("bindings/markers perf/agreement monitoring/administration",
+                  "-k 'python or not markers_test'")]),
+    Suite("demo", None, ["tools/tests/emulator/demo_test.sh"], boots_its_own=True),
+    Suite("6.1-virtual", f"--kernel 6.1 {TWO_CHIPS}", [PERF, *VIRTUAL_TIME]),
+
+    Suite("debug", "--real-time --kernel debug --chips 2 --append kunit.enable=1",
+          [*REAL_TIME, "selftests/kunit_test.sh"], Tier.OWN),
+    Suite("debug-faults", "--real-time --kernel debug --chips 1 --cpus-per-chip 1"
+          " --append 'kmemleak=on rcupdate.rcu_expedited=1'",
+          selftests("probe_fault"), Tier.OWN),
+    Suite("debug-virtual", f"--kernel debug {TWO_CHIPS}", VIRTUAL_TIME, Tier.OWN),
     *diagnosis("-5", 5, Tier.OWN),
-    Suite("diff", "--chips 2 --cpus-per-chip 1", [pytest("examples/diagnosis", "-k diff")],
-          Tier.OWN, traffic="programs", alone=True),
-    Suite("demo", None, ["tools/tests/emulator/demo_test.sh"], alone=True),
+    Suite("diff", TWO_CHIPS, [pytest("examples/diagnosis", "-k diff")], Tier.OWN),
     # So many nodes take the memory past the PCI hole.
-    Suite("high-memory", "--virtual-time --chips 48 --cpus-per-chip 1 --append nohz=off",
-          ["tools/tests/emulator/high_memory_test.sh"], traffic="programs", tier=Tier.OWN),
-    Suite("tools-108", "--chips 108 --cpus-per-chip 1 --nodes-per-chip 0 --virtual-time",
+    Suite("high-memory", "--chips 48 --cpus-per-chip 1 --traffic programs",
+          ["tools/tests/emulator/high_memory_test.sh"], Tier.OWN),
+    Suite("tools-108", "--chips 108 --cpus-per-chip 1 --nodes-per-chip 0",
           [pytest("numachip/serve numachip/top", "-k 'old_protocol or fits_every_chip'")],
-          tier=Tier.OWN, timeout=3600),
-    *on_kernel("5.10", ONE_CPU),
-    *on_kernel("6.1-rt", ONE_CPU),
-    *on_kernel("numaconnect", TWO_CHIPS),
-    *on_kernel("newest", TWO_CHIPS),
-    Suite("numaconnect-boot", "--kernel numaconnect", ["tools/tests/emulator/numaconnect_test.sh"],
-          tier=Tier.OWN, traffic="programs"),
+          Tier.OWN),
+    *on_kernel("5.10"),
+    *on_kernel("6.1-rt"),
+    *on_kernel("numaconnect"),
+    *on_kernel("newest"),
+    Suite("numaconnect-boot", "--real-time --kernel numaconnect --traffic programs",
+          ["tools/tests/emulator/numaconnect_test.sh"], Tier.OWN),
     Suite("slurm", "--chips 3", [pytest("monitoring/slurm")], Tier.OWN),
     Suite("packages", None, ["tools/tests/packaging/packages_test.sh"], Tier.OWN, timeout=3600),
     Suite("patches", None, ["tools/tests/packaging/patches_test.sh"], Tier.OWN, timeout=3600),
-    Suite("soak", "--kernel 6.12 --chips 2",
+    Suite("soak", "--real-time --kernel 6.12 --chips 2",
           ["env NUMACHIP_OPERATIONS=1000000 build/selftests/stress_test"],
           tier=Tier.OWN, timeout=7200),
 ]

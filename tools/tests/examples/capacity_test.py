@@ -54,6 +54,8 @@ def test_a_writer_with_no_reuse_hits_half_of_the_time():
 
 def test_what_a_reader_costs_the_home():
     emu("set miss-ns 0")
+    # This writes back whatever an earlier test has left in the remote cache.
+    run("sweep read 16 1 0 1")
     reader, home = metrics(f"sweep read {MIB} 1 0 2", "remote_miss_rate,requests_out_rate,"
                            "probes_in_rate,fabric_request_rate,writeback_rate")
     near(reader["total"]["remote_miss_rate"], 2 * LINES, 0.05)
@@ -77,7 +79,7 @@ def test_the_data_port_stalls_only_under_several_cpus():
 
 def test_requests_collide_when_a_servers_cpus_want_the_same_remote_lines():
     name = "request_conflict_ratio"
-    together = metrics("numactl -C 0,1 -m 1 sysbench memory --threads=2 --time=3"
+    together = metrics("numactl -C 0,1 -m 1 sysbench memory --threads=2 --time=1"
                        " --memory-total-size=0 --memory-block-size=16M --memory-oper=read run",
                        name)
     apart = metrics("sh -c 'sweep read 16 1 0 4 & sweep read 16 1 1 4; wait'", name)
@@ -89,16 +91,15 @@ def test_contention_blames_the_co_runner_that_evicts():
     """
     The program rereads 4 MiB of chip 1's memory from CPU 0. Both co-runners stream on CPU 1,
     beside it, but only one through the remote cache. That one evicts all of the program's lines
-    for each 4 MiB that it reads. Its own rate varies with the host's speed, and is taken off the
-    result, so it takes many rounds to be sure.
+    for each 4 MiB that it reads. Its own rate is taken off the result.
     """
     lines = 4 * LINES_PER_MIB
     found = json.loads(run(
-        "numachip contention --json -r 10 -c 0 --warm-up 1000 -w 'sweep read 32 1 1 100000'"
-        " -- sweep read 4 1 0 150").stdout)["co_runners"][0]
+        "numachip contention --json -r 3 -c 0 --warm-up 300 -w 'sweep read 32 1 1 100000'"
+        " -- sweep read 4 1 0 25").stdout)["co_runners"][0]
     innocent = json.loads(run(
-        "numachip contention --json -r 3 -c 0 --warm-up 1000 -w 'sweep read 32 0 1 100000'"
-        " -- sweep read 4 1 0 150").stdout)["co_runners"][0]
+        "numachip contention --json -r 2 -c 0 --warm-up 300 -w 'sweep read 32 0 1 100000'"
+        " -- sweep read 4 1 0 25").stdout)["co_runners"][0]
     print(f"# evicts: {found}\n# does not: {innocent}")
     assert found["misses"]["clear"] and found["misses"]["mean"] > 5 * lines
     assert found["slowdown"]["mean"] > 0.5

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Real programs on two chips of one CPU. Lines bounce only if nothing else uses the host."""
+"""Real programs on two chips of one CPU."""
 
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from support import TOP, fails, near, run
 pytestmark = [pytest.mark.guest, pytest.mark.usefixtures("real_programs")]
 
 LINES = 32 * LINES_PER_MIB
-SHARING_ON_CHIP_0 = "numactl --membind=0 false_sharing"
+SHARING_ON_CHIP_0 = "numactl --membind=0 false_sharing --work 25"
 
 
 def test_a_sweep_of_remote_memory_misses_once_a_line():
@@ -82,8 +82,8 @@ def live_findings(options, command):
 
 
 def test_the_daemon_takes_false_sharing_for_no_placement():
-    assert live_findings("", "false_sharing") == ["remote"]
-    assert live_findings("-M overview,invalidation_rate", "false_sharing") == ["sharing"]
+    assert live_findings("", "false_sharing --work 50") == ["remote"]
+    assert live_findings("-M overview,invalidation_rate", "false_sharing --work 50") == ["sharing"]
 
 
 def test_the_daemon_takes_reused_pages_for_no_sharing():
@@ -93,9 +93,10 @@ def test_the_daemon_takes_reused_pages_for_no_sharing():
 def test_a_fix_leaves_the_answer_alone():
     emu("set miss-ns 0")
     for example in ("first_touch", "false_sharing", "hot_lock"):
-        assert run(example).stdout == run(f"{example} --fixed").stdout != ""
+        assert run(f"{example} --work 7").stdout == run(f"{example} --work 7 --fixed").stdout != ""
         fails(f"{example} --fix-it", 2, "Usage:")
         fails(f"{example} --threads 0", 2, "from 1 to 256, not '0'")
+        fails(f"{example} --work 1e3", 2, "from 1 to 10000, not '1e3'")
 
 
 def test_sysbench_shares_its_block_only_in_the_global_scope():
@@ -105,7 +106,7 @@ def test_sysbench_shares_its_block_only_in_the_global_scope():
     """
     run("sysbench --version")
     local, shared = (
-        perf_stat(f"sysbench memory --threads=2 --time=4 --memory-total-size=0"
+        perf_stat(f"sysbench memory --threads=2 --time=1 --memory-total-size=0"
                   f" --memory-block-size=512K --memory-oper=write --memory-scope={scope} run",
                   *INVALIDATIONS) for scope in ("local", "global"))
     print(f"# local: {local}\n# global: {shared}")
@@ -146,7 +147,8 @@ def test_programs_can_be_switched_off_and_on():
 def test_shared_probe_ratio_tells_sharing_whatever_unshared_means():
     for meaning in ("range", "line"):
         emu(f"set unshared {meaning}")
-        assert metrics("sweep read 32 0 0 4", "shared_probe_ratio")[0]["shared_probe_ratio"] < 0.05
+        # Its first pass may have to take reused pages back from the other server.
+        assert metrics("sweep read 8 0 0 40", "shared_probe_ratio")[0]["shared_probe_ratio"] < 0.05
         assert metrics(SHARING_ON_CHIP_0, "shared_probe_ratio")[0]["shared_probe_ratio"] > 0.3
 
 
@@ -190,7 +192,7 @@ def test_only_split_locks_leave_a_lock_pending():
     assert true["rem_hreq_broadcast"] == [256 * 400, 0], true
     near(true["loc_hprb_lock_pending"][0], 256 * 400 * 200, 0.01)
     assert split["lock_pending_ratio"] > 0
-    for chip in metrics("hot_lock", "lock_pending_ratio"):
+    for chip in metrics("hot_lock --work 10", "lock_pending_ratio"):
         assert chip["lock_pending_ratio"] == 0
 
 

@@ -8,7 +8,7 @@ import pytest
 from guest import cgroup, emu, reload_driver
 from support import near, run
 
-pytestmark = [pytest.mark.guest, pytest.mark.usefixtures("pages_stay_put")]
+pytestmark = [pytest.mark.guest, pytest.mark.usefixtures("real_programs")]
 
 
 def examine(fault, status):

@@ -75,8 +75,8 @@ static NAMED void spin(int seconds)
 	auto end = std::chrono::steady_clock::now() + std::chrono::seconds(seconds);
 
 	while (std::chrono::steady_clock::now() < end)
-		for (int i = 0; i < 1000000; i++)
-			asm volatile("");
+		for (int i = 0; i < 40000; i++)
+			asm volatile(".rept 48; nop; .endr");
 }
 
 int main(int argc, char **argv)
