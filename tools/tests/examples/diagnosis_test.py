@@ -2,6 +2,7 @@
 """Programs with known faults get the right findings from numachip analyze, and no others."""
 
 import contextlib
+import functools
 import json
 import os
 import shlex
@@ -16,9 +17,9 @@ from truth import FIXED_ADDRESSES, plain, true_blame
 pytestmark = [pytest.mark.guest, pytest.mark.usefixtures("real_programs")]
 
 ROUNDS = int(os.environ.get("NUMACHIP_ROUNDS", 1))
-OPENMP = "env OMP_NUM_THREADS=2 OMP_PROC_BIND=spread"
-SYSBENCH = ("sysbench memory --threads=2 --time=3 --memory-total-size=0 --memory-block-size=512K"
-            " --memory-oper=write --memory-scope={} run")
+OPENMP = "env OMP_NUM_THREADS={threads} OMP_PROC_BIND=spread"
+SYSBENCH = ("sysbench memory --threads={threads} --time=1 --memory-total-size=0"
+            " --memory-block-size=512K --memory-oper=write --memory-scope=%s run")
 
 
 @dataclass(frozen=True)
@@ -34,40 +35,52 @@ class Case:
     neighbour: str = ""
 
 
+def team(command):
+    return command + " --threads {threads}"
+
+
 # For the default machine: four chips of two CPUs.
 ROOMY = {
-    "first_touch": Case("first_touch", "placement", "load_grid"),
-    "first_touch_fixed": Case("first_touch --fixed"),
-    "false_sharing": Case("false_sharing", "sharing"),
-    "false_sharing_fixed": Case("false_sharing --fixed"),
-    "hot_lock": Case("hot_lock", "sharing"),
-    "hot_lock_fixed": Case("hot_lock --fixed"),
-    "two_phases": Case("faults two-phases", "placement sharing", "fill"),
-    "two_faults": Case("faults two-faults", "placement sharing", "fill"),
-    "entangled": Case("faults entangled", "placement sharing", "fill", has_culprit=False),
-    "innocent": Case("faults innocent", "placement", "fill"),
+    "first_touch": Case(team("first_touch"), "placement", "load_grid"),
+    "first_touch_fixed": Case(team("first_touch --fixed")),
+    "false_sharing": Case(team("false_sharing --work 50"), "sharing"),
+    "false_sharing_fixed": Case(team("false_sharing --fixed --work 200")),
+    "hot_lock": Case(team("hot_lock --work 40"), "sharing"),
+    "hot_lock_fixed": Case(team("hot_lock --fixed --work 800")),
+    "two_phases": Case(team("faults two-phases"), "placement sharing", "fill"),
+    "two_faults": Case(team("faults two-faults"), "placement sharing", "fill"),
+    "entangled": Case(team("faults entangled"), "placement sharing", "fill", has_culprit=False),
+    "innocent": Case(team("faults innocent"), "placement", "fill"),
     "hopper": Case("faults hopper", "migration"),
     "openmp_vector": Case("solver vector", "placement", "heat::make_plate", launcher=OPENMP),
     "openmp_atomic": Case("solver atomic", "sharing", launcher=OPENMP),
     "openmp_reduction": Case("solver reduction", launcher=OPENMP),
-    "forked": Case("faults forked", "placement", "fill"),
-    "late_neighbour": Case("faults lone", "neighbour", neighbour=(
+    "forked": Case(team("faults forked"), "placement", "fill"),
+    "late_neighbour": Case(team("faults lone"), "neighbour", neighbour=(
         "sh -c 'until [ -e started ]; do sleep 0.2; done; exec sweep read 32 1 4 100000'")),
 }
 
-# For two chips of one CPU, with remote caches of 8 MiB.
+# For a chip of one CPU for each thread, with remote caches of 8 MiB.
 CRAMPED = {
-    "sysbench_global": Case(SYSBENCH.format("global"), "sharing", has_culprit=False),
-    "sysbench_local": Case(SYSBENCH.format("local")),
+    "sysbench_global": Case(SYSBENCH % "global", "sharing", has_culprit=False),
+    "sysbench_local": Case(SYSBENCH % "local"),
     "mbw_far": Case("mbw -q -n 2 -t 0 32", "placement capacity", has_culprit=False,
                     launcher="numactl -N 0 -m 1"),
     "mbw_near": Case("mbw -q -n 8 -t 0 32", launcher="numactl -N 0 -m 0"),
-    "interleaved": Case("faults interleaved", "capacity"),
-    "neighbour": Case("faults lone", "neighbour", neighbour="sweep read 32 0 1 100000"),
-    "pipeline": Case("faults pipeline", "sharing"),
-    "small_pages": Case("faults small-pages"),
-    "swappers": Case("faults swappers", "migration"),
+    "interleaved": Case(team("faults interleaved"), "capacity"),
+    "neighbour": Case(team("faults lone"), "neighbour", neighbour="sweep read 32 0 1 100000"),
+    "pipeline": Case(team("faults pipeline"), "sharing"),
+    "small_pages": Case(team("faults small-pages")),
+    "swappers": Case(team("faults swappers"), "migration"),
 }
+
+
+def cases(table):
+    """Each at two threads, and at eight if it has threads."""
+    for name, case in table.items():
+        yield pytest.param(case, 2, id=f"{name}-2_threads")
+        if "{threads}" in case.launcher + case.command:
+            yield pytest.param(case, 8, id=f"{name}-8_threads")
 
 
 def true_culprit(kind, misses, invalidations):
@@ -78,18 +91,23 @@ def true_culprit(kind, misses, invalidations):
     return max(misses, key=lambda name: misses[name] - 2 * invalidations[name])
 
 
-def check(case):
-    program = shlex.split(case.command)[0]
-    # The first use of a file takes it from the host, which is no part of the program.
+@functools.cache
+def fetch(program):
+    """The first use of a file takes it from the host, which is no part of the program."""
     run(f"sh -c 'ldd $(which {program} sweep)'")
+
+
+def check(case, threads):
+    program = shlex.split(case.command)[0]
+    fetch(program)
+    command = f"{case.launcher} {FIXED_ADDRESSES} {case.command}".format(threads=threads)
     with background(case.neighbour) if case.neighbour else contextlib.nullcontext():
-        run(f"sleep {2 if case.neighbour else 0}")
+        run(f"sleep {0.5 if case.neighbour else 0}")
         emu("blame clear")
-        run(f"numachip record -- sh -c ': >started; exec {case.launcher} {FIXED_ADDRESSES}"
-            f" {case.command}'")
+        run(f"numachip record -- sh -c ': >started; exec {command}'")
     truth = true_blame(program) if case.has_culprit else None
-    print(run("numachip report").stdout, truth)
     findings = json.loads(run("numachip report --json").stdout)["findings"]
+    print(*(finding["what"] for finding in findings), truth, sep="\n")
     assert sorted(finding["kind"] for finding in findings) == sorted(case.kinds.split())
 
     for finding in findings:
@@ -102,16 +120,16 @@ def check(case):
             assert finding["first_touch"][0]["function"] == case.toucher
 
 
-@pytest.mark.parametrize("name", ROOMY)
+@pytest.mark.parametrize("case, threads", cases(ROOMY))
 @pytest.mark.parametrize("round_", range(ROUNDS))
-def test_roomy(name, round_):
-    check(ROOMY[name])
+def test_roomy(case, threads, round_):
+    check(case, threads)
 
 
-@pytest.mark.parametrize("name", CRAMPED)
+@pytest.mark.parametrize("case, threads", cases(CRAMPED))
 @pytest.mark.parametrize("round_", range(ROUNDS))
-def test_cramped(name, round_):
-    check(CRAMPED[name])
+def test_cramped(case, threads, round_):
+    check(case, threads)
 
 
 @pytest.mark.parametrize("example", ["first_touch", "false_sharing", "hot_lock"])

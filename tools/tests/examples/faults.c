@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* faults NAME: programs whose faults are known, for "numachip report" to find. */
+/* faults NAME [--threads N]: programs whose faults are known, for "numachip report" to find. */
 #include <err.h>
 #include <numa.h>
 #include <pthread.h>
@@ -18,7 +18,7 @@
 
 static volatile char *memory;
 static long size;
-static _Alignas(LINE) volatile long counters[2];
+static _Alignas(LINE) volatile long counters[MAX_THREADS];
 
 static double seconds(void)
 {
@@ -60,31 +60,35 @@ static NAMED void bump(int thread, long times)
 		counters[thread]++;
 }
 
-static NAMED void compute(long steps)
+/* In virtual time 500 instructions are a microsecond, and these cost the host the least. */
+static NAMED void compute(long milliseconds)
 {
-	for (unsigned long x = 1; steps--;) {
-		x = x * 6364136223846793005UL + 1;
-		asm volatile("" : "+r"(x));
-	}
+	for (long i = 0; i < 10000 * milliseconds; i++)
+		asm volatile(".rept 47; nop; .endr");
 }
 
-/* The main thread is on the first's CPU, so only the second has to fetch. */
-static void scan_half(int thread)
+static bool is_last(int thread)
 {
-	scan(thread * size / 2, (thread + 1) * size / 2);
+	return thread == threads - 1;
+}
+
+/* The main thread is on the first's CPU, so only those on other chips have to fetch. */
+static void scan_part(int thread)
+{
+	scan(thread * size / threads, (thread + 1) * size / threads);
 }
 
 static void bump_for_a_while(int thread)
 {
 	for (double end = seconds() + 2; seconds() < end;)
-		bump(thread, 20000);
+		bump(thread, 2000);
 }
 
 static void two_phases(void)
 {
 	take_memory(96 * MIB);
 	fill();
-	team_run(scan_half);
+	team_run(scan_part);
 	team_run(bump_for_a_while);
 }
 
@@ -94,15 +98,15 @@ static void bump_and_scan(int thread)
 {
 	static volatile bool is_done;
 
-	for (long turn = 0; thread && turn < scans; turn++) {
+	for (long turn = 0; is_last(thread) && turn < scans; turn++) {
 		scan(turn * size / scans, (turn + 1) * size / scans);
 		for (double end = seconds() + 2.0 / (double)scans; seconds() < end;)
-			bump(thread, 20000);
+			bump(thread, 2000);
 	}
-	if (thread)
+	if (is_last(thread))
 		is_done = true;
 	while (!is_done)
-		bump(thread, 40000);
+		bump(thread, 4000);
 }
 
 static void take_turns(long turns)
@@ -127,12 +131,12 @@ static void entangled(void)
 /* compute() has most of the time on the very CPU that fetches, and also runs between fetches. */
 static void compute_and_scan(int thread)
 {
-	compute(300000000);
-	for (long at = 0; thread && at < size; at += MIB / 4) {
+	compute(2400);
+	for (long at = 0; is_last(thread) && at < size; at += MIB / 4) {
 		scan(at, at + MIB / 4);
-		compute(2000000);
+		compute(16);
 	}
-	compute(300000000);
+	compute(2400);
 }
 
 static void innocent(void)
@@ -163,15 +167,19 @@ static void hopper(void)
 		if (numa_run_on_node(hop % 2))
 			err(1, "moving to node %d", hop % 2);
 		rewrite();
-		compute(20000000);
+		compute(160);
 	}
 }
 
-/* Long enough for a neighbour to start beside it and get going, on a slow host too. */
+/* Long enough for a neighbour to start beside it and get going. */
+static void compute_for_a_while(int thread)
+{
+	compute(2000);
+}
+
 static void lone(void)
 {
-	for (double end = seconds() + 4; seconds() < end;)
-		compute(1000000);
+	team_run(compute_for_a_while);
 }
 
 #define SLOTS 4096
@@ -180,11 +188,11 @@ static struct slot {
 	_Alignas(LINE) volatile long value;
 } ring[SLOTS];
 
-/* Both ends are one function, so that the blame has one right answer. */
+/* All stages are one function, so that the blame has one right answer. */
 static NAMED void pass_on(int thread)
 {
-	for (long i = 0; i < 100L * SLOTS; i++) {
-		while (ring[i % SLOTS].value != 2 * (i / SLOTS) + thread)
+	for (long i = 0; i < 200L / threads * SLOTS; i++) {
+		while (ring[i % SLOTS].value != threads * (i / SLOTS) + thread)
 			;
 		ring[i % SLOTS].value++;
 	}
@@ -199,25 +207,28 @@ static void forked(void)
 {
 	take_memory(48 * MIB);
 	fill();
-	if (!fork()) {
-		numa_run_on_node(1);
-		scan(0, size);
-		_exit(0);
+	for (int child = 1; child < threads; child++) {
+		if (!fork()) {
+			numa_run_on_node(1 + (child - 1) % numa_max_node());
+			scan((child - 1) * size / (threads - 1), child * size / (threads - 1));
+			_exit(0);
+		}
 	}
-	wait(NULL);
+	while (wait(NULL) > 0)
+		;
 }
 
-static void fill_own_half(int thread)
+static void fill_own_part(int thread)
 {
-	memset((char *)memory + thread * size / 2, 1, size / 2);
-	scan_half(thread);
+	memset((char *)memory + thread * size / threads, 1, size / threads);
+	scan_part(thread);
 }
 
 static void small_pages(void)
 {
 	take_memory(32 * MIB);
 	madvise((void *)memory, size, MADV_NOHUGEPAGE);
-	team_run(fill_own_half);
+	team_run(fill_own_part);
 }
 
 static NAMED void swap_places(int thread)
@@ -227,11 +238,11 @@ static NAMED void swap_places(int thread)
 	volatile char *own = malloc(2 * MIB);
 
 	if (!thread)
-		is_ready = !pthread_barrier_init(&barrier, NULL, 2);
+		is_ready = !pthread_barrier_init(&barrier, NULL, threads);
 	while (!is_ready)
 		;
 	for (int hop = 0; own && hop < 12; hop++) {
-		numa_run_on_node((hop + thread) % 2);
+		numa_run_on_node((hop + thread) % (numa_max_node() + 1));
 		for (long at = 0; at < 32 * MIB; at += LINE)
 			own[at % (2 * MIB)] = 1;
 		pthread_barrier_wait(&barrier);
@@ -266,11 +277,11 @@ int main(int argc, char **argv)
 {
 	const struct program *program = programs;
 
-	while (argc == 2 && program->name && strcmp(program->name, argv[1]) != 0)
+	while (argc > 1 && program->name && strcmp(program->name, argv[1]) != 0)
 		program++;
-	if (argc != 2 || !program->name)
-		errx(2, "usage: faults NAME");
-	team_init(1, argv, "");
+	if (argc < 2 || !program->name)
+		errx(2, "usage: faults NAME [--threads N]");
+	team_init(argc - 1, argv + 1, "");
 	program->run();
 	return 0;
 }

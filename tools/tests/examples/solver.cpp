@@ -51,9 +51,9 @@ int main(int argc, char **argv)
 	if (argc == 2 && !strcmp(argv[1], "vector"))
 		printf("%ld\n", heat::add_up(heat::make_plate(10 << 20)));
 	else if (argc == 2 && !strcmp(argv[1], "atomic"))
-		printf("%ld\n", heat::count_atomically(25000000));
+		printf("%ld\n", heat::count_atomically(2500000));
 	else if (argc == 2 && !strcmp(argv[1], "reduction"))
-		printf("%ld\n", heat::count_privately(500000000));
+		printf("%ld\n", heat::count_privately(100000000));
 	else
 		return 2;
 	return 0;
