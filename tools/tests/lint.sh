@@ -60,18 +60,16 @@ sparse_and_w1() {
 
 clang_tidy() {
 	files '*.c' ':!drivers' ':!selftests/test_modules' ':!tools/emulator/qemu' |
-		xargs -P "$(nproc)" -I{} clang-tidy --quiet {} -- "${c_options[@]}" 2>&1 |
-		{ grep -v '^[0-9]* warnings\? generated' || true; }
+		xargs -P "$(nproc)" -I{} tools/tests/tidy.sh {} "${c_options[@]}"
 }
 
 clang_tidy_qemu() {
 	local qemu=$cache/qemu glib
 	read -ra glib < <(pkg-config --cflags glib-2.0)
-	files 'tools/emulator/qemu/*.c' | xargs -I{} clang-tidy --quiet {} -- -D_GNU_SOURCE \
+	files 'tools/emulator/qemu/*.c' | xargs -P "$(nproc)" -I{} tools/tests/tidy.sh {} -D_GNU_SOURCE \
 		-DCOMPILING_PER_TARGET '-DCONFIG_TARGET="x86_64-softmmu-config-target.h"' "${glib[@]}" \
 		-Itools/emulator/{include,model} -isystem"$qemu"/{build,src,src/include,src/target/i386} \
-		-isystem"$qemu"/src/{tcg/i386,host/include/{x86_64,generic}} 2>&1 |
-		{ grep -v '^[0-9]* warnings\? generated' || true; }
+		-isystem"$qemu"/src/{tcg/i386,host/include/{x86_64,generic}}
 }
 
 mapfile -t user_c < <(files '*.[ch]' '*.cpp' ':!drivers' ':!include' ':!selftests/test_modules')
