@@ -91,9 +91,11 @@ def diagnosis(suffix: str, rounds: int, tier: Tier) -> list[Suite]:
 # socket or a node, nor CPU order for chip order.
 SUITES = [
     Suite("tools", "--chips 3 --nodes-per-chip 2",
-          [*cmocka("library meter"),
+          [*cmocka("library"),
            sanitized("numachip/stat numachip/doctor numachip/top numachip/serve compat/nc_perf"
-                     " bindings/papi released/released outputs numachip/estimates")], Tier.QUICK),
+                     " bindings/papi released/released")], Tier.QUICK),
+    Suite("totals", "--chips 3", [*cmocka("meter"), sanitized("outputs numachip/estimates")],
+          Tier.QUICK),
     Suite("6.12", f"--real-time --kernel 6.12 {INTERLEAVED}", [*REAL_TIME, *EXTRAS, HARDWARE],
           Tier.QUICK),
     Suite("6.12-perf", f"--kernel 6.12 {INTERLEAVED}", [PERF], Tier.QUICK),
