@@ -34,18 +34,17 @@ endef
 VERSION := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' dkms.conf)
 
 MAKEFLAGS += --no-print-directory --no-builtin-rules
-ifeq ($(MAKELEVEL),0)
-MAKEFLAGS += -j$(shell nproc)
-endif
 .DEFAULT_GOAL := modules
 .DELETE_ON_ERROR:
 .SECONDARY:
 .PHONY: help modules clean FORCE
 
 # Most goals install packages and then start a make for their files. Two of those must never run
-# at once, so goals go one after another, and only those inner makes use -j.
+# at once, so goals go one after another, and only those inner makes use -j: by default, every core.
 ifndef FILES_ONLY
 .NOTPARALLEL:
+else ifeq ($(filter -j%,$(shell echo "$$MAKEFLAGS")),)
+MAKEFLAGS += -j$(shell nproc)
 endif
 
 CACHE := $(or $(NUMACHIP_CACHE),$(or $(XDG_CACHE_HOME),$(HOME)/.cache)/numachip-pmu)
@@ -88,7 +87,7 @@ objects = $(patsubst %.c,$(OUT)/obj/%.o,$(1))
 link = @mkdir -p $(@D) && echo "  LD      $@" && \
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $(filter %.o,$^) $(LDLIBS)
 
-$(OUT)/obj/%.o: %.c
+$(OUT)/obj/%.o: %.c Makefile
 	@mkdir -p $(@D) && echo "  CC      $<"
 	@$(CC) $(C_OPTIONS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
