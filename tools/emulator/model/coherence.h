@@ -29,7 +29,7 @@ struct coherence_config {
 	uint32_t servers, cpus_per_server;
 	/* A server's memory, one CPU's cache, and a remote cache, in lines. */
 	uint32_t memory_lines, cpu_cache_lines, remote_cache_lines;
-	/* NULL if CPUs never run at the same time, so that no two transactions meet. */
+	/* The time by the calling CPU's clock. */
 	uint64_t (*now_ns)(void);
 };
 

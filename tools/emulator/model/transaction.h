@@ -40,7 +40,7 @@ static inline void raise_step(const struct transaction *t, const struct server *
 /* Two transactions can meet only if they take time, and CPUs run at the same time. */
 static inline bool can_collide(const struct transaction *t)
 {
-	return t->coherence->config.now_ns && relaxed_read(&t->coherence->miss_ns);
+	return relaxed_read(&t->coherence->miss_ns);
 }
 
 static inline uint8_t holding(const struct transaction *t, const struct server *server)

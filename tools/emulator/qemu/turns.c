@@ -34,6 +34,7 @@ static bool are_side_by_side;
 static int64_t sharers = 1, left_over;
 static int64_t short_turn, round_start_ns, turn;
 static int file_requests;
+static bool is_round_over;
 
 void turns_set_length(uint32_t instructions)
 {
@@ -83,8 +84,15 @@ int64_t turns_account(CPUState *cpu, int64_t instructions)
 
 void turns_count_file_request(int change)
 {
+	if (!icount_enabled())
+		return;
+
 	file_requests += change;
-	if (!file_requests && icount_enabled())
+	if (change > 0 && current_cpu) {
+		is_round_over = true;
+		cpu_exit(current_cpu);
+	}
+	if (!file_requests)
 		qemu_cond_broadcast(first_cpu->halt_cond);
 }
 
@@ -108,7 +116,7 @@ static bool run(CPUState *cpu)
 
 	/* Whoever has asked it to leave its code gets their way at the end of the round. */
 	qatomic_set_mb(&cpu->exit_request, false);
-	if (!cpu_work_list_empty(cpu) || !cpu_can_run(cpu))
+	if (is_round_over || !cpu_work_list_empty(cpu) || !cpu_can_run(cpu))
 		return false;
 
 	current_cpu = cpu;
@@ -182,6 +190,7 @@ void turns_run_round(int64_t limit)
 	else
 		turn = count > 1 ? short_turn : MIN(limit, LONE_TURN);
 	round_start_ns = icount_get();
+	is_round_over = false;
 	bql_unlock();
 	for (int i = 0; i < count; i++)
 		spinning += take_turn(busy[i]);
