@@ -22,7 +22,7 @@ FIXTURE_TEARDOWN(module)
 {
 }
 
-TEST_F(module, an_open_event_pins_the_driver)
+TEST_F_TIMEOUT(module, an_open_event_pins_the_driver, 300)
 {
 	struct watch cycles = watch_open(0, CYCLES);
 
@@ -34,7 +34,7 @@ TEST_F(module, an_open_event_pins_the_driver)
 	EXPECT_FALSE(driver_left_traces());
 }
 
-TEST_F(module, loading_reads_one_register_a_cpu_and_two_a_chip)
+TEST_F_TIMEOUT(module, loading_reads_one_register_a_cpu_and_two_a_chip, 300)
 {
 	uint64_t before = all_accesses();
 
@@ -44,7 +44,7 @@ TEST_F(module, loading_reads_one_register_a_cpu_and_two_a_chip)
 	EXPECT_EQ(before + cpu_count() + 2 * (uint64_t)chip_count(), all_accesses());
 }
 
-TEST_F(module, chips_that_do_not_answer)
+TEST_F_TIMEOUT(module, chips_that_do_not_answer, 300)
 {
 	ASSERT_EQ(0, driver_unload());
 	emu_set(EMU_FAULT, EMU_NO_ID);
@@ -58,7 +58,7 @@ static int mux_timers(void)
 	return queued_timers("perf_mux_hrtimer_handler").count;
 }
 
-TEST_F(module, unloading_straight_after_multiplexing)
+TEST_F_TIMEOUT(module, unloading_straight_after_multiplexing, 300)
 {
 	int before = mux_timers();
 	int fds[9];
@@ -166,7 +166,7 @@ TEST_F_TIMEOUT(module, unloading_while_cpus_come_and_go_and_sysfs_is_written, 60
 	pthread_join(toggler, NULL);
 }
 
-TEST_F(module, counter_7_can_be_kept_for_scrubbing)
+TEST_F_TIMEOUT(module, counter_7_can_be_kept_for_scrubbing, 300)
 {
 	struct perf_event_attr eighth = event_attr(signal_config(7));
 	struct watch watches[12];

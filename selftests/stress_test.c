@@ -133,8 +133,13 @@ static bool is_stranded(const struct group *group)
 	while (hotplugs[group->chip] % 2)
 		sleep_ns(MS);
 	running = group_read(group->fds[0], counts).running;
-	sleep_ns(500 * MS);
-	return group_read(group->fds[0], counts).running == running;
+	/* Each read makes that CPU run, so these are as many rotations on any host. */
+	for (int i = 0; i < 125; i++) {
+		sleep_ns(4 * MS);
+		if (group_read(group->fds[0], counts).running != running)
+			return false;
+	}
+	return true;
 }
 
 /* Between two reads, a multiplexed group that ran all the time or never has an exact count. */

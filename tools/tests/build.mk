@@ -134,8 +134,8 @@ check-all: check check-rest check-debug
 
 MORE_KERNELS := 5.10 6.1-rt numaconnect newest
 check-kernels: qemu $(MORE_KERNELS:%=helper-module-%) selftests
-	@tools/tests/run.py $(MORE_KERNELS) $(MORE_KERNELS:=-virtual) $(MORE_KERNELS:=-isolation) \
-		numaconnect-boot
+	@tools/tests/run.py $(MORE_KERNELS) $(MORE_KERNELS:=-races) $(MORE_KERNELS:=-virtual) \
+		$(MORE_KERNELS:=-isolation) numaconnect-boot
 
 check-diagnosis: more-test-programs
 	@tools/tests/run.py $(patsubst %,diagnosis-%-5,roomy8 roomy2 cramped8 cramped2) diff

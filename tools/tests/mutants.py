@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 from run import LOGS, TOP, Outcome, run_suite
-from suites import ISOLATED, TWO_CHIPS, VIRTUAL_TIME, Suite
+from suites import ISOLATED, RACES, TWO_CHIPS, VIRTUAL_TIME, Suite
 
 
 class Mutant(NamedTuple):
@@ -143,7 +143,9 @@ def build(mutant: Mutant, headers: str) -> str:
 def run_test(mutant: Mutant, headers: str) -> Outcome:
     program, test = mutant.test.split()
     path = f"build/selftests/{program}_test"
-    machine = TWO_CHIPS if path in VIRTUAL_TIME else "--real-time --chips 2"
+    machine = TWO_CHIPS if path in VIRTUAL_TIME else "--chips 2"
+    if path in RACES:
+        machine += " --real-time"
     if program in ("isolation", "migration"):
         machine = ISOLATED
     suite = Suite(mutant.name, machine, [f"{path} -t {test}"], timeout=60 if mutant.hangs else 600)

@@ -30,7 +30,9 @@ def selftests(names: str) -> list[str]:
     return [f"build/selftests/{name}_test" for name in names.split()]
 
 
-REAL_TIME = selftests("abi count context hotplug module stress")
+# These need CPUs that really run at once. The next would run in real time too, but have delays.
+RACES = selftests("module stress")
+BASICS = selftests("abi count context hotplug")
 VIRTUAL_TIME = selftests("cost multiplex overflow interference scrub")
 # The debug kernel has neither tracing nor suspend.
 EXTRAS = selftests("tracepoint suspend")
@@ -59,16 +61,24 @@ def sanitized(files: str, options: str = "") -> str:
 # start, so the tests that want it switch it on.
 MACHINE = "--virtual-time --traffic profiles"
 TWO_CHIPS = "--chips 2 --cpus-per-chip 1"
-INTERLEAVED = "--chips 3 --nodes-per-chip 0 --interleave"
 ISOLATED = "--chips 2 --cpus-per-chip 3 --append 'isolcpus=3 nohz_full=3'"
 
 
-def on_kernel(kernel: str) -> list[Suite]:
-    """The selftests on one of the kernels that "make check-kernels" adds."""
+def on_kernel(kernel: str, shape: str, tier: Tier, *last: str) -> list[Suite]:
+    machine = f"--kernel {kernel} {shape}"
+    # The selftests switch the programs' traffic off by themselves.
+    start = "numachip-emu set programs 1; " if "--traffic programs" in shape else ""
     return [
-        Suite(kernel, f"--real-time --kernel {kernel} --chips 3", [*REAL_TIME, *EXTRAS], Tier.OWN),
-        Suite(f"{kernel}-virtual", f"--kernel {kernel} {TWO_CHIPS}", [PERF, *VIRTUAL_TIME],
-              Tier.OWN),
+        Suite(kernel, machine, [PERF, *(start + test for test in BASICS), *EXTRAS, *last], tier),
+        Suite(f"{kernel}-races", f"{machine} --real-time", [start + test for test in RACES], tier),
+        Suite(f"{kernel}-virtual", f"--kernel {kernel} {TWO_CHIPS}", VIRTUAL_TIME, tier),
+    ]
+
+
+def on_other_kernel(kernel: str) -> list[Suite]:
+    """One of those that "make check-kernels" adds."""
+    return [
+        *on_kernel(kernel, "--chips 3", Tier.OWN),
         Suite(f"{kernel}-isolation", f"--kernel {kernel} --chips 2 --cpus-per-chip 3"
               " --append isolcpus=3",
               ["build/selftests/isolation_test -t it_reads_only_while_its_chip_has_no_other_cpu"],
@@ -96,10 +106,7 @@ SUITES = [
                      " bindings/papi released/released")], Tier.QUICK),
     Suite("totals", "--chips 3", [*cmocka("meter"), sanitized("outputs numachip/estimates")],
           Tier.QUICK),
-    Suite("6.12", f"--real-time --kernel 6.12 {INTERLEAVED}", [*REAL_TIME, *EXTRAS, HARDWARE],
-          Tier.QUICK),
-    Suite("6.12-perf", f"--kernel 6.12 {INTERLEAVED}", [PERF], Tier.QUICK),
-    Suite("6.12-virtual", f"--kernel 6.12 {TWO_CHIPS}", VIRTUAL_TIME, Tier.QUICK),
+    *on_kernel("6.12", "--chips 3 --nodes-per-chip 0 --interleave", Tier.QUICK, HARDWARE),
     Suite("contention", "--chips 3 --cpus-per-chip 1", [sanitized("numachip/contention")],
           Tier.QUICK),
     Suite("isolation", ISOLATED, selftests("isolation migration"), Tier.QUICK),
@@ -125,18 +132,15 @@ SUITES = [
     Suite("large", "--chips 1", [pytest("numachip/large")]),
     Suite("doctor", "--chips 2",
           [sanitized("numachip/serve numachip/hardware", "-k 'old_protocol or hardware_test'")]),
-    # The selftests switch the programs' traffic off by themselves.
-    Suite("6.1", "--real-time --kernel 6.1 --chips 3 --nodes-per-chip 2 --traffic programs",
-          [*(f"numachip-emu set programs 1; {test}" for test in REAL_TIME), *EXTRAS]),
     # Python cannot load a library that has the sanitizers.
     Suite("installed", "--chips 3",
           [pytest("bindings/markers perf/agreement monitoring/administration",
                   "-k 'python or not markers_test'")]),
     Suite("demo", None, ["tools/tests/emulator/demo_test.sh"], boots_its_own=True),
-    Suite("6.1-virtual", f"--kernel 6.1 {TWO_CHIPS}", [PERF, *VIRTUAL_TIME]),
+    *on_kernel("6.1", "--chips 3 --nodes-per-chip 2 --traffic programs", Tier.REST),
 
     Suite("debug", "--real-time --kernel debug --chips 2 --append kunit.enable=1",
-          [*REAL_TIME, "selftests/kunit_test.sh"], Tier.OWN),
+          [*BASICS, *RACES, "selftests/kunit_test.sh"], Tier.OWN),
     Suite("debug-faults", "--real-time --kernel debug --chips 1 --cpus-per-chip 1"
           " --append 'kmemleak=on rcupdate.rcu_expedited=1'",
           selftests("probe_fault"), Tier.OWN),
@@ -148,14 +152,14 @@ SUITES = [
           ["tools/tests/emulator/high_memory_test.sh"], Tier.OWN),
     Suite("tools-108", "--chips 108 --cpus-per-chip 1 --nodes-per-chip 0",
           [pytest("numachip/serve numachip/top", "-k 'old_protocol or fits_every_chip'")],
-          Tier.OWN),
-    *on_kernel("5.10"),
-    *on_kernel("6.1-rt"),
-    *on_kernel("numaconnect"),
-    *on_kernel("newest"),
+          Tier.OWN, timeout=3600),
+    *on_other_kernel("5.10"),
+    *on_other_kernel("6.1-rt"),
+    *on_other_kernel("numaconnect"),
+    *on_other_kernel("newest"),
     Suite("numaconnect-boot", "--real-time --kernel numaconnect --traffic programs",
           ["tools/tests/emulator/numaconnect_test.sh"], Tier.OWN),
-    Suite("slurm", "--chips 3", [pytest("monitoring/slurm")], Tier.OWN),
+    Suite("slurm", "--chips 3 --real-time", [pytest("monitoring/slurm")], Tier.OWN),
     Suite("packages", None, ["tools/tests/packaging/packages_test.sh"], Tier.OWN, timeout=3600),
     Suite("patches", None, ["tools/tests/packaging/patches_test.sh"], Tier.OWN, timeout=3600),
     Suite("soak", "--real-time --kernel 6.12 --chips 2",
