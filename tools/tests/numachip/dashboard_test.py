@@ -7,7 +7,6 @@ import json
 import re
 import socket
 import subprocess
-import time
 import urllib.request
 from pathlib import Path
 
@@ -60,7 +59,12 @@ def page(browser):
 
 def wait_for_rows(page, more):
     rows = len(page.plotted("hits"))
-    wait_for(lambda: len(page.plotted("hits")) >= rows + more, 60)
+    wait_for(lambda: len(page.plotted("hits")) >= rows + more)
+
+
+def let_the_daemon_count():
+    """For four more intervals."""
+    list(itertools.islice((line for line in stream(PORT) if line["run"] and not line["chip"]), 4))
 
 
 def kept_lines(count):
@@ -154,7 +158,7 @@ def test_a_mark_stays_with_its_chip_and_cause(page, disturbance, cause):
 def test_a_zoom_is_plain_to_see_and_resume_moves_again(page):
     page.click("#pause")
     rows = page.plotted("hits")
-    time.sleep(2)
+    let_the_daemon_count()
     assert page.text("#status") == "Paused" and page.plotted("hits") == rows
     page.drag("hits", rows[0][0], rows[2][0])
     page.wait_for_text("#scope", "Zoom: ")
@@ -175,7 +179,7 @@ def test_a_zoomed_chart_outlives_the_daemons_history(page):
     rows = page.plotted("hits")
     wait_for(lambda: get(PORT, "/state")[0]["start"] > 8)
     page.drag("hits", rows[0][0], rows[2][0])
-    time.sleep(2)
+    let_the_daemon_count()
     assert page.plotted("hits") == rows[:3]
 
 
@@ -184,8 +188,8 @@ def test_a_reload_shows_the_whole_history_by_the_clock(page):
     page.visit(PORT)
     wait_for_rows(page, 1)
     assert page.plotted("hits")[:len(rows)] == rows
-    stamp = next(line for line in stream(PORT, "?since=0") if line["chip"] == "total")["timestamp"]
-    assert 0 < stamp - rows[0][0] < 1
+    first = next(line for line in stream(PORT, "?since=0") if line["chip"] == "total")
+    assert 0 < first["timestamp"] - rows[0][0] < first["seconds"] + 0.5
     assert re.search(r"\d\d:\d\d:\d\d", page.text("#hits .plot"))
 
 
@@ -207,7 +211,7 @@ def test_a_restart_leaves_the_old_data_a_gap_and_a_note(page, when):
         assert page.text("#status") == "Paused" and page.plotted("hits") == rows
         page.script(f"location.hash = 'from={rows[-1][0] + 2}&to={rows[-1][0] + 600}'")
         page.wait_for_text("#scope", "Zoom: ")
-        time.sleep(2)
+        let_the_daemon_count()
         page.click("#pause")
     wait_for(lambda: [value is None for value in page.plotted("hits")[-1][1:]] ==
              [False, False, True, True])
@@ -231,7 +235,7 @@ def test_a_lost_connection_is_seen_from_the_foot_of_the_page_and_leaves_no_hole(
                                " document.elementFromPoint(x + 5, y + 5).id") == "status"
             assert page.find("header").value_of_css_property("background-color") == \
                 "rgba(179, 38, 30, 1)"
-            time.sleep(2)
+            let_the_daemon_count()
         finally:
             page.command("Network.setBlockedURLs", urls=[])
         wait_for_rows(page, 4)
@@ -281,7 +285,7 @@ def test_a_zoom_that_fails_during_an_update_is_asked_for_again(page):
                     " ? ((window.fetch = own), Promise.reject(new Error())) : own(url, options);"
                     f"location.hash = 'from={rows[4][0]}&to={rows[5][0]}'")
         page.wait_for_text("#status", "Connection lost")
-    wait_for(lambda: rows[5] in page.plotted("hits") and rows[1] not in page.plotted("hits"), 20)
+    wait_for(lambda: rows[5] in page.plotted("hits") and rows[1] not in page.plotted("hits"))
     page.wait_for_text("#status", "Zoomed in")
 
 
@@ -307,7 +311,7 @@ def test_chips_of_a_life_that_has_scrolled_away_are_gone(page):
 def test_from_live_to_a_recording_and_back(page):
     rows = page.plotted("hits")
     page.show(save(stat_lines()))
-    time.sleep(2)
+    let_the_daemon_count()
     assert [row[1:] for row in page.plotted("hits")] == 10 * [[90, 90]]
     assert not page.text("#pause") and "numachip serve --replay" in page.text("#findings")
 

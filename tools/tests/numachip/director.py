@@ -10,7 +10,7 @@ import threading
 import time
 
 from guest import chip_offline, emu, true_counts
-from serving import EVENTS
+from serving import EVENTS, stream
 from support import run
 
 PERIOD = 16384
@@ -61,7 +61,9 @@ def step_in_periods():
 
 def take_chip_2_offline():
     with chip_offline(2):
-        time.sleep(2)
+        lines = stream(int(sys.argv[1]))
+        for _ in range(3):
+            next(line for line in lines if line["chip"] == 2 and "lost" in line["causes"])
 
 
 ORDERS = {

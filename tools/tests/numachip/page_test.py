@@ -500,7 +500,7 @@ def test_on_a_phone_a_tap_gives_a_value_and_a_swipe_scrolls(served):
         for kind, rise in (("Start", 0), *(("Move", 20 * i) for i in range(1, 9)), ("End", None)):
             served.command("Input.dispatchTouchEvent", type=f"touch{kind}", touchPoints=[
                 {"x": place["x"], "y": place["y"] - rise}] if rise is not None else [])
-        wait_for(lambda: served.script("return scrollY") > before + 100, 10)
+        wait_for(lambda: served.script("return scrollY") > before + 100)
         assert served.graph("hits", "g.xAxisRange()") == [0, 1]
 
 
