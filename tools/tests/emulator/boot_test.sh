@@ -67,6 +67,21 @@ test_the_memory_map_can_change_under_another_cpu() {
 	boot --cpus-per-chip 2 build/tests/remap
 }
 
+# Both CPUs at once read 64 MiB of the other server's. A slow host can only add to the time.
+test_programs_are_followed_in_real_time() {
+	# shellcheck disable=SC2016 # the guest expands it
+	boot --chips 2 --traffic programs --real-time '
+		sweep() { build/tests/sweep read "$1" $((1 - $2)) "$2" 1; }
+		sweep 1 0 >/dev/null
+		before=$(numachip-emu truth all rem_hreq_ctag_miss)
+		sweep 64 0 & sweep 64 1; wait
+		echo $before $(numachip-emu truth all rem_hreq_ctag_miss)' | xargs | tee "$scratch/out"
+	awk -v lines=$((64 * 16384)) '
+		function is_right(misses) { return misses >= lines && misses < 1.2 * lines }
+		{ exit !($1 > lines / 1e6 && $2 > lines / 1e6 && is_right($5 - $3) && is_right($6 - $4)) }
+	' "$scratch/out"
+}
+
 test_impossible_machines_are_refused() {
 	expect_failure 2 "at most 255 CPUs" boot --chips 200 --cpus-per-chip 2 true
 	expect_failure 2 "divide evenly" boot --nodes-per-chip 2 true

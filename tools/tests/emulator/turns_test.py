@@ -45,13 +45,15 @@ def test_diff_calls_each_fix_an_improvement(example):
 
 
 def test_threads_that_spin_at_a_barrier_leave_the_others_their_time():
-    def seconds(policy):
-        return perf_stat(f"env OMP_NUM_THREADS={CHIPS} OMP_PROC_BIND=spread"
-                         f" OMP_WAIT_POLICY={policy} solver reduction", *INVALIDATIONS)["seconds"]
+    def seconds(threads):
+        return perf_stat(f"env OMP_NUM_THREADS={threads} OMP_PROC_BIND=spread"
+                         " OMP_WAIT_POLICY=active solver uneven", *INVALIDATIONS)["seconds"]
 
-    asleep, spinning = seconds("passive"), seconds("active")
-    print(f"# {asleep} s asleep, {spinning} s spinning")
-    assert spinning < 1.1 * asleep
+    run("solver", 2)
+    alone, among_spinners = seconds(1), seconds(2 * CHIPS)
+    print(f"# {alone} s alone, {among_spinners} s among spinning threads")
+    # A barrier costs each of them a few trips.
+    assert alone < among_spinners < 1.25 * alone
 
 
 def sweeps(chips):

@@ -107,7 +107,7 @@ def check(case, threads):
         run(f"numachip record -- sh -c ': >started; exec {command}'")
     truth = true_blame(program) if case.has_culprit else None
     findings = json.loads(run("numachip report --json").stdout)["findings"]
-    print(*(finding["what"] for finding in findings), truth, sep="\n")
+    print(run("numachip report").stdout, truth)
     assert sorted(finding["kind"] for finding in findings) == sorted(case.kinds.split())
 
     for finding in findings:
@@ -132,8 +132,11 @@ def test_cramped(case, threads, round_):
     check(case, threads)
 
 
-@pytest.mark.parametrize("example", ["first_touch", "false_sharing", "hot_lock"])
+@pytest.mark.parametrize("example", ["first_touch", "false_sharing --work 200",
+                                     "hot_lock --work 400"])
 def test_diff_knows_a_fix_from_a_second_try(example):
+    # Only a first run gets pages that no other server has in its cache.
+    run(example)
     for path, fix in {"before": "", "again": "", "after": "--fixed"}.items():
         run(f"numachip record -r 5 -o {path} -- {example} {fix}")
     for other, verdict in {"after": "improvement", "again": "no clear change"}.items():

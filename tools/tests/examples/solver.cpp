@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* solver vector|atomic|reduction: C++ with OpenMP, with a fault in the first two. */
+/* solver vector|atomic|reduction|uneven: C++ with OpenMP, with a fault in the first two. */
 #include <cstdio>
 #include <cstring>
 #include <vector>
@@ -44,6 +44,18 @@ NAMED long count_privately(long steps)
 		count += i % 3;
 	return count;
 }
+
+/* One thread has all the work, and the others wait for it at each barrier. */
+NAMED void step_unevenly(int steps)
+{
+#pragma omp parallel
+	for (int step = 0; step < steps; step++) {
+#pragma omp master
+		for (int i = 0; i < 5000; i++)
+			asm volatile(".rept 48; nop; .endr");
+#pragma omp barrier
+	}
+}
 } // namespace heat
 
 int main(int argc, char **argv)
@@ -54,6 +66,8 @@ int main(int argc, char **argv)
 		printf("%ld\n", heat::count_atomically(2500000));
 	else if (argc == 2 && !strcmp(argv[1], "reduction"))
 		printf("%ld\n", heat::count_privately(100000000));
+	else if (argc == 2 && !strcmp(argv[1], "uneven"))
+		heat::step_unevenly(1000);
 	else
 		return 2;
 	return 0;
