@@ -30,7 +30,8 @@ CAVEATS = {
 TIMES = {
     "virtual": "an instruction takes 2 ns, and idle time is skipped (default for a command)",
     "paced": "the same, but idle time is real (default for a shell and with --forward)",
-    "real": "CPUs run on the host's cores, at its speed (default for --traffic profiles)",
+    "real": "CPUs run on the host's cores, at its speed (always the default for --traffic"
+    " profiles)",
 }
 KERNEL_WARNING = re.compile(
     r"WARNING:|BUG:|Oops|UBSAN:|ODEBUG:|Call Trace:|Kernel panic|INFO: (task|rcu|trying)"
