@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Any bytes as a recording, through to the report and to what the dashboard is sent. */
+#include <dlfcn.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -7,6 +8,25 @@
 #include "../../numachip/history/replay.h"
 #include "../../numachip/output/tree.h"
 #include "../../numachip/report/report.h"
+
+/* All inputs share one catalog. To parse its metrics again would be most of a run. */
+int numachip_catalog_new(struct numachip_catalog **catalog)
+{
+	static struct numachip_catalog *shared;
+	int (*create)(struct numachip_catalog **);
+
+	if (!shared) {
+		create = dlsym(RTLD_NEXT, "numachip_catalog_new");
+		if (create(&shared))
+			abort();
+	}
+	*catalog = shared;
+	return 0;
+}
+
+void numachip_catalog_free(struct numachip_catalog *catalog)
+{
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
