@@ -24,33 +24,36 @@ END = "#### ended with status"
 @dataclass
 class Outcome:
     passed: int = 0
+    # Tests that are marked as known to fail, and did.
+    expected_failures: list[str] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
     seconds: float = 0
     log: str = ""
 
 
-def ktap_results(output: str) -> tuple[list[tuple[str, bool]], int]:
-    """Each test's name and whether it passed, and how many were planned."""
+def ktap_results(output: str) -> tuple[list[tuple[str, str]], int]:
+    """Each test's name and its verdict in pytest's words, and how many were planned."""
     results = re.findall(r"^(ok|not ok) \d+ (?:- )?(.*)", output, re.MULTILINE)
     plan = re.search(r"^1\.\.(\d+)", output, re.MULTILINE)
-    return ([(name, verdict == "ok" and "# SKIP" not in name) for verdict, name in results],
+    return ([(name, "PASSED" if verdict == "ok" and "# SKIP" not in name else "FAILED")
+             for verdict, name in results],
             int(plan[1]) if plan else 0)
 
 
-def pytest_results(output: str) -> tuple[list[tuple[str, bool]], int]:
+def pytest_results(output: str) -> tuple[list[tuple[str, str]], int]:
     results = re.findall(r"^(\S+\.py::.*?) (PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)\b.*%\]$",
                          output, re.MULTILINE)
     plan = re.search(r"collected (\d+) items?(?:.* (\d+) selected)?", output)
-    return ([(name, verdict == "PASSED") for name, verdict in results],
-            int(plan[2] or plan[1]) if plan else 0)
+    return results, int(plan[2] or plan[1]) if plan else 0
 
 
 def judge_program(program: str, output: str, status: int, outcome: Outcome) -> None:
     """A skip, a broken plan and a failure outside any test all count against it."""
     results, planned = (pytest_results if PYTEST in program else ktap_results)(output)
-    bad = [name for name, passed in results if not passed]
+    bad = [name for name, verdict in results if verdict not in ("PASSED", "XFAIL")]
 
-    outcome.passed += len(results) - len(bad)
+    outcome.passed += sum(verdict == "PASSED" for _, verdict in results)
+    outcome.expected_failures += [name for name, verdict in results if verdict == "XFAIL"]
     outcome.failures += [name if PYTEST in program else f"{program}: {name}" for name in bad]
     if not results or planned != len(results):
         outcome.failures.append(f"{program}: did not run the tests that it planned")
@@ -127,6 +130,8 @@ def main() -> int:
         print(f"{'FAIL' if outcome.failures else 'ok':4} {name:16} {outcome.passed:3} of"
               f" {outcome.passed + len(outcome.failures):3} in {outcome.seconds:.0f} s",
               flush=True)
+        for test in outcome.expected_failures:
+            print(f"     and one that fails as expected: {test}")
         passed += outcome.passed
         failures += [f"{name}: {failure}" for failure in outcome.failures]
 

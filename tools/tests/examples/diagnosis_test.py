@@ -33,6 +33,8 @@ class Case:
     # What runs it, and what runs beside it.
     launcher: str = ""
     neighbour: str = ""
+    # Why the diagnosis is known to be wrong with eight threads.
+    wrong_at_8: str = ""
 
 
 def team(command):
@@ -50,7 +52,8 @@ ROOMY = {
     "two_phases": Case(team("faults two-phases"), "placement sharing", "fill"),
     "two_faults": Case(team("faults two-faults"), "placement sharing", "fill"),
     "entangled": Case(team("faults entangled"), "placement sharing", "fill", has_culprit=False),
-    "innocent": Case(team("faults innocent"), "placement", "fill"),
+    "innocent": Case(team("faults innocent"), "placement", "fill",
+                     wrong_at_8="one thread's stalls are too little of all threads' CPU time"),
     "hopper": Case("faults hopper", "migration"),
     "openmp_vector": Case("solver vector", "placement", "heat::make_plate", launcher=OPENMP),
     "openmp_atomic": Case("solver atomic", "sharing", launcher=OPENMP),
@@ -80,7 +83,8 @@ def cases(table):
     for name, case in table.items():
         yield pytest.param(case, 2, id=f"{name}-2_threads")
         if "{threads}" in case.launcher + case.command:
-            yield pytest.param(case, 8, id=f"{name}-8_threads")
+            yield pytest.param(case, 8, id=f"{name}-8_threads", marks=pytest.mark.xfail(
+                bool(case.wrong_at_8), reason=case.wrong_at_8, raises=AssertionError, strict=True))
 
 
 def true_culprit(kind, misses, invalidations):

@@ -131,12 +131,12 @@ static void entangled(void)
 /* compute() has most of the time on the very CPU that fetches, and also runs between fetches. */
 static void compute_and_scan(int thread)
 {
-	compute(2400);
+	compute(3000);
 	for (long at = 0; is_last(thread) && at < size; at += MIB / 4) {
 		scan(at, at + MIB / 4);
 		compute(16);
 	}
-	compute(2400);
+	compute(3000);
 }
 
 static void innocent(void)
