@@ -138,7 +138,7 @@ check-kernels: qemu $(MORE_KERNELS:%=helper-module-%) selftests
 		$(MORE_KERNELS:=-isolation) numaconnect-boot
 
 check-diagnosis: more-test-programs
-	@tools/tests/run.py $(patsubst %,diagnosis-%-5,roomy8 roomy2 cramped8 cramped2) diff
+	@tools/tests/run.py $(patsubst %,diagnosis-%-5,roomy cramped8 cramped2) diff
 
 check-slurm: machine
 	@$(SETUP)/packages.sh $(TEST_PACKAGES) slurmctld slurmd slurm-client munge systemd

@@ -13,7 +13,9 @@ from support import BUILD, TOP
 
 os.environ["PATH"] = f"{BUILD}/bin:{BUILD}/tests:{TOP}/build/tests:{os.environ['PATH']}"
 # So that a sanitizer's report is never taken for an expected failure.
-os.environ["ASAN_OPTIONS"] = "exitcode=99:handle_sigill=1:malloc_context_size=6:quarantine_size_mb=16"
+os.environ["ASAN_OPTIONS"] = "exitcode=99:handle_sigill=1"
+# The defaults of these two cost the guest many page faults.
+os.environ["ASAN_OPTIONS"] += ":malloc_context_size=6:quarantine_size_mb=16"
 os.environ["LSAN_OPTIONS"] = f"suppressions={TOP}/tools/tests/lsan.supp:print_suppressions=0"
 
 IN_GUEST = "NUMACHIP_WORKDIR" in os.environ

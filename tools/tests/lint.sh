@@ -53,7 +53,7 @@ sparse_and_w1() {
 	rm -rf "$dir"
 	mkdir -p "$dir/helper"
 	cp selftests/test_modules/* "$dir/helper"
-	is_silent make -s modules KDIR="$headers" MODULE_DIR="$dir" W=1 C=1 &&
+	is_silent make -s -j"$(nproc)" modules KDIR="$headers" MODULE_DIR="$dir" W=1 C=1 &&
 		is_silent make -s -C "$headers" M="$top/$dir/helper" W=1 C=1 modules &&
 		[[ -f $dir/numachip_pmu.ko ]]
 }

@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from suites import MACHINE, PYTEST, SUITES, Suite, Tier
+from suites import LEAN_KERNEL, MACHINE, PYTEST, SUITES, Suite, Tier
 
 TOP = Path(__file__).resolve().parents[2]
 LOGS = TOP / "build/test-logs"
@@ -74,7 +74,8 @@ def run_suite(suite: Suite, log: Path, boot_options: str = "") -> Outcome:
         command = ["timeout", str(suite.timeout), "bash", "-c", script]
     else:
         compile_tests(suite)
-        options = shlex.split(f"--timeout {suite.timeout} {MACHINE} {suite.machine} {boot_options}")
+        options = shlex.split(f"--timeout {suite.timeout} {MACHINE} {suite.machine} {boot_options}"
+                              f" {LEAN_KERNEL if PYTEST in script else ''}")
         command = ["tools/emulator/boot.py", *options, script]
 
     start = time.monotonic()

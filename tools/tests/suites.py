@@ -60,6 +60,9 @@ def sanitized(files: str, options: str = "") -> str:
 # What a suite's machine is unless it says otherwise. Following programs would slow down Python's
 # start, so the tests that want it switch it on.
 MACHINE = "--virtual-time --traffic profiles"
+# The tools' tests start many processes. This spares each the zeroing of the kernel's memory, string
+# instructions, which QEMU is slow at, and a clock that takes a system call to read.
+LEAN_KERNEL = "--append 'init_on_alloc=0 clearcpuid=rep_good tsc=reliable'"
 TWO_CHIPS = "--chips 2 --cpus-per-chip 1"
 ISOLATED = "--chips 2 --cpus-per-chip 3 --append 'isolcpus=3 nohz_full=3'"
 
@@ -92,7 +95,7 @@ def diagnosis(suffix: str, rounds: int, tier: Tier) -> list[Suite]:
         return Suite(f"diagnosis-{name}{suffix}", machine, [f"NUMACHIP_ROUNDS={rounds} {program}"],
                      tier, timeout=3000 * rounds)
 
-    return [*(suite(f"roomy{n}", "--chips 4", f"roomy and {n}_threads") for n in (8, 2)),
+    return [suite("roomy", "--chips 4", "roomy"),
             *(suite(f"cramped{n}", f"--chips {n} --cpus-per-chip 1 --remote-cache-mb 8",
                     f"cramped and {n}_threads") for n in (8, 2))]
 
@@ -120,13 +123,13 @@ SUITES = [
     Suite("dashboard", None, [pytest("numachip/dashboard")], boots_its_own=True),
     Suite("fuzz", None, [pytest("fuzz")]),
     Suite("page", None, [pytest("numachip/page")]),
+    *diagnosis("", 1, Tier.REST),
     Suite("jobs", "--chips 3",
           [sanitized("numachip/jobs numachip/connect bindings/markers", "-k 'not python'")]),
     Suite("alerts", None, [pytest("monitoring/prometheus")], boots_its_own=True),
     Suite("turns", "--chips 8", [pytest("emulator/turns", "-rP")]),
     Suite("record", "--chips 3", [sanitized("numachip/record")]),
     Suite("boot", None, ["tools/tests/emulator/boot_test.sh"], boots_its_own=True),
-    *diagnosis("", 1, Tier.REST),
     Suite("programs", TWO_CHIPS, [pytest("emulator/stall examples/programs")]),
     Suite("capacity", "--chips 2 --remote-cache-mb 8", [pytest("examples/capacity")]),
     Suite("large", "--chips 1", [pytest("numachip/large")]),

@@ -50,8 +50,15 @@ static void report_violation(const char *what)
 	error_report("numachip violation: %s", what);
 }
 
-static const struct fabric_host qemu_host = { now_ns, send_nmi, report_violation, follow_programs,
-					      interrupts_send, turns_instructions, follow_stalled_ns };
+static const struct fabric_host qemu_host = {
+	.now_ns = now_ns,
+	.send_nmi = send_nmi,
+	.report_violation = report_violation,
+	.follow_programs = follow_programs,
+	.send_ipi = interrupts_send,
+	.instructions = turns_instructions,
+	.stall_ns = follow_stalled_ns,
+};
 
 /* The monitor and the debugger have no CPU of their own. */
 static unsigned int accessing_cpu(void)
