@@ -83,7 +83,7 @@ MUTANTS = [
     Mutant("unknown-bits-masked", "pmu.c", "attr->config & ~(u64)NUMACHIP_CONFIG_VALID", "false",
            "abi unknown_config_bits_are_refused"),
     Mutant("module-not-pinned", "pmu.c", "= THIS_MODULE,", "= NULL,",
-           "module an_open_event_pins_the_driver"),
+           "module an_open_event_pins_the_driver", hangs=True),
     Mutant("mux-timer-not-cancelled", "compat.h",
            "hrtimer_cancel(numachip_mux_timer(pmu, cpu));", "continue;",
            "module unloading_straight_after_multiplexing"),

@@ -28,7 +28,8 @@ def boot(traffic: str, *arguments: str) -> str:
 
 def measure_turns() -> None:
     """The host's time between the lines that the guest prints."""
-    commands = [f"false_sharing --fixed --threads {threads}" for threads in (2, 8)]
+    commands = [f"false_sharing {how} --threads {threads}"
+                for how in ("--fixed --work 500", "--work 100") for threads in (2, 8)]
     script = "set -e; false_sharing --fixed; " + "; ".join(commands)
     for turn in (400, 60_000):
         with subprocess.Popen([TOP / "tools/emulator/boot.py", "--chips", "8", "--cpus-per-chip",
