@@ -136,8 +136,9 @@ def test_cramped(case, threads, round_):
     check(case, threads)
 
 
-@pytest.mark.parametrize("example", ["first_touch", "false_sharing --work 200",
-                                     "hot_lock --work 400"])
+# Where a shared line has its home is worth more than the least change that diff reports.
+@pytest.mark.parametrize("example", ["first_touch", "numactl -m 0 false_sharing --work 200",
+                                     "numactl -m 0 hot_lock --work 200"])
 def test_diff_knows_a_fix_from_a_second_try(example):
     # Only a first run gets pages that no other server has in its cache.
     run(example)
