@@ -17,6 +17,8 @@ from truth import FIXED_ADDRESSES, plain, true_blame
 pytestmark = [pytest.mark.guest, pytest.mark.usefixtures("real_programs")]
 
 ROUNDS = int(os.environ.get("NUMACHIP_ROUNDS", 1))
+# By threads: enough for several times the fewest misses that make a finding.
+LOCK_WORK = {2: 160, 8: 15}
 OPENMP = "env OMP_NUM_THREADS={threads} OMP_PROC_BIND=spread"
 SYSBENCH = ("sysbench memory --threads={threads} --time=1 --memory-total-size=0"
             " --memory-block-size=512K --memory-oper=write --memory-scope=%s run")
@@ -47,7 +49,7 @@ ROOMY = {
     "first_touch_fixed": Case(team("first_touch --fixed")),
     "false_sharing": Case(team("false_sharing --work 50"), "sharing"),
     "false_sharing_fixed": Case(team("false_sharing --fixed --work 200")),
-    "hot_lock": Case(team("hot_lock --work 40"), "sharing"),
+    "hot_lock": Case(team("hot_lock --work {lock_work}"), "sharing"),
     "hot_lock_fixed": Case(team("hot_lock --fixed --work 800")),
     "two_phases": Case(team("faults two-phases"), "placement sharing", "fill"),
     "two_faults": Case(team("faults two-faults"), "placement sharing", "fill"),
@@ -104,7 +106,8 @@ def fetch(program):
 def check(case, threads):
     program = shlex.split(case.command)[0]
     fetch(program)
-    command = f"{case.launcher} {FIXED_ADDRESSES} {case.command}".format(threads=threads)
+    command = f"{case.launcher} {FIXED_ADDRESSES} {case.command}".format(
+        threads=threads, lock_work=LOCK_WORK[threads])
     with background(case.neighbour) if case.neighbour else contextlib.nullcontext():
         run(f"sleep {0.5 if case.neighbour else 0}")
         emu("blame clear")
