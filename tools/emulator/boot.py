@@ -72,8 +72,9 @@ def parse_arguments() -> tuple[argparse.Namespace, Machine]:
     add("--firmware", choices=acpi.FIRMWARE, default="current", help="which ACPI tables")
     for time, text in TIMES.items():
         add(f"--{time}-time", dest="time", action="store_const", const=time, help=text)
-    add("--turn", type=int, default=400, metavar="INSTRUCTIONS",
-        help="how long busy CPUs run in turn, unless time is real (default: 400)")
+    add("--turn", type=int, metavar="INSTRUCTIONS",
+        help="how long busy CPUs run in turn, unless time is real (default: 400, and only while"
+        " programs drive the chips)")
     add("--module", type=Path, help="the driver (default: the one built for the kernel)")
     add("--no-load", action="store_true", help="do not load the driver")
     add("--root", type=Path, default=Path("/"), help="the guest's root (default: the host's)")

@@ -40,7 +40,7 @@ class Machine:
     traffic: str
     miss_ns: int
     hit_ns: int
-    turn: int
+    turn: int | None
     memory: int | None
     remote_cache_mb: int | None
     firmware: str
@@ -83,7 +83,7 @@ class Machine:
                     " server, which --nodes-per-chip 0 takes away")
         if not (0 <= self.miss_ns <= MAX_MISS_NS and 0 <= self.hit_ns <= MAX_MISS_NS):
             return f"--miss-ns and --hit-ns must be from 0 to {MAX_MISS_NS}"
-        if not MIN_TURN <= self.turn <= MAX_TURN:
+        if self.turn is not None and not MIN_TURN <= self.turn <= MAX_TURN:
             return f"--turn must be from {MIN_TURN} to {MAX_TURN}"
         least_mb = max(256, MIN_NODE_MB * self.nodes)
         if self.memory is not None and not least_mb <= self.memory <= MAX_MEMORY_MB:
@@ -121,7 +121,7 @@ class Machine:
             f"size-x={size[0]},size-y={size[1]},clock-hz={self.clock_hz},"
             f"interleave={'on' if self.interleave else 'off'},"
             f"silent={'on' if self.traffic == 'programs' else 'off'},miss-ns={self.miss_ns},"
-            f"hit-ns={self.hit_ns},turn={self.turn},"
+            f"hit-ns={self.hit_ns},turn={self.turn or 0},"
             f"remote-cache-mb={self.remote_cache_mb or self.server_mb // 8}"
         )
         return [

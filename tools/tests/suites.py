@@ -107,8 +107,9 @@ SUITES = [
           [*cmocka("library"),
            sanitized("numachip/stat numachip/doctor numachip/top numachip/serve compat/nc_perf"
                      " bindings/papi released/released")], Tier.QUICK),
-    Suite("totals", "--chips 3", [*cmocka("meter"), sanitized("outputs numachip/estimates")],
-          Tier.QUICK),
+    # Another CPU's long turn, between a count and its time, would be 1% of a short interval.
+    Suite("totals", "--chips 3 --turn 2000",
+          [*cmocka("meter"), sanitized("outputs numachip/estimates")], Tier.QUICK),
     *on_kernel("6.12", "--chips 3 --nodes-per-chip 0 --interleave", Tier.QUICK, HARDWARE),
     Suite("contention", "--chips 3 --cpus-per-chip 1", [sanitized("numachip/contention")],
           Tier.QUICK),

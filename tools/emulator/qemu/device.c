@@ -134,8 +134,8 @@ static void numachip_realize(PCIDevice *pci, Error **errp)
 
 	if (s->remote_cache_mb && s->config.interleave)
 		error = "memory can have homes only if CPUs are dealt out in order";
-	else if (!s->turn || s->turn > TURNS_MAX_LENGTH)
-		error = "a turn is too long or too short";
+	else if (s->turn > TURNS_MAX_LENGTH)
+		error = "a turn is too long";
 	else if (s->remote_cache_mb)
 		coherence = create_coherence(s, &error);
 	if (!error)
@@ -170,7 +170,7 @@ static const Property numachip_properties[] = {
 	DEFINE_PROP_UINT32("remote-cache-mb", NumachipState, remote_cache_mb, 0),
 	DEFINE_PROP_UINT32("miss-ns", NumachipState, miss_ns, EMU_DEFAULT_MISS_NS),
 	DEFINE_PROP_UINT32("hit-ns", NumachipState, hit_ns, EMU_DEFAULT_HIT_NS),
-	DEFINE_PROP_UINT32("turn", NumachipState, turn, TURNS_DEFAULT_LENGTH),
+	DEFINE_PROP_UINT32("turn", NumachipState, turn, 0),
 };
 
 static void numachip_class_init(ObjectClass *class, void *data)

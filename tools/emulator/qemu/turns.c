@@ -18,6 +18,7 @@
 #include "control.h"
 #include "turns.h"
 
+#define DEFAULT_TURN 400
 /* The turn of the only busy CPU, among short turns. One that it wakes waits for the end of it. */
 #define LONE_TURN 8000
 /* What a round takes at least if all in it spin. They can only be waiting for the clock. */
@@ -29,7 +30,7 @@ static struct {
 	int64_t owed;
 } cpus[EMU_MAX_CPUS];
 
-static bool are_side_by_side;
+static bool are_side_by_side, are_always_side_by_side;
 /* How many CPUs share the clock, and what of their time is left over from dividing it. */
 static int64_t sharers = 1, left_over;
 static int64_t short_turn, round_start_ns, turn;
@@ -38,12 +39,13 @@ static bool is_round_over;
 
 void turns_set_length(uint32_t instructions)
 {
-	short_turn = instructions;
+	short_turn = instructions ? instructions : DEFAULT_TURN;
+	are_side_by_side = are_always_side_by_side = instructions;
 }
 
 void turns_run_side_by_side(bool on)
 {
-	are_side_by_side = on;
+	are_side_by_side = on || are_always_side_by_side;
 	for (int i = 0; i < EMU_MAX_CPUS; i++)
 		cpus[i].owed = 0;
 }

@@ -2,10 +2,12 @@
 #ifndef QEMU_NUMACHIP_TURNS_H
 #define QEMU_NUMACHIP_TURNS_H
 
-#define TURNS_DEFAULT_LENGTH 400
 #define TURNS_MAX_LENGTH 60000
 
-/* How many instructions a CPU runs in a round, if others are busy too. */
+/*
+ * How many instructions a CPU runs in a round, if others are busy too. With 0 it is the default,
+ * and only while turns_run_side_by_side() asks for it.
+ */
 void turns_set_length(uint32_t instructions);
 /* Start or stop taking short turns on one clock. Call it while no CPU runs. */
 void turns_run_side_by_side(bool on);
