@@ -18,6 +18,8 @@ from suites import LEAN_KERNEL, MACHINE, PYTEST, SUITES, Suite, Tier
 
 TOP = Path(__file__).resolve().parents[2]
 LOGS = TOP / "build/test-logs"
+# A strict expected failure that passes is FAILED to pytest, and not XPASS.
+PASSES = ("PASSED", "XPASS")
 END = "#### ended with status"
 
 
@@ -50,9 +52,9 @@ def pytest_results(output: str) -> tuple[list[tuple[str, str]], int]:
 def judge_program(program: str, output: str, status: int, outcome: Outcome) -> None:
     """A skip, a broken plan and a failure outside any test all count against it."""
     results, planned = (pytest_results if PYTEST in program else ktap_results)(output)
-    bad = [name for name, verdict in results if verdict not in ("PASSED", "XFAIL")]
+    bad = [name for name, verdict in results if verdict not in (*PASSES, "XFAIL")]
 
-    outcome.passed += sum(verdict == "PASSED" for _, verdict in results)
+    outcome.passed += sum(verdict in PASSES for _, verdict in results)
     outcome.expected_failures += [name for name, verdict in results if verdict == "XFAIL"]
     outcome.failures += [name if PYTEST in program else f"{program}: {name}" for name in bad]
     if not results or planned != len(results):

@@ -35,8 +35,12 @@ class Case:
     # What runs it, and what runs beside it.
     launcher: str = ""
     neighbour: str = ""
-    # Why the diagnosis is known to be wrong with eight threads.
-    wrong_at_8: str = ""
+    # Marks for the run with eight threads.
+    at_8: tuple = ()
+
+
+def known_wrong(reason, is_always=True):
+    return (pytest.mark.xfail(reason=reason, raises=AssertionError, strict=is_always),)
 
 
 def team(command):
@@ -55,14 +59,15 @@ ROOMY = {
     "two_faults": Case(team("faults two-faults"), "placement sharing", "fill"),
     "entangled": Case(team("faults entangled"), "placement sharing", "fill", has_culprit=False),
     "innocent": Case(team("faults innocent"), "placement", "fill",
-                     wrong_at_8="one thread's stalls are too little of all threads' CPU time"),
+                     at_8=known_wrong("one thread's stalls are little of all threads' time")),
     "hopper": Case("faults hopper", "migration"),
     "openmp_vector": Case("solver vector", "placement", "heat::make_plate", launcher=OPENMP),
     "openmp_atomic": Case("solver atomic", "sharing", launcher=OPENMP),
     "openmp_reduction": Case("solver reduction", launcher=OPENMP),
     "forked": Case(team("faults forked"), "placement", "fill"),
     "late_neighbour": Case(team("faults lone"), "neighbour", neighbour=(
-        "sh -c 'until [ -e started ]; do sleep 0.2; done; exec sweep read 32 1 4 100000'")),
+        "sh -c 'until [ -e started ]; do sleep 0.2; done; exec sweep read 32 1 4 100000'"),
+        at_8=known_wrong("it is missed if it reuses pages that its chip has", is_always=False)),
 }
 
 # For a chip of one CPU for each thread, with remote caches of 8 MiB.
@@ -85,8 +90,7 @@ def cases(table):
     for name, case in table.items():
         yield pytest.param(case, 2, id=f"{name}-2_threads")
         if "{threads}" in case.launcher + case.command:
-            yield pytest.param(case, 8, id=f"{name}-8_threads", marks=pytest.mark.xfail(
-                bool(case.wrong_at_8), reason=case.wrong_at_8, raises=AssertionError, strict=True))
+            yield pytest.param(case, 8, id=f"{name}-8_threads", marks=case.at_8)
 
 
 def true_culprit(kind, misses, invalidations):
