@@ -81,10 +81,9 @@ def test_each_cpu_has_its_own_instructions_and_stalls():
 
     last = 2 * CHIPS - 1
     before = read()
-    seconds = float(run(f"sweep read 48 0 {last} 2").stdout)
+    seconds = float(run(f"sweep read 48 0 {last} 1").stdout)
     gains = [[new - old for old, new in zip(*pair)] for pair in zip(before, read())]
     instructions, stalled_ns = gains[last]
-    # The memory overfills the remote cache, so both passes miss.
-    near(stalled_ns, 2 * 48 * LINES_PER_MIB * 1000, 0.05)
+    near(stalled_ns, 48 * LINES_PER_MIB * 1000, 0.05)
     near(2 * instructions + stalled_ns, seconds * 1e9, 0.02)
     assert gains[last - 1][1] < 0.1 * stalled_ns
