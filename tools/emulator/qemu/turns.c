@@ -19,8 +19,10 @@
 #include "turns.h"
 
 #define DEFAULT_TURN 400
-/* The turn of the only busy CPU, among short turns. One that it wakes waits for the end of it. */
-#define LONE_TURN 8000
+/* The turn of CPUs that have nothing to do with each other. One that is woken waits that long. */
+#define LONG_TURN 8000
+/* Turns grow to this fraction of the time since any CPU last stalled or spun. */
+#define QUIET_TURNS 16
 /* What a round takes at least if all in it spin. They can only be waiting for the clock. */
 #define SPINNING_ROUND 500
 
@@ -33,7 +35,7 @@ static struct {
 static bool are_side_by_side, are_always_side_by_side;
 /* How many CPUs share the clock, and what of their time is left over from dividing it. */
 static int64_t sharers = 1, left_over;
-static int64_t short_turn, round_start_ns, turn;
+static int64_t short_turn, round_start_ns, turn, quiet_time;
 static int file_requests;
 static bool is_round_over;
 
@@ -54,6 +56,7 @@ void turns_stall(CPUState *cpu, uint64_t ns)
 {
 	int64_t *owed = &cpus[cpu->cpu_index].owed;
 
+	quiet_time = 0;
 	*owed += (int64_t)ns / icount_to_ns(1);
 	/* They use up its turn as instructions would, but it sits them out at the end. */
 	if (*owed >= cpu->neg.icount_decr.u16.low)
@@ -170,6 +173,19 @@ static int find_busy(CPUState **busy)
 	return count;
 }
 
+/*
+ * Changing CPUs costs the host more than a short turn does. CPUs that share a line or wait for a
+ * lock keep stalling or spinning, so turns can grow for as long as none does.
+ */
+static int64_t next_turn(int busy, int64_t limit)
+{
+	if (!are_side_by_side)
+		return MIN(DIV_ROUND_UP(limit, busy), TURNS_MAX_LENGTH);
+	if (busy == 1)
+		return MIN(limit, LONG_TURN);
+	return MAX(short_turn, MIN(quiet_time / QUIET_TURNS, MIN(limit, LONG_TURN)));
+}
+
 void turns_run_round(int64_t limit)
 {
 	CPUState *busy[EMU_MAX_CPUS];
@@ -187,10 +203,8 @@ void turns_run_round(int64_t limit)
 		return;
 
 	sharers = are_side_by_side ? count : 1;
-	if (!are_side_by_side)
-		turn = MIN(DIV_ROUND_UP(limit, count), TURNS_MAX_LENGTH);
-	else
-		turn = count > 1 ? short_turn : MIN(limit, LONE_TURN);
+	turn = next_turn(count, limit);
+	quiet_time = count > 1 ? quiet_time + turn : 0;
 	round_start_ns = icount_get();
 	is_round_over = false;
 	bql_unlock();
@@ -200,6 +214,8 @@ void turns_run_round(int64_t limit)
 	sharers = 1;
 	left_over = 0;
 
+	if (spinning)
+		quiet_time = 0;
 	if (spinning == count && find_busy(busy) == count)
 		pass_time(*busy, MIN(limit, SPINNING_ROUND));
 	/* QEMU's main thread would do this too, once the host had got round to waking it. */
