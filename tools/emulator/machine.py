@@ -20,6 +20,7 @@ MIN_TURN, MAX_TURN = 100, 60_000
 MIN_NODE_MB = 64
 # The model numbers lines in 32 bits.
 MAX_MEMORY_MB = 255 * 1024
+KERNEL_HZ = 250
 GUEST_ADDRESS = "10.0.2.15"
 
 
@@ -150,11 +151,12 @@ class Machine:
         # Emulated CPUs stall whenever the host is busy, which the checks of timers mistake
         # for broken hardware.
         cmdline = "console=ttyS0 loglevel=5 panic=-1 mitigations=off no_timer_check tsc=nowatchdog"
-        # These take a third of a boot, for cryptography and BPF that no guest of ours uses.
+        # These take a third of a boot, for cryptography, BPF and tracing that no guest uses.
         cmdline += (" cryptomgr.notests initcall_blacklist=jent_mod_init,bpf_tcp_ca_kfunc_init,"
-                    "bpf_dummy_struct_ops_init")
+                    "bpf_dummy_struct_ops_init,ftrace_check_for_weak_functions")
         if self.time != "real":
-            cmdline += " tsc_early_khz=1000000"
+            # The TSC counts nanoseconds, so Linux need not spin on each CPU to measure it.
+            cmdline += f" tsc_early_khz=1000000 lpj={10**9 // KERNEL_HZ}"
         if self.time == "virtual":
             # Each wake-up of an idle guest costs the host real time.
             cmdline += " nowatchdog psi=0 cgroup_disable=memory sysctl.vm.stat_interval=600"

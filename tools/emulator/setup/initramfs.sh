@@ -10,7 +10,7 @@ init=$top/tools/emulator/guest/initramfs-init
 root=$dir/initramfs.d
 drivers=(virtio_pci virtio_console 9pnet_virtio 9p overlay)
 
-need_packages cpio kmod xz-utils
+need_packages binutils cpio kmod xz-utils
 lock initramfs
 
 stamp=$(digest "$0" "$init")
@@ -35,6 +35,8 @@ if [[ $release ]]; then
 		awk '$1 == "insmod" && !seen[$2]++ { print $2 }' |
 		while read -r file; do
 			xzcat -f "$file" >"$root/drivers/$n.ko"
+			# This drops the signature too. Checking the two is slow under emulation.
+			objcopy --remove-section=.BTF "$root/drivers/$n.ko"
 			n=$((n + 1))
 		done
 fi
