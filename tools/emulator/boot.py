@@ -81,7 +81,8 @@ def parse_arguments() -> tuple[argparse.Namespace, Machine]:
     add("--systemd", action="store_true", help="boot the root's systemd before the command")
     add("--forward", type=int, action="append", default=[], metavar="PORT",
         help="pass this port of the host's loopback on to the guest")
-    add("--append", default="", help="more kernel parameters")
+    add("--append", action="append", default=[], metavar="PARAMETERS",
+        help="more kernel parameters; may be given several times")
     add("--timeout", type=float, metavar="SECONDS", help="give up after this long")
     options = parser.parse_args()
     options.traffic = options.traffic or ("programs" if options.nodes_per_chip else "profiles")

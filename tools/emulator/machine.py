@@ -47,7 +47,7 @@ class Machine:
     firmware: str
     time: str
     forward: list[int]
-    append: str
+    append: list[str]
 
     @property
     def cpus(self) -> int:
@@ -166,7 +166,7 @@ class Machine:
             *("-machine", "q35,sata=off,smbus=off", "-nodefaults", "-no-reboot"),
             *("-display", "none", "-L", "/usr/share/seabios", "-L", "/usr/share/qemu"),
             *("-kernel", str(self.kernel / "vmlinuz"), "-initrd", str(self.kernel / "initramfs")),
-            *("-append", f"{cmdline} {self.append}"),
+            *("-append", " ".join([cmdline, *self.append])),
             *("-serial", f"file:{exchange}/kernel.log"),
         ]
         # The clock can wait for the host only if QEMU sees a request as it is made.

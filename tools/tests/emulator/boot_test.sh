@@ -101,12 +101,13 @@ test_memory_without_homes_gets_the_profiles() {
 	grep -q 'programs needs memory that belongs to a server' <<<"$output"
 }
 
-test_memory_is_dealt_out_among_the_servers() {
+test_memory_is_dealt_out_among_the_servers_and_kernel_parameters_add_up() {
 	# Linux counts it in blocks of 128 MiB.
 	# shellcheck disable=SC2016 # the guest expands it
-	expect_equal "3 3" "$(boot --chips 2 --memory 768 '
-		for node in 0 1; do ls -d /sys/devices/system/node/node$node/memory[0-9]* | wc -l; done' |
-		xargs)"
+	expect_equal "3 3 first=1 second=2" "$(boot --chips 2 --memory 768 \
+		--append first=1 --append second=2 '
+		for node in 0 1; do ls -d /sys/devices/system/node/node$node/memory[0-9]* | wc -l; done
+		grep -o "first=.*" /proc/cmdline' | xargs)"
 }
 
 # The chips fill a cube, and each has two nodes.
