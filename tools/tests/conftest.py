@@ -70,8 +70,6 @@ def pages_stay_put():
 @pytest.fixture
 def real_programs(pages_stay_put):
     """The guest's own loads and stores drive the chips."""
-    for setting in ("programs 1", "miss-ns 1000", "hit-ns 300", "unshared range",
-                    "shared-write miss"):
-        emu(f"set {setting}")
+    emu("set programs 1 miss-ns 1000 hit-ns 300 unshared range shared-write miss")
     emu("profile all silent")
     emu("run")

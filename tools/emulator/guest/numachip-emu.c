@@ -39,7 +39,8 @@ static const char usage[] =
 	"                         or scramble SEED to leave junk in the registers\n"
 	"  set fault NAME         break an assumption: none, no-id, one-alias, split-alias,\n"
 	"                         slow-counter, unused-signal, no-compare, wrong-chip or blind.\n"
-	"                         Reload the driver after changing an id or an alias.\n";
+	"                         Reload the driver after changing an id or an alias.\n\n"
+	"One set may have several switches, each with its value.\n";
 
 static const char *const profiles[EMU_PROFILES] = { "idle", "cpu-bound", "streaming", "contended",
 						    "silent" };
@@ -196,8 +197,10 @@ static void clear_blame(void)
 
 static void print_cpus(void)
 {
+	long cpus = sysconf(_SC_NPROCESSORS_CONF);
+
 	printf("cpu  %16s  %16s\n", "instructions", "stalled ns");
-	for (int cpu = 0; cpu < sysconf(_SC_NPROCESSORS_CONF); cpu++) {
+	for (int cpu = 0; cpu < cpus; cpu++) {
 		emu_set(EMU_CPU, cpu);
 		printf("%3d  %16" PRIu64 "  %16" PRIu64 "\n", cpu, emu_get(EMU_CPU_INSTRUCTIONS),
 		       emu_get(EMU_CPU_STALL_NS));
@@ -251,8 +254,9 @@ int main(int argc, char **argv)
 		on_chips(print_truth, argv[2], argv[3]);
 	else if (argc == 3 && !strcmp(command, "ipis"))
 		on_chips(print_ipis, argv[2], NULL);
-	else if (argc == 4 && !strcmp(command, "set"))
-		set_switch(argv[2], argv[3]);
+	else if (argc >= 4 && argc % 2 == 0 && !strcmp(command, "set"))
+		for (int i = 2; i < argc; i += 2)
+			set_switch(argv[i], argv[i + 1]);
 	else {
 		fputs(usage, stderr);
 		return 2;
