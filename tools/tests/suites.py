@@ -100,8 +100,9 @@ def diagnosis(suffix: str, rounds: int, tier: Tier) -> list[Suite]:
                     f"cramped and {n}_threads") for n in (8, 2))]
 
 
-# The slowest come first. The shapes differ so that a chip is never taken for a
-# socket or a node, nor CPU order for chip order.
+# Those that mostly wait come first, so that the host's suites use the idle core, and short ones
+# last. The shapes differ so that a chip is never taken for a socket or a node, nor CPU order for
+# chip order.
 SUITES = [
     Suite("tools", "--chips 3 --nodes-per-chip 2",
           [*cmocka("library"),
@@ -122,12 +123,12 @@ SUITES = [
     Suite("model", None, cmocka("model scenario trace", "build"), Tier.QUICK),
 
     Suite("dashboard", None, [pytest("numachip/dashboard")], boots_its_own=True),
+    Suite("alerts", None, [pytest("monitoring/prometheus")], boots_its_own=True),
     Suite("fuzz", None, [pytest("fuzz")]),
     Suite("page", None, [pytest("numachip/page")]),
     *diagnosis("", 1, Tier.REST),
     Suite("jobs", "--chips 3",
           [sanitized("numachip/jobs numachip/connect bindings/markers", "-k 'not python'")]),
-    Suite("alerts", None, [pytest("monitoring/prometheus")], boots_its_own=True),
     Suite("turns", "--chips 8", [pytest("emulator/turns", "-rP")]),
     Suite("record", "--chips 3", [sanitized("numachip/record")]),
     Suite("boot", None, ["tools/tests/emulator/boot_test.sh"], boots_its_own=True),

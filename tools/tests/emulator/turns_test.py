@@ -15,7 +15,7 @@ pytestmark = [pytest.mark.guest, pytest.mark.usefixtures("real_programs")]
 
 CHIPS = 8
 # Less than their usual work, which leaves the fixes' few invalidations as they are.
-SHARERS = ["false_sharing --work 40", "hot_lock --work 30"]
+SHARERS = ["false_sharing --work 40", "hot_lock --work 15"]
 
 
 @pytest.mark.parametrize("example", SHARERS)

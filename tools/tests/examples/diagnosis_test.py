@@ -6,6 +6,7 @@ import functools
 import json
 import os
 import shlex
+import time
 from dataclasses import dataclass
 
 import pytest
@@ -113,13 +114,14 @@ def check(case, threads):
     command = f"{case.launcher} {FIXED_ADDRESSES} {case.command}".format(
         threads=threads, lock_work=LOCK_WORK[threads])
     with background(case.neighbour) if case.neighbour else contextlib.nullcontext():
-        run(f"sleep {0.5 if case.neighbour else 0}")
+        time.sleep(0.5 if case.neighbour else 0)
         emu("blame clear")
         run(f"numachip record -- sh -c ': >started; exec {command}'")
     truth = true_blame(program) if case.has_culprit else None
     findings = json.loads(run("numachip report --json").stdout)["findings"]
-    print(run("numachip report").stdout, truth)
-    assert sorted(finding["kind"] for finding in findings) == sorted(case.kinds.split())
+    print(findings, truth)
+    assert sorted(finding["kind"] for finding in findings) == sorted(case.kinds.split()), \
+        run("numachip report").stdout
 
     for finding in findings:
         if finding["kind"] == "neighbour":

@@ -63,8 +63,8 @@ static NAMED void bump(int thread, long times)
 /* In virtual time 500 instructions are a microsecond, and these cost the host the least. */
 static NAMED void compute(long milliseconds)
 {
-	for (long i = 0; i < 10000 * milliseconds; i++)
-		asm volatile(".rept 47; nop; .endr");
+	for (long i = 0; i < 2500 * milliseconds; i++)
+		asm volatile(".rept 197; nop; .endr");
 }
 
 static bool is_last(int thread)
