@@ -74,20 +74,27 @@ build/tests/faults: $(call objects,tools/tests/examples/faults.c tools/examples/
 build/tests/remap: $(call objects,tools/tests/emulator/remap.c)
 	$(link)
 
-fuzzer = @mkdir -p $(@D) && echo "  FUZZER  $@" && clang -O1 -g $(C_OPTIONS) $(SANITIZERS) \
-	-fsanitize=fuzzer -o $@ $(filter %.c,$^)
+FUZZ_OPTIONS := -O1 -g $(SANITIZERS) -fsanitize=fuzzer
+fuzzed = $(patsubst %.c,build/fuzz/%.o,$(1))
+link_fuzzer = @mkdir -p $(@D) && echo "  LD      $@" && clang $(FUZZ_OPTIONS) -o $@ $(filter %.o,$^)
 
-build/tests/catalog_fuzz: tools/tests/lib/catalog_fuzz.c $(LIBRARY_SOURCES) $(wildcard tools/lib/*.h)
-	$(fuzzer) -ljansson
+build/fuzz/%.o: %.c Makefile
+	@mkdir -p $(@D) && echo "  CLANG   $<"
+	@clang $(C_OPTIONS) $(FUZZ_OPTIONS) -MMD -MP -c -o $@ $<
 
-build/tests/serve_fuzz: tools/tests/numachip/serve_fuzz.c \
-		$(wildcard tools/numachip/serve/parse.* tools/numachip/serve/query.*)
-	$(fuzzer)
+-include $(shell find build/fuzz -name '*.d' 2>/dev/null)
 
-build/tests/recording_fuzz: tools/tests/numachip/recording_fuzz.c $(COMMON_SOURCES) $(LIBRARY) \
-		$(wildcard $(addprefix tools/numachip/,$(addsuffix /*.[ch],recording diagnosis report output \
-		history dashboard util)))
-	$(fuzzer) $(WITH_LIBRARY) -ljansson -lz -lm
+build/tests/catalog_fuzz: $(call fuzzed,tools/tests/lib/catalog_fuzz.c $(LIBRARY_SOURCES))
+	$(link_fuzzer) -ljansson
+
+build/tests/serve_fuzz: $(call fuzzed,tools/tests/numachip/serve_fuzz.c \
+		tools/numachip/serve/parse.c tools/numachip/serve/query.c)
+	$(link_fuzzer)
+
+build/tests/recording_fuzz: $(call fuzzed,tools/tests/numachip/recording_fuzz.c $(COMMON_SOURCES) \
+		$(wildcard $(patsubst %,tools/numachip/%/*.c,recording diagnosis report output history \
+		dashboard util))) $(LIBRARY)
+	$(link_fuzzer) $(WITH_LIBRARY) -ljansson -lz -lm
 
 BENCH_OPTIONS := $(SELFTEST_OPTIONS) -Iselftests
 build/obj/tools/tests/bench/%.o: C_OPTIONS += $(BENCH_OPTIONS)
