@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # tidy.sh FILE COMPILER_OPTION...: run clang-tidy, unless it has passed these very inputs before.
-# The whole tree takes it ten minutes of CPU time.
+# The whole tree takes it five minutes of CPU time.
 
 # shellcheck source=tools/emulator/setup/common.sh
 . "$(dirname "$0")/../emulator/setup/common.sh"
