@@ -82,6 +82,8 @@ build/fuzz/%.o: %.c Makefile
 	@mkdir -p $(@D) && echo "  CLANG   $<"
 	@clang $(C_OPTIONS) $(FUZZ_OPTIONS) -MMD -MP -c -o $@ $<
 
+$(call fuzzed,tools/lib/loading.c): tools/lib/metrics.json
+$(call fuzzed,tools/numachip/dashboard/assets.c): $(wildcard tools/numachip/dashboard/*)
 -include $(shell find build/fuzz -name '*.d' 2>/dev/null)
 
 build/tests/catalog_fuzz: $(call fuzzed,tools/tests/lib/catalog_fuzz.c $(LIBRARY_SOURCES))
