@@ -24,8 +24,8 @@ DYGRAPHS ?= $(CACHE)/dygraphs/usr/share/javascript/dygraphs
 endif
 
 DYGRAPHS ?= /usr/share/javascript/dygraphs
-TOOL_OPTIONS := -Itools/lib/include -Itools/compat/include -DNUMACHIP_VERSION='"$(VERSION)"' \
-	-DDYGRAPHS='"$(DYGRAPHS)"'
+TOOL_OPTIONS := -Itools/lib/include -Itools/compat/include -iquote tools -iquote tools/numachip \
+	-DNUMACHIP_VERSION='"$(VERSION)"' -DDYGRAPHS='"$(DYGRAPHS)"'
 C_OPTIONS += -fPIC $(TOOL_OPTIONS)
 
 # Programs find the library beside them, here and under any prefix. Packages set this to nothing.
@@ -63,7 +63,7 @@ $(OUT)/lib/libnumachip_user.so.1: $(call objects,tools/compat/numachip_user.c to
 		tools/compat/libnumachip_user.map $(LIBRARY)
 	$(link) $(shared) $(BESIDE_LIBRARY) -ldl
 
-$(OUT)/bin/numachip: $(call objects,$(wildcard tools/numachip/*.c tools/numachip/*/*.c) \
+$(OUT)/bin/numachip: $(call objects,$(wildcard tools/numachip/*/*.c tools/numachip/*/*/*.c) \
 		$(COMMON_SOURCES)) $(LIBRARY)
 	$(link) $(WITH_LIBRARY) -lnuma -ljansson -lncursesw -levent_core -lcap -lm \
 		-ldw -lelf -liberty -lz -ldl
@@ -108,7 +108,7 @@ stage-tools: tools
 	install -D -m 644 -t $(DESTDIR)$(mandir)/man1 $(filter %.1,$(MAN_PAGES))
 	install -D -m 644 -t $(DESTDIR)$(mandir)/man3 $(filter %.3,$(MAN_PAGES))
 	install -D -m 644 -t $(DESTDIR)$(mandir)/man5 $(filter %.5,$(MAN_PAGES))
-	install -D -m 644 tools/numachip/numachip.bash \
+	install -D -m 644 tools/numachip/cmd/numachip.bash \
 		$(DESTDIR)$(datadir)/bash-completion/completions/numachip
 	install -D -m 644 -t $(DESTDIR)$(datadir)/doc/numachip/examples tools/lib/example.c \
 		tools/lib/metrics.json

@@ -7,6 +7,8 @@
 
 #define MS 1000000LL
 #define SECOND (1000 * MS)
+#define MAX_INTERVAL_MS 86400000
+#define NO_DEADLINE INT64_MAX
 
 static inline int64_t clock_ns(clockid_t clock)
 {

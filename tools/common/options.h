@@ -5,6 +5,18 @@
 
 #include <getopt.h>
 
+/* The long options that subcommands share. Their own begin with the last. */
+enum {
+	OPTION_METRIC_FILE = 0x100,
+	OPTION_PINNED,
+	OPTION_CONNECT,
+	OPTION_CGROUP,
+	OPTION_DURATION,
+	OPTION_PATTERN,
+	OPTION_LOG_FD,
+	OPTION_OWN,
+};
+
 /* getopt_long() that deals with --help itself. */
 int next_option(int argc, char **argv, const char *letters, const struct option *options,
 		const char *help);

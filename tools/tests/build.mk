@@ -95,7 +95,7 @@ build/tests/serve_fuzz: $(call fuzzed,tools/tests/numachip/serve_fuzz.c \
 
 build/tests/recording_fuzz: $(call fuzzed,tools/tests/numachip/recording_fuzz.c $(COMMON_SOURCES) \
 		$(wildcard $(patsubst %,tools/numachip/%/*.c,recording diagnosis report output history \
-		dashboard util))) $(LIBRARY)
+		dashboard data live target))) $(LIBRARY)
 	$(link_fuzzer) $(WITH_LIBRARY) -ljansson -lz -lm
 
 BENCH_OPTIONS := $(SELFTEST_OPTIONS) -Iselftests

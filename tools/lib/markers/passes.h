@@ -3,8 +3,8 @@
 #ifndef LIB_PASSES_H
 #define LIB_PASSES_H
 
-#include "board.h"
-#include "lender.h"
+#include "descriptor_server.h"
+#include "region_table.h"
 
 /* What one process has of the tool. */
 struct loan {

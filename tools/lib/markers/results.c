@@ -11,8 +11,8 @@
 #include "../../common/list.h"
 #include "../../common/text.h"
 #include "../sample.h"
-#include "board.h"
-#include "lender.h"
+#include "descriptor_server.h"
+#include "region_table.h"
 
 struct numachip_markers {
 	struct numachip_set *set;

@@ -50,14 +50,14 @@ static int compare_sites(const void *first, const void *second, void *data)
 
 static void ledger_open(struct ledger *ledger, const struct run *run, bool by_line)
 {
-	int *sorted = allocate(run->site_count, sizeof(*sorted));
+	int *sorted = xcalloc(run->site_count, sizeof(*sorted));
 
 	*ledger = (struct ledger){
 		.run = run,
 		.by_line = by_line,
-		.group_of = allocate(run->site_count, sizeof(*ledger->group_of)),
-		.groups = allocate(run->site_count, sizeof(*ledger->groups)),
-		.site_amounts = allocate(run->site_count, sizeof(*ledger->site_amounts)),
+		.group_of = xcalloc(run->site_count, sizeof(*ledger->group_of)),
+		.groups = xcalloc(run->site_count, sizeof(*ledger->groups)),
+		.site_amounts = xcalloc(run->site_count, sizeof(*ledger->site_amounts)),
 	};
 	for (int i = 0; i < run->site_count; i++)
 		sorted[i] = i;
@@ -97,12 +97,12 @@ static int compare_groups(const void *first, const void *second)
 
 static char *copy(const char *text)
 {
-	return text ? duplicate(text) : NULL;
+	return text ? xstrdup(text) : NULL;
 }
 
 static struct place place_of(const struct code_site *site)
 {
-	return (struct place){ duplicate(site->function ? site->function : "[unknown]"),
+	return (struct place){ xstrdup(site->function ? site->function : "[unknown]"),
 			       copy(site->object), copy(site->file), site->line };
 }
 

@@ -2,8 +2,8 @@
 #include <math.h>
 #include <sys/param.h>
 
-#include "../util/thresholds.h"
 #include "doubt.h"
+#include "thresholds.h"
 
 static double busy_count(const struct run *run, int slice, int chip)
 {
@@ -66,8 +66,8 @@ struct doubts doubts_new(const struct run *run)
 	    chips < 2)
 		return doubts;
 
-	doubts.probes = allocate(run->slices.count, sizeof(*doubts.probes));
-	doubts.requests = allocate(run->slices.count, sizeof(*doubts.requests));
+	doubts.probes = xcalloc(run->slices.count, sizeof(*doubts.probes));
+	doubts.requests = xcalloc(run->slices.count, sizeof(*doubts.requests));
 	for (int slice = 0; slice < run->slices.count; slice++) {
 		for (int chip = 0; chip < run->chip_count; chip++) {
 			doubts.probes[slice] += count_if_busy(run, slice, chip, PROBED);

@@ -8,7 +8,7 @@
 #ifndef DIAGNOSIS_DOUBT_H
 #define DIAGNOSIS_DOUBT_H
 
-#include "../recording/run.h"
+#include "recording/run.h"
 
 struct doubts {
 	const struct run *run;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "../output/words.h"
+#include "output/format.h"
 #include "explain.h"
-#include "../util/thresholds.h"
+#include "thresholds.h"
 
 struct chip_words {
 	/* To be freed. */
@@ -17,7 +17,7 @@ static struct chip_words name_chips(const bool *is_chosen, int count)
 	for (int chip = 0; chip < count; chip++)
 		if (is_chosen[chip])
 			number_list_add(&list, chip);
-	return (struct chip_words){ list.count ? format_chip_list(&list) : duplicate("other chips"),
+	return (struct chip_words){ list.count ? format_chip_list(&list) : xstrdup("other chips"),
 				    list.count == 1 ? "s" : "", list.count == 1 ? "es" : "" };
 }
 
@@ -29,8 +29,8 @@ static struct words bandwidth(const struct fault *fault)
 static char *describe_fetching(const struct fault *fault, const struct chip_words *chips)
 {
 	struct chip_words homes = name_chips(fault->is_home, fault->chip_count);
-	char *text = format_text("%s fetch%s %s/s from %s", chips->text, chips->es,
-				 bandwidth(fault).text, homes.text);
+	char *text = xasprintf("%s fetch%s %s/s from %s", chips->text, chips->es,
+			       bandwidth(fault).text, homes.text);
 
 	free(homes.text);
 	return text;
@@ -44,17 +44,17 @@ static char *explain_placement(struct fault *fault, const struct run *run,
 		"Initialise the data in the threads that use it, or try: numactl --interleave=all";
 
 	if (!run->subject.command) {
-		fault->inferred = duplicate(
+		fault->inferred = xstrdup(
 			"that data lies away from its users, as few of the fetched lines are lost again");
 	} else if (evidence->pages_at_homes < threshold(LEAST_REMOTE_BYTES)) {
-		fault->evidence = format_text(
+		fault->evidence = xasprintf(
 			"%.0f%% of the program's time there is in the kernel; %s of its own pages is on %s",
 			100 * evidence->kernel_share, byte_words(evidence->pages_at_homes).text,
 			homes.text);
 		advice =
 			"The data may be the page cache's: read a file on the server that wrote or first read it.";
 	} else {
-		fault->evidence = format_text(
+		fault->evidence = xasprintf(
 			"%.0f%% of the program's %s is on %s; %.0f%% of its CPU time is on %s",
 			100 * evidence->pages_at_homes / evidence->pages,
 			byte_words(evidence->pages).text, homes.text, 100 * evidence->cpu_share,
@@ -63,7 +63,7 @@ static char *explain_placement(struct fault *fault, const struct run *run,
 			advice =
 				"Have each thread use the pages that it initialised, or copy read-only data to each server.";
 	}
-	fault->advice = duplicate(advice);
+	fault->advice = xstrdup(advice);
 	free(homes.text);
 	return describe_fetching(fault, chips);
 }
@@ -71,20 +71,20 @@ static char *explain_placement(struct fault *fault, const struct run *run,
 static char *describe_losing(const struct fault *fault, const struct evidence *evidence,
 			     const struct chip_words *chips)
 {
-	return format_text("%s lose%s %s lines a second to other servers", chips->text, chips->s,
-			   count_words(evidence->lost_lines / fault->seconds).text);
+	return xasprintf("%s lose%s %s lines a second to other servers", chips->text, chips->s,
+			 count_words(evidence->lost_lines / fault->seconds).text);
 }
 
 static char *explain_sharing(struct fault *fault, const struct run *run,
 			     const struct evidence *evidence, const struct chip_words *chips)
 {
 	if (run->has_traffic[MISSES])
-		fault->evidence = format_text(
+		fault->evidence = xasprintf(
 			"%s lines were lost to a write or a read elsewhere, and fetched again",
 			count_words(evidence->lost_lines).text);
 	if (!run->subject.command)
-		fault->inferred = duplicate("that several servers keep using the same lines");
-	fault->advice = duplicate(
+		fault->inferred = xstrdup("that several servers keep using the same lines");
+	fault->advice = xstrdup(
 		"The counters cannot tell false sharing from a hot lock or atomic. Give each thread's data"
 		" a 64-byte line of its own, or work in private and merge less often.");
 	return describe_losing(fault, evidence, chips);
@@ -93,28 +93,28 @@ static char *explain_sharing(struct fault *fault, const struct run *run,
 static char *explain_capacity(struct fault *fault, const struct run *run,
 			      const struct evidence *evidence, const struct chip_words *chips)
 {
-	fault->evidence = format_text(
+	fault->evidence = xasprintf(
 		"%s was evicted from the remote cache, %.1f times the %s that there was to fetch",
 		byte_words(evidence->evicted_bytes).text,
 		evidence->evicted_bytes / evidence->remote_bytes,
 		byte_words(evidence->remote_bytes).text);
 	fault->advice =
-		duplicate("The remote cache is too small for this. Finish with one block of the"
-			  " data before the next, or keep less of it on other servers.");
-	return format_text("%s fetch%s the same lines again, at %s/s", chips->text, chips->es,
-			   bandwidth(fault).text);
+		xstrdup("The remote cache is too small for this. Finish with one block of the"
+			" data before the next, or keep less of it on other servers.");
+	return xasprintf("%s fetch%s the same lines again, at %s/s", chips->text, chips->es,
+			 bandwidth(fault).text);
 }
 
 static char *explain_migration(struct fault *fault, const struct run *run,
 			       const struct evidence *evidence, const struct chip_words *chips)
 {
 	fault->evidence =
-		format_text("%.0f thread%s changed chips at least %.0f times", evidence->migrants,
-			    evidence->migrants == 1 ? "" : "s", evidence->hops);
-	fault->advice = duplicate(
+		xasprintf("%.0f thread%s changed chips at least %.0f times", evidence->migrants,
+			  evidence->migrants == 1 ? "" : "s", evidence->hops);
+	fault->advice = xstrdup(
 		"Pin each thread to one server: OMP_PROC_BIND=true, taskset or numactl --cpunodebind");
-	return format_text("threads hop between %s, and fetch %s/s after them", chips->text,
-			   bandwidth(fault).text);
+	return xasprintf("threads hop between %s, and fetch %s/s after them", chips->text,
+			 bandwidth(fault).text);
 }
 
 static char *explain_neighbour(struct fault *fault, const struct run *run,
@@ -122,14 +122,14 @@ static char *explain_neighbour(struct fault *fault, const struct run *run,
 {
 	double share = evidence->foretold / fault->misses;
 
-	fault->evidence = format_text(
+	fault->evidence = xasprintf(
 		"%.0f%% of it was there before the program started; %.0f%% came where the program was"
 		" absent, or had nothing to fetch or share",
 		100 * share, 100 * (1 - share));
-	fault->inferred = duplicate("that the traffic is another program's, or the kernel's");
-	fault->advice = duplicate(
-		"It may or may not slow this program: numachip contention measures that.");
-	return format_text("other programs fetch %s/s on %s", bandwidth(fault).text, chips->text);
+	fault->inferred = xstrdup("that the traffic is another program's, or the kernel's");
+	fault->advice =
+		xstrdup("It may or may not slow this program: numachip contention measures that.");
+	return xasprintf("other programs fetch %s/s on %s", bandwidth(fault).text, chips->text);
 }
 
 static char *explain_remote(struct fault *fault, const struct run *run,
@@ -137,11 +137,10 @@ static char *explain_remote(struct fault *fault, const struct run *run,
 {
 	char *traffic = run->has_traffic[MISSES] ? describe_fetching(fault, chips) :
 						   describe_losing(fault, evidence, chips);
-	char *what = format_text("traffic of an unknown kind; %s", traffic);
+	char *what = xasprintf("traffic of an unknown kind; %s", traffic);
 
-	fault->inferred =
-		duplicate("nothing, as these counts do not show whether lines are shared");
-	fault->advice = duplicate(
+	fault->inferred = xstrdup("nothing, as these counts do not show whether lines are shared");
+	fault->advice = xstrdup(
 		"To find out, run: numachip analyze -p PID, or numachip analyze -- COMMAND");
 	free(traffic);
 	return what;
@@ -160,17 +159,17 @@ void explain(struct fault *fault, const struct run *run, const struct evidence *
 	fault->what = explainers[fault->kind](fault, run, evidence, &chips);
 	free(chips.text);
 	fault->headline =
-		format_text("%s, from %.1f s to %.1f s", fault->what, fault->start, fault->end);
+		xasprintf("%s, from %.1f s to %.1f s", fault->what, fault->start, fault->end);
 
 	if (!run->has_traffic[MISSES])
 		fault->measured =
-			format_text("%s lost lines", count_words(evidence->lost_lines).text);
+			xasprintf("%s lost lines", count_words(evidence->lost_lines).text);
 	else
-		fault->measured = format_text(
+		fault->measured = xasprintf(
 			"%s misses%s", count_words(fault->misses).text,
 			run->subject.command ? ", and where the threads and pages were" : "");
 	if (!fault->inferred)
-		fault->inferred = format_text(
+		fault->inferred = xasprintf(
 			"that this code caused them; at %g us each, they are %.0f%% of the program's CPU time",
 			1e6 * threshold(MISS_SECONDS), 100 * fault->cost);
 }

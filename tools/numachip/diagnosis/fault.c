@@ -3,7 +3,7 @@
 
 #include "blame.h"
 #include "explain.h"
-#include "../util/thresholds.h"
+#include "thresholds.h"
 
 /* A fault's span leaves out stray bursts at each end, up to this share of its misses. */
 #define TAIL 0.03
@@ -60,7 +60,7 @@ static struct chip_sums *sum_chips(const struct fault *fault, const struct verdi
 				   struct evidence *evidence)
 {
 	const struct run *run = verdicts->run;
-	struct chip_sums *sums = allocate(run->chip_count, sizeof(*sums));
+	struct chip_sums *sums = xcalloc(run->chip_count, sizeof(*sums));
 	double samples = 0;
 
 	for (int i = 0; i < run->slices.count; i++) {
@@ -210,13 +210,13 @@ static struct fault *find(const struct verdicts *verdicts, enum kind kind, bool 
 	    misses * threshold(MISS_SECONDS) < threshold(LEAST_COST) * seconds)
 		return NULL;
 
-	fault = allocate(1, sizeof(*fault));
+	fault = xcalloc(1, sizeof(*fault));
 	*fault = (struct fault){
 		.kind = kind,
 		.misses = misses,
 		.cost = fmin(misses * threshold(MISS_SECONDS) / seconds, 1),
-		.is_affected = allocate(run->chip_count, sizeof(bool)),
-		.is_home = allocate(run->chip_count, sizeof(bool)),
+		.is_affected = xcalloc(run->chip_count, sizeof(bool)),
+		.is_home = xcalloc(run->chip_count, sizeof(bool)),
 		.chip_count = run->chip_count,
 	};
 	find_span(fault, verdicts);

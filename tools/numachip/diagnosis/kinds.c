@@ -5,7 +5,7 @@
 
 #include "doubt.h"
 #include "kinds.h"
-#include "../util/thresholds.h"
+#include "thresholds.h"
 
 /* What is carried from one slice to the next for a chip. */
 struct chip_state {
@@ -309,7 +309,7 @@ static void settle(const struct verdicts *verdicts, const struct state *state)
 static void keep_refetches(const struct verdicts *verdicts)
 {
 	const struct run *run = verdicts->run;
-	double *touched = allocate(run->chip_count, sizeof(*touched)), all_touched = 0;
+	double *touched = xcalloc(run->chip_count, sizeof(*touched)), all_touched = 0;
 
 	for (int slice = 0; slice < run->slices.count; slice++) {
 		const struct stays *touches = &run->slices.items[slice].touches;
@@ -360,7 +360,7 @@ static void measure_soundness(struct verdicts *verdicts)
 void verdicts_make(struct verdicts *verdicts, const struct run *run)
 {
 	struct state state = {
-		.chips = allocate(run->chip_count, sizeof(*state.chips)),
+		.chips = xcalloc(run->chip_count, sizeof(*state.chips)),
 		.has_invalidations = has_invalidations(run),
 		.doubts = doubts_new(run),
 		.last_chip = { -1, -1 },
@@ -371,10 +371,10 @@ void verdicts_make(struct verdicts *verdicts, const struct run *run)
 
 	*verdicts = (struct verdicts){
 		.run = run,
-		.items = allocate((size_t)run->slices.count * run->chip_count,
-				  sizeof(struct verdict)),
-		.evicted_bytes = allocate(run->chip_count, sizeof(double)),
-		.remote_bytes = allocate(run->chip_count, sizeof(double)),
+		.items = xcalloc((size_t)run->slices.count * run->chip_count,
+				 sizeof(struct verdict)),
+		.evicted_bytes = xcalloc(run->chip_count, sizeof(double)),
+		.remote_bytes = xcalloc(run->chip_count, sizeof(double)),
 	};
 	for (int slice = 0; slice < run->slices.count; slice++) {
 		const struct stays *samples = &run->slices.items[slice].samples;

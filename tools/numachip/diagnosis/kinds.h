@@ -3,7 +3,7 @@
 #ifndef DIAGNOSIS_KINDS_H
 #define DIAGNOSIS_KINDS_H
 
-#include "../recording/run.h"
+#include "recording/run.h"
 
 #define LINE_BYTES 64
 

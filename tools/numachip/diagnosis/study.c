@@ -3,7 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "../recording/values.h"
+#include "recording/values.h"
 #include "study.h"
 
 #define MAX_SERIES 256
@@ -26,7 +26,8 @@ static struct series *series_of(struct study *study, const struct run *run)
 			return &study->series[i];
 	if (study->count == MAX_SERIES)
 		return NULL;
-	study->series = grow(study->series, study->count, study->count + 1, sizeof(*study->series));
+	study->series =
+		grow_array(study->series, study->count, study->count + 1, sizeof(*study->series));
 	return &study->series[study->count++];
 }
 
@@ -34,8 +35,8 @@ static void add_row(struct series_row *row, const struct run *run,
 		    const struct numachip_catalog *catalog, int chip)
 {
 	if (!row->values) {
-		row->values = allocate(run->subject.columns, sizeof(*row->values));
-		row->coverages = allocate(run->subject.columns, sizeof(*row->coverages));
+		row->values = xcalloc(run->subject.columns, sizeof(*row->values));
+		row->coverages = xcalloc(run->subject.columns, sizeof(*row->coverages));
 	}
 	for (int i = 0; i < run->subject.columns; i++) {
 		struct cell cell = run_cell(run, catalog, chip, i);
@@ -48,12 +49,12 @@ static void add_row(struct series_row *row, const struct run *run,
 static void average(struct series *series, const struct run *run,
 		    const struct numachip_catalog *catalog)
 {
-	series->means.chips = grow(series->means.chips, series->means.chip_count, run->chip_count,
-				   sizeof(*series->means.chips));
+	series->means.chips = grow_array(series->means.chips, series->means.chip_count,
+					 run->chip_count, sizeof(*series->means.chips));
 	if (run->chip_count > series->means.chip_count)
 		series->means.chip_count = run->chip_count;
 	if (!series->means.net)
-		series->means.net = allocate(run->subject.columns, sizeof(*series->means.net));
+		series->means.net = xcalloc(run->subject.columns, sizeof(*series->means.net));
 
 	for (int chip = 0; chip < run->chip_count; chip++) {
 		const struct chip_run *own = &run->chips[chip];
@@ -67,7 +68,7 @@ static void average(struct series *series, const struct run *run,
 		row->causes |= own->causes;
 		series->means.all.causes |= own->causes;
 		if (!row->cpus && own->cpus)
-			row->cpus = duplicate(own->cpus);
+			row->cpus = xstrdup(own->cpus);
 	}
 	add_row(&series->means.all, run, catalog, NUMACHIP_TOTAL);
 	for (int i = 0; i < run->subject.columns; i++)
@@ -165,8 +166,8 @@ static const char *take_run(void *data, struct run *run)
 
 	if (!series)
 		return "it passes the limit of " STRINGIFY(MAX_SERIES) " different commands";
-	series->runs =
-		grow(series->runs, series->run_count, series->run_count + 1, sizeof(*outline));
+	series->runs = grow_array(series->runs, series->run_count, series->run_count + 1,
+				  sizeof(*outline));
 	outline = &series->runs[series->run_count++];
 	outline->index = study->reading.runs - 1;
 	outline->seconds = run->seconds;
@@ -200,7 +201,7 @@ void study_read(struct study *study, int fd, const struct row_keeper *keeper)
 {
 	struct numachip_catalog *catalog;
 
-	check(numachip_catalog_new(&catalog));
+	or_exit(numachip_catalog_new(&catalog));
 	*study = (struct study){ .reading = { catalog, take_run, study, keeper } };
 	read_runs(&study->reading, fd);
 	numachip_catalog_free(catalog);

@@ -3,8 +3,8 @@
 #ifndef DIAGNOSIS_STUDY_H
 #define DIAGNOSIS_STUDY_H
 
-#include "../recording/reader.h"
-#include "../util/statistics.h"
+#include "data/statistics.h"
+#include "recording/reader.h"
 #include "fault.h"
 #include "timeline.h"
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "../output/tree.h"
-#include "../report/report.h"
+#include "output/json_value.h"
+#include "report/report.h"
 #include "findings.h"
 
 /* A report's own slices may take more memory than the daemon has to spare. */
@@ -21,7 +21,7 @@ void inquiry_begin(struct inquiry *inquiry, const struct history *history, int64
 
 	layout = &history->runs[history_at(history, first)->run].layout;
 	for (int i = 0; i < layout->columns; i++) {
-		if (!run_add_column(&inquiry->run, duplicate(layout->column[i].name),
+		if (!run_add_column(&inquiry->run, xstrdup(layout->column[i].name),
 				    layout->column[i].is_event)) {
 			run_free(&inquiry->run);
 			return;

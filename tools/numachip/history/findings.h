@@ -3,7 +3,7 @@
 #ifndef HISTORY_FINDINGS_H
 #define HISTORY_FINDINGS_H
 
-#include "../recording/run.h"
+#include "recording/run.h"
 #include "history.h"
 
 struct inquiry {

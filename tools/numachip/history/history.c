@@ -17,7 +17,7 @@ struct kept_run *history_begin_run(struct history *history, struct layout layout
 {
 	int count = history->run_count++;
 
-	history->runs = grow(history->runs, count, count + 1, sizeof(*history->runs));
+	history->runs = grow_array(history->runs, count, count + 1, sizeof(*history->runs));
 	history->runs[count] = (struct kept_run){
 		.layout = layout,
 		.clock = NAN,
@@ -32,7 +32,8 @@ void history_add_row(struct history *history, const struct row *row)
 	size_t needed = history->pending_size + packed_size(&run->layout);
 
 	if (needed > history->pending_capacity) {
-		history->pending = grow(history->pending, history->pending_capacity, 2 * needed, 1);
+		history->pending =
+			grow_array(history->pending, history->pending_capacity, 2 * needed, 1);
 		history->pending_capacity = 2 * needed;
 	}
 	history->pending_size =
@@ -49,7 +50,7 @@ static void make_room(struct history *history)
 
 	if (history->end - history->first < history->capacity)
 		return;
-	ring = allocate(capacity, sizeof(void *));
+	ring = xcalloc(capacity, sizeof(void *));
 	for (int64_t number = history->first; number < history->end; number++)
 		ring[number % capacity] = history->ring[number % history->capacity];
 	free(history->ring);
@@ -106,7 +107,7 @@ void history_end_interval(struct history *history, double time, double seconds, 
 	if (!history->pending_size)
 		return;
 	start = place_interval(history, time, seconds);
-	interval = allocate(1, sizeof(*interval) + history->pending_size);
+	interval = xcalloc(1, sizeof(*interval) + history->pending_size);
 	*interval = (struct kept_interval){ history->run_count - 1, start,
 					    fmax(run->zero + time, start), timestamp,
 					    history->pending_size };
@@ -128,13 +129,13 @@ void history_end_interval(struct history *history, double time, double seconds, 
 void history_name_cpus(struct kept_run *run, int chip, const char *cpus)
 {
 	if (chip >= run->cpus_count) {
-		run->cpus = grow(run->cpus, run->cpus_count, chip + 1, sizeof(*run->cpus));
+		run->cpus = grow_array(run->cpus, run->cpus_count, chip + 1, sizeof(*run->cpus));
 		run->cpus_count = chip + 1;
 	}
 	if (!cpus || (run->cpus[chip] && !strcmp(run->cpus[chip], cpus)))
 		return;
 	free(run->cpus[chip]);
-	run->cpus[chip] = duplicate(cpus);
+	run->cpus[chip] = xstrdup(cpus);
 }
 
 void history_free(struct history *history)

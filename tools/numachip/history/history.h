@@ -3,7 +3,7 @@
 #ifndef HISTORY_H
 #define HISTORY_H
 
-#include "../recording/marks.h"
+#include "recording/marks.h"
 #include "step.h"
 
 /* A file's runs follow each other on one axis of time. A daemon has one run. */

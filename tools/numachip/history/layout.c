@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "../output/idle.h"
+#include "output/idle.h"
 #include "layout.h"
 
 /* The vendor's graphs show it, whether or not it was asked for. */
@@ -40,8 +40,8 @@ static void add_hit_ratio(struct layout *layout, const struct numachip_catalog *
 	find_formula(layout, &column, catalog);
 	if (!column.input_count || find_column(layout, HIT_RATIO, false) >= 0)
 		return;
-	column.name = duplicate(HIT_RATIO);
-	column.unit = duplicate(numachip_metric_unit(column.metric));
+	column.name = xstrdup(HIT_RATIO);
+	column.unit = xstrdup(numachip_metric_unit(column.metric));
 	column.scale = numachip_metric_scale(column.metric);
 	layout->column[layout->drawn++] = column;
 }
@@ -49,12 +49,12 @@ static void add_hit_ratio(struct layout *layout, const struct numachip_catalog *
 struct layout layout_new(const struct column *column, int metrics, int columns, int chips,
 			 const struct numachip_catalog *catalog)
 {
-	struct layout layout = { allocate(columns + 1, sizeof(*layout.column)), metrics, columns,
+	struct layout layout = { xcalloc(columns + 1, sizeof(*layout.column)), metrics, columns,
 				 columns, chips };
 
 	for (int i = 0; i < columns; i++)
 		layout.column[i] =
-			(struct kept_column){ duplicate(column[i].name), duplicate(column[i].unit),
+			(struct kept_column){ xstrdup(column[i].name), xstrdup(column[i].unit),
 					      column[i].scale, column[i].is_event };
 	for (int i = 0; i < metrics; i++)
 		find_formula(&layout, &layout.column[i], catalog);

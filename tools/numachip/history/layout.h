@@ -5,7 +5,7 @@
 
 #include <linux/numachip_pmu.h>
 
-#include "../output/cell.h"
+#include "output/cell.h"
 
 struct kept_column {
 	char *name, *unit;

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <math.h>
 
-#include "../output/idle.h"
-#include "../output/tree.h"
+#include "output/idle.h"
+#include "output/json_value.h"
 #include "outline.h"
 
 #define OUTLINE_VERSION 1

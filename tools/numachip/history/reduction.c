@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <math.h>
 
-#include "../output/tree.h"
+#include "output/json_value.h"
 #include "reduction.h"
 
 static void add_row(void *step, const struct kept_run *run, const struct row *row)

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <math.h>
 #include <string.h>
+#include <time.h>
 
-#include "../output/tree.h"
+#include "common/text.h"
+#include "output/json_value.h"
 #include "outline.h"
 #include "replay.h"
 
@@ -77,12 +79,12 @@ static void end_run(void *data, const struct run *run)
 	/* The units come only with a total's line. */
 	for (int i = 0; i < run->subject.metrics; i++) {
 		free(kept->layout.column[i].unit);
-		kept->layout.column[i].unit = duplicate(run->subject.column[i].unit);
+		kept->layout.column[i].unit = xstrdup(run->subject.column[i].unit);
 		kept->layout.column[i].scale = run->subject.column[i].scale;
 	}
 	for (int chip = 0; run->subject.command && chip < run->chip_count; chip++)
 		history_name_cpus(kept, chip, run->chips[chip].cpus);
-	kept->command = run->subject.command ? duplicate(run->subject.command) : NULL;
+	kept->command = run->subject.command ? xstrdup(run->subject.command) : NULL;
 	kept->marks = marks_copy(&run->marks);
 }
 
@@ -92,7 +94,7 @@ void replay_init(struct replay *replay, const char *path)
 		.name = strcmp(path, "-") ? basename(path) : "standard input",
 		.keeper = { keep_row, end_run, replay },
 	};
-	check(numachip_catalog_new(&replay->catalog));
+	or_exit(numachip_catalog_new(&replay->catalog));
 	replay->history.catalog = replay->catalog;
 }
 
@@ -106,9 +108,9 @@ void replay_free(struct replay *replay)
 json_t *replay_tree(const struct replay *replay)
 {
 	const char *damage = replay->study.reading.problem;
-	char *problem = format_text("%s%s%s", replay->why_stale,
-				    *replay->why_stale && *damage ? "; " : "", damage);
-	char *name = replace_controls(duplicate(replay->name), '?');
+	char *problem = xasprintf("%s%s%s", replay->why_stale,
+				  *replay->why_stale && *damage ? "; " : "", damage);
+	char *name = replace_controls(xstrdup(replay->name), '?');
 	json_t *tree = outline_tree(&replay->history);
 
 	json_object_set_new(tree, "file", json_text_or_null(name));

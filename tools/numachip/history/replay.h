@@ -3,7 +3,7 @@
 #ifndef HISTORY_REPLAY_H
 #define HISTORY_REPLAY_H
 
-#include "../diagnosis/study.h"
+#include "diagnosis/study.h"
 #include "history.h"
 
 struct replay {

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "../output/tree.h"
+#include "output/json_value.h"
 #include "step.h"
 
 /* One column of one chip. */
@@ -53,12 +53,12 @@ static struct step_chip *find_chip(struct step *step, const struct layout *layou
 	struct step_chip *chip;
 
 	if (number >= step->chip_count) {
-		step->chips = grow(step->chips, step->chip_count, number + 1, sizeof(*chip));
+		step->chips = grow_array(step->chips, step->chip_count, number + 1, sizeof(*chip));
 		step->chip_count = number + 1;
 	}
 	chip = &step->chips[number];
 	if (!chip->cells) {
-		chip->cells = allocate(layout->drawn, sizeof(*chip->cells));
+		chip->cells = xcalloc(layout->drawn, sizeof(*chip->cells));
 		for (int i = 0; i < layout->drawn; i++)
 			chip->cells[i].total_after = NAN;
 		clear_cells(chip->cells, layout->drawn);

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "cell.h"
-#include "words.h"
+#include "format.h"
 
 struct cell cell_of(const struct session *session, const struct numachip_sample *sample, int row,
 		    int column)
@@ -21,8 +21,8 @@ struct cell cell_of(const struct session *session, const struct numachip_sample 
 
 struct row row_new(int columns)
 {
-	struct row row = { .cells = allocate(columns, sizeof(*row.cells)),
-			   .totals = allocate(columns, sizeof(*row.totals)) };
+	struct row row = { .cells = xcalloc(columns, sizeof(*row.cells)),
+			   .totals = xcalloc(columns, sizeof(*row.totals)) };
 
 	for (int i = 0; i < columns; i++)
 		row.totals[i] = NAN;

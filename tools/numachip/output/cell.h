@@ -3,7 +3,7 @@
 #ifndef OUTPUT_CELL_H
 #define OUTPUT_CELL_H
 
-#include "../util/session.h"
+#include "live/session.h"
 
 /* With a coverage of 0 it was not counted. Otherwise a NaN is n/a. */
 struct cell {

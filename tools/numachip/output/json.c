@@ -3,8 +3,8 @@
  */
 #include <inttypes.h>
 
+#include "json_value.h"
 #include "output.h"
-#include "tree.h"
 
 /* The object @key, of columns @first up to @end. */
 #define PRINT_OBJECT(out, session, key, first, end, value_of_column_i)    \
@@ -120,7 +120,7 @@ void output_json(const struct output *output, const struct interval *interval,
 void output_region_json(const struct output *output, const struct region_result *region)
 {
 	const struct session *session = region->session;
-	struct cell *cells = allocate(session->columns, sizeof(*cells));
+	struct cell *cells = xcalloc(session->columns, sizeof(*cells));
 	json_t *name = json_text_or_null(region->name);
 	FILE *out = output->out;
 

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
-#include "../util/util.h"
+#include "common/alloc.h"
 #include "lines.h"
 
 #define CHUNK (1 << 13)
 
 void lines_open(struct lines *lines, int fd)
 {
-	*lines = (struct lines){ .size = CHUNK + 1, .buffer = allocate(1, CHUNK + 1) };
+	*lines = (struct lines){ .size = CHUNK + 1, .buffer = xcalloc(1, CHUNK + 1) };
 	source_open(&lines->source, fd);
 }
 
@@ -26,7 +26,7 @@ static void fill(struct lines *lines)
 	if (lines->start)
 		memmove(lines->buffer, lines->buffer + lines->start, kept);
 	if (kept + CHUNK >= lines->size) {
-		lines->buffer = grow(lines->buffer, lines->size, 2 * lines->size, 1);
+		lines->buffer = grow_array(lines->buffer, lines->size, 2 * lines->size, 1);
 		lines->size *= 2;
 	}
 	lines->start = 0;

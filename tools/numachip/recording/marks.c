@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <math.h>
 
-#include "../util/util.h"
+#include "common/alloc.h"
 #include "marks.h"
 
 #define FIRST_BIN_SECONDS 0.001
@@ -12,7 +12,8 @@ bool marks_name(struct marks *marks, int region, char *name)
 		free(name);
 		return false;
 	}
-	marks->regions = grow(marks->regions, marks->count, region + 1, sizeof(*marks->regions));
+	marks->regions =
+		grow_array(marks->regions, marks->count, region + 1, sizeof(*marks->regions));
 	marks->count = region + 1;
 	marks->regions[region].name = name;
 	marks->regions[region].start = marks->regions[region].end = NAN;
@@ -96,11 +97,11 @@ struct marks marks_copy(const struct marks *marks)
 {
 	struct marks copy = *marks;
 
-	copy.regions = allocate(marks->count, sizeof(*copy.regions));
+	copy.regions = xcalloc(marks->count, sizeof(*copy.regions));
 	for (int i = 0; i < marks->count; i++) {
 		copy.regions[i] = marks->regions[i];
 		if (marks->regions[i].name)
-			copy.regions[i].name = duplicate(marks->regions[i].name);
+			copy.regions[i].name = xstrdup(marks->regions[i].name);
 	}
 	return copy;
 }

@@ -175,7 +175,7 @@ __attribute__((format(printf, 2, 3))) static void add_problem(struct reading *re
 	char *text;
 
 	va_start(args, format);
-	text = format_arguments(format, args);
+	text = xvasprintf(format, args);
 	va_end(args);
 	snprintf(reading->problem + used, sizeof(reading->problem) - used, "%s%s", used ? "; " : "",
 		 text);

@@ -37,11 +37,11 @@ static bool add_columns(struct parser *parser, struct value events)
 
 		if (!has_events_of(events, metric))
 			continue;
-		run_add_column(run, duplicate(metrics[i]), false);
+		run_add_column(run, xstrdup(metrics[i]), false);
 		column = &run->subject.column[run->subject.columns - 1];
 		column->scale = numachip_metric_scale(metric);
 		free((char *)column->unit);
-		column->unit = duplicate(numachip_metric_unit(metric));
+		column->unit = xstrdup(numachip_metric_unit(metric));
 	}
 	for_each_item(event, events)
 		if (!run_add_column(run, text_of(event), true))
@@ -57,7 +57,7 @@ static char *join_words(struct value words)
 {
 	char *text = NULL;
 	size_t size;
-	FILE *out = allocated(open_memstream(&text, &size));
+	FILE *out = check_allocation(open_memstream(&text, &size));
 
 	for_each_item(item, words) {
 		char *word = whole_text_of(item);
@@ -66,7 +66,7 @@ static char *join_words(struct value words)
 		fprintf(out, "%s%s%s%s", ftell(out) ? " " : "", quote, word ? word : "?", quote);
 		free(word);
 	}
-	return allocated(fclose(out) ? NULL : text);
+	return check_allocation(fclose(out) ? NULL : text);
 }
 
 static enum outcome parse_run(struct parser *parser, struct value line)
@@ -112,7 +112,7 @@ static enum outcome parse_site(struct run *run, struct value line)
 
 	/* The gap that a damaged line has left stays, as sites with no name. */
 	run->site_count = number + 1;
-	run->sites = grow(run->sites, count, run->site_count, sizeof(*run->sites));
+	run->sites = grow_array(run->sites, count, run->site_count, sizeof(*run->sites));
 	for (int i = count; i < number; i++)
 		run->sites[i].caller = -1;
 	run->sites[number] = (struct code_site){

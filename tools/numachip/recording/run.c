@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "../util/thresholds.h"
+#include "diagnosis/thresholds.h"
 #include "run.h"
 
 #define MAX_NAME 63
@@ -38,10 +38,10 @@ bool run_add_column(struct run *run, char *name, bool is_event)
 	}
 	subject->columns++;
 	subject->metrics += !is_event;
-	subject->column = grow(subject->column, added, added + 1, sizeof(*subject->column));
-	subject->column[added] = (struct column){ name, duplicate(""), "", 1, is_event };
+	subject->column = grow_array(subject->column, added, added + 1, sizeof(*subject->column));
+	subject->column[added] = (struct column){ name, xstrdup(""), "", 1, is_event };
 
-	run->traffic_of = grow(run->traffic_of, added, added + 1, sizeof(*run->traffic_of));
+	run->traffic_of = grow_array(run->traffic_of, added, added + 1, sizeof(*run->traffic_of));
 	for (int i = 0; is_event && i < ARRAY_SIZE(parts); i++) {
 		enum traffic_type type = parts[i].type;
 
@@ -66,14 +66,14 @@ struct chip_run *run_chip(struct run *run, int chip)
 	struct chip_run *found = &run->all;
 
 	if (chip >= run->chip_count) {
-		run->chips = grow(run->chips, run->chip_count, chip + 1, sizeof(*run->chips));
+		run->chips = grow_array(run->chips, run->chip_count, chip + 1, sizeof(*run->chips));
 		run->chip_count = chip + 1;
 		slices_widen(&run->slices, run->chip_count);
 	}
 	if (chip != NUMACHIP_TOTAL)
 		found = &run->chips[chip];
 	if (!found->totals)
-		found->totals = allocate(run->subject.columns, sizeof(*found->totals));
+		found->totals = xcalloc(run->subject.columns, sizeof(*found->totals));
 	return found;
 }
 

@@ -3,7 +3,7 @@
 #ifndef RECORDING_RUN_H
 #define RECORDING_RUN_H
 
-#include "../output/cell.h"
+#include "output/cell.h"
 #include "marks.h"
 #include "slices.h"
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <math.h>
 
-#include "../util/thresholds.h"
-#include "../util/util.h"
+#include "common/alloc.h"
+#include "diagnosis/thresholds.h"
 #include "slices.h"
 
 /* A shorter slice has too few samples to tell where a program ran. */
@@ -94,13 +94,13 @@ void slices_extend(struct slices *slices, double time)
 		join_neighbours(slices);
 	if (slices->count == slices->capacity) {
 		slices->capacity = 2 * slices->count + 16;
-		slices->items = grow(slices->items, slices->count, slices->capacity,
-				     sizeof(*slices->items));
+		slices->items = grow_array(slices->items, slices->count, slices->capacity,
+					   sizeof(*slices->items));
 	}
 	slices->items[slices->count++] = (struct slice){
 		.start = start,
 		.end = time,
-		.chips = allocate(slices->chips, sizeof(struct chip_slice)),
+		.chips = xcalloc(slices->chips, sizeof(struct chip_slice)),
 	};
 }
 
@@ -114,8 +114,8 @@ void slices_widen(struct slices *slices, int chips)
 			(size_t)slices->count * (chips - slices->chips) * sizeof(struct chip_slice);
 	}
 	for (int i = 0; i < slices->count; i++)
-		slices->items[i].chips = grow(slices->items[i].chips, slices->chips, chips,
-					      sizeof(struct chip_slice));
+		slices->items[i].chips = grow_array(slices->items[i].chips, slices->chips, chips,
+						    sizeof(struct chip_slice));
 	slices->chips = chips;
 }
 
@@ -127,7 +127,7 @@ static void add_hops(struct traveller *traveller, const struct slice *slice, uin
 	if (!spell || slice->start - spell->end > threshold(HOP_SECONDS)) {
 		if (!spell || spell->hops >= threshold(LEAST_HOPS)) {
 			traveller->spells =
-				grow(traveller->spells, count, count + 1, sizeof(*spell));
+				grow_array(traveller->spells, count, count + 1, sizeof(*spell));
 			spell = &traveller->spells[traveller->spell_count++];
 		}
 		*spell = (struct spell){ .start = slice->start };

@@ -8,8 +8,8 @@
 
 #include <stdbool.h>
 
-#include "../util/map.h"
-#include "../util/stays.h"
+#include "common/map.h"
+#include "data/histogram.h"
 
 enum traffic_type {
 	/* The chip's CPUs looked in the remote cache, and missed it. */

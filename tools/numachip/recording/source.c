@@ -4,7 +4,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "../util/util.h"
+#include "common/alloc.h"
 #include "source.h"
 
 #define MAGIC "\x1f\x8b\x08"

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "../output/output.h"
+#include "output/output.h"
 #include "parser.h"
 
 #define MAX_UNIT 31

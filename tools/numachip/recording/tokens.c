@@ -10,7 +10,8 @@
 #define JSMN_PARENT_LINKS
 #include <jsmn.h>
 
-#include "../util/util.h"
+#include "common/alloc.h"
+#include "common/text.h"
 #include "tokens.h"
 
 #define MAX_DEPTH 16
@@ -37,8 +38,8 @@ static void reserve(struct document *document, int count)
 	if (count <= old)
 		return;
 	document->capacity = count + old / 2;
-	document->tokens = grow(document->tokens, old, document->capacity, sizeof(jsmntok_t));
-	document->next = grow(document->next, old, document->capacity, sizeof(int));
+	document->tokens = grow_array(document->tokens, old, document->capacity, sizeof(jsmntok_t));
+	document->next = grow_array(document->next, old, document->capacity, sizeof(int));
 }
 
 /* In batches, as jsmn's time grows with the square of the depth. */
@@ -182,7 +183,7 @@ static char *copy_text(struct value value, int limit)
 	size_t length;
 	const char *start = characters(value, JSMN_STRING, &length);
 	json_t *string = start ? json_loadb(start - 1, length + 2, JSON_DECODE_ANY, NULL) : NULL;
-	char *text = string ? format_text("%.*s", limit, json_string_value(string)) : NULL;
+	char *text = string ? xasprintf("%.*s", limit, json_string_value(string)) : NULL;
 
 	json_decref(string);
 	return text ? replace_controls(text, '?') : NULL;

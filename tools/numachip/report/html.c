@@ -4,12 +4,12 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "../dashboard/assets.h"
-#include "../history/outline.h"
-#include "../history/reduction.h"
-#include "../history/replay.h"
-#include "../output/tree.h"
-#include "../util/destination.h"
+#include "dashboard/assets.h"
+#include "history/outline.h"
+#include "history/reduction.h"
+#include "history/replay.h"
+#include "output/json_value.h"
+#include "target/destination.h"
 #include "report.h"
 
 #define DOCTYPE "<!DOCTYPE html>"

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* numachip report: why a recorded program was slow. */
-#include "../commands.h"
-#include "../util/thresholds.h"
-#include "../output/tree.h"
-#include "../output/words.h"
+#include "cmd/commands.h"
+#include "diagnosis/thresholds.h"
+#include "output/format.h"
+#include "output/json_value.h"
 #include "report.h"
 
 static const char help[] =

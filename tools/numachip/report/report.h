@@ -4,7 +4,7 @@
 
 #include <jansson.h>
 
-#include "../diagnosis/study.h"
+#include "diagnosis/study.h"
 
 #define REPORT_WIDTH 100
 /* It changes only if a field's meaning does. */

@@ -3,9 +3,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "../util/thresholds.h"
-#include "../output/output.h"
-#include "../output/words.h"
+#include "diagnosis/thresholds.h"
+#include "output/format.h"
+#include "output/output.h"
 #include "report.h"
 
 #define MOST_TIMELINE_CHIPS 16
@@ -27,7 +27,7 @@ static void print_chips(FILE *out, const struct series *series)
 {
 	const struct subject *subject = &series->subject;
 	struct session session = {
-		.chips = allocate(series->means.chip_count + 1, sizeof(int)),
+		.chips = xcalloc(series->means.chip_count + 1, sizeof(int)),
 		.columns =
 			subject->command && subject->metrics ? subject->metrics : subject->columns,
 		.metrics = subject->metrics,
@@ -36,14 +36,14 @@ static void print_chips(FILE *out, const struct series *series)
 	struct summary summary = {
 		.runs = (int)series->means.seconds.count,
 		.seconds = (double)statistic_mean(&series->means.seconds),
-		.row_causes = allocate(series->means.chip_count + 1, sizeof(int)),
+		.row_causes = xcalloc(series->means.chip_count + 1, sizeof(int)),
 	};
 
 	for (int chip = 0; chip < series->means.chip_count; chip++)
 		if (series->means.chips[chip].values)
 			session.chips[session.rows++] = chip;
 	session.chips[session.rows++] = NUMACHIP_TOTAL;
-	summary.cells = allocate(session.rows * session.columns, sizeof(*summary.cells));
+	summary.cells = xcalloc(session.rows * session.columns, sizeof(*summary.cells));
 	for (int row = 0; row < session.rows - 1; row++)
 		fill_row(&summary, &session, row, &series->means.chips[session.chips[row]]);
 	fill_row(&summary, &session, session.rows - 1, &series->means.all);
@@ -113,7 +113,7 @@ static int rank_of(const double *peaks, int count, int chip)
 static void print_timeline(FILE *out, const struct series *series)
 {
 	const struct timeline *timeline = &series->means.timeline;
-	double *peaks = allocate(timeline->chip_count, sizeof(*peaks));
+	double *peaks = xcalloc(timeline->chip_count, sizeof(*peaks));
 	/* An idle machine's noise is not blown up to the full height. */
 	double top = 4 * threshold(BUSY_RATE);
 	int present = 0;

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "../output/words.h"
+#include "output/format.h"
 #include "report.h"
 
 #define SHOWN 3
@@ -19,8 +19,8 @@ struct culprit_line {
 static char *describe_place(const struct place *place)
 {
 	if (place->file)
-		return format_text("%s:%d", basename(place->file), place->line);
-	return duplicate(place->object ? basename(place->object) : "");
+		return xasprintf("%s:%d", basename(place->file), place->line);
+	return xstrdup(place->object ? basename(place->object) : "");
 }
 
 static char *describe_where(const struct culprit *culprit)
@@ -30,7 +30,7 @@ static char *describe_where(const struct culprit *culprit)
 
 	if (!culprit->caller.function)
 		return place;
-	text = format_text("from %s %s", culprit->caller.function, place);
+	text = xasprintf("from %s %s", culprit->caller.function, place);
 	free(place);
 	return text;
 }

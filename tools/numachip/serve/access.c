@@ -5,14 +5,14 @@
 #include <sys/random.h>
 #include <sys/utsname.h>
 
-#include "../util/util.h"
+#include "common/alloc.h"
 #include "access.h"
 
 void access_allow_host(struct access *access, const char *name)
 {
-	access->hosts =
-		grow(access->hosts, access->host_count, access->host_count + 1, sizeof(char *));
-	access->hosts[access->host_count++] = duplicate(name);
+	access->hosts = grow_array(access->hosts, access->host_count, access->host_count + 1,
+				   sizeof(char *));
+	access->hosts[access->host_count++] = xstrdup(name);
 }
 
 static void allow_own_names(struct access *access)

@@ -4,10 +4,11 @@
 #include <malloc.h>
 #include <math.h>
 
-#include "../history/findings.h"
-#include "../history/reduction.h"
-#include "../output/output.h"
-#include "../output/tree.h"
+#include "common/clock.h"
+#include "history/findings.h"
+#include "history/reduction.h"
+#include "output/json_value.h"
+#include "output/output.h"
 #include "http.h"
 
 /* A turn ends after this long, or with this much made. */
@@ -182,7 +183,7 @@ static void on_turn(evutil_socket_t fd, short what, void *data)
 
 void feed_start(struct client *client, enum feed_type type, const struct history_query *query)
 {
-	struct feed *feed = allocate(1, sizeof(*feed));
+	struct feed *feed = xcalloc(1, sizeof(*feed));
 
 	feed->client = client;
 	feed->type = type;

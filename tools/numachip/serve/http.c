@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "../dashboard/assets.h"
+#include "dashboard/assets.h"
 #include "http.h"
 
 struct status {

@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "../../common/descriptors.h"
+#include "common/descriptors.h"
 #include "serve.h"
 
 struct open_request {

@@ -2,17 +2,17 @@
 /* The texts that clients are sent, each made once for all of them. */
 #include <inttypes.h>
 
-#include "../history/outline.h"
-#include "../output/output.h"
-#include "../output/tree.h"
-#include "../report/report.h"
+#include "history/outline.h"
+#include "output/json_value.h"
+#include "output/output.h"
+#include "report/report.h"
 #include "serve.h"
 
 static void print_sample(FILE *out, const struct numachip_sample *sample)
 {
 	char *text;
 
-	check(numachip_sample_export(sample, &text));
+	or_exit(numachip_sample_export(sample, &text));
 	fputs(text, out);
 	free(text);
 }

@@ -6,7 +6,8 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "../output/cell.h"
+#include "common/clock.h"
+#include "output/cell.h"
 #include "serve.h"
 
 #define FAMILY_SIZE 80
@@ -30,10 +31,10 @@ void prometheus_record(struct server *server)
 	int chips = session->rows - 1;
 
 	server->records =
-		grow(server->records, server->record_count, chips, sizeof(*server->records));
+		grow_array(server->records, server->record_count, chips, sizeof(*server->records));
 	for (int row = server->record_count; row < chips; row++)
 		server->records[row].first_interference =
-			check(numachip_chip_interference(session->machine, session->chips[row]));
+			or_exit(numachip_chip_interference(session->machine, session->chips[row]));
 	server->record_count = chips;
 
 	for (int row = 0; row < chips; row++) {

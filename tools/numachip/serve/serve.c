@@ -8,8 +8,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "../commands.h"
-#include "../util/process.h"
+#include "cmd/commands.h"
+#include "common/clock.h"
+#include "target/process.h"
 #include "parse.h"
 #include "serve.h"
 

@@ -10,8 +10,8 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 
-#include "../history/replay.h"
-#include "../util/session.h"
+#include "history/replay.h"
+#include "live/session.h"
 #include "access.h"
 
 /* Seconds to send a first request, and to take a reply. */

@@ -61,7 +61,7 @@ static void find_events(const struct session *session, int *events)
 		char name[32];
 
 		snprintf(name, sizeof(name), "%.*s", length, rest);
-		events[counter] = (int)check(numachip_set_find_event(session->set, name));
+		events[counter] = (int)or_exit(numachip_set_find_event(session->set, name));
 		rest += length + 1;
 	}
 }
@@ -104,7 +104,7 @@ static void vendor_tick(struct client *client)
 
 	if (!client->waiting || !client_begin_reply(client))
 		return;
-	reply = grow(reply, reply ? reply_size(le32toh(reply->chips)) : 0, size, 1);
+	reply = grow_array(reply, reply ? reply_size(le32toh(reply->chips)) : 0, size, 1);
 	client->state = reply;
 
 	*reply = (struct reply){ htole32(chips), 0, { "PAPI_L1_NAV", "PAPI_L1_NAV" } };

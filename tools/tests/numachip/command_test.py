@@ -89,7 +89,7 @@ def test_a_python_program_runs_even_if_the_library_cannot_be_loaded():
 ])
 def test_bash_completes(words, expected):
     script = f"""
-        . {TOP}/tools/numachip/numachip.bash
+        . {TOP}/tools/numachip/cmd/numachip.bash
         COMP_WORDS=(numachip {words})
         COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
         _numachip numachip "${{COMP_WORDS[-1]}}" "${{COMP_WORDS[-2]}}"

@@ -4,10 +4,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "../../numachip/history/reduction.h"
-#include "../../numachip/history/replay.h"
-#include "../../numachip/output/tree.h"
-#include "../../numachip/report/report.h"
+#include "history/reduction.h"
+#include "history/replay.h"
+#include "output/json_value.h"
+#include "report/report.h"
 
 /* All inputs share one catalog. To parse its metrics again would be most of a run. */
 int numachip_catalog_new(struct numachip_catalog **catalog)

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../../numachip/serve/parse.h"
-#include "../../numachip/serve/query.h"
+#include "serve/parse.h"
+#include "serve/query.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,0 +1,331 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * numachip contention: what co-runners cost a program.
+ *
+ * The counters cannot tell tasks apart, so this compares runs. Without any
+ * interference, a run together would count the program's own events, plus the
+ * co-runners' and the idle machine's rates for as long as it lasts. The rest is extra.
+ */
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "cmd/commands.h"
+#include "common/clock.h"
+#include "live/multiplexing.h"
+#include "target/destination.h"
+#include "target/proc.h"
+#include "target/signals.h"
+#include "contention.h"
+
+/* clang-format off */
+static const char help[] =
+	"Usage: numachip contention [OPTION...] -w CO-RUNNER... -- PROGRAM [ARG...]\n"
+	"Run PROGRAM alone, each CO-RUNNER alone, and then together, and show the slowdown\n"
+	"and the extra traffic that each causes. The counters see chips, not tasks, so\n"
+	"keep the machine otherwise quiet.\n\n"
+	"  -w, --with CO-RUNNER    a shell command; it is started again if it ends early,\n"
+	"                          and stopped when PROGRAM ends. Give up to 8.\n"
+	"  -r, --repeat N          rounds, at least 2 (default: 5)\n"
+	"  -c, --chips LIST        count on these chips, such as PROGRAM's (default: all)\n"
+	"      --warm-up MS        a head start for the co-runners (default: 200)\n"
+	PINNED_HELP
+	"      --json              write one JSON object, to standard output\n"
+	"  -o, --output FILE       write to FILE, not to standard error\n"
+	PATTERN_HELP LOG_FD_HELP
+	"\nExample:\n"
+	"  numachip contention -w 'numactl -N 4 ./stream' -w ./indexer -- ./solver\n";
+/* clang-format on */
+
+static const struct {
+	const char *event;
+	enum quantity quantity;
+} counted[] = {
+	{ "rem_hreq_ctag_miss", MISSES },
+	{ "rem_hreq_hreq_conflict", CONFLICTS },
+	{ "rem_hreq_sprb_conflict", CONFLICTS },
+	{ "loc_hprb_scc_retry", RETRIES },
+	{ "cave_in_probe", PROBES },
+};
+
+struct measurement {
+	double of[QUANTITIES];
+};
+
+struct experiment {
+	struct session session;
+	struct findings findings;
+	struct job job;
+	struct destination destination;
+	int64_t warm_up_ns;
+};
+
+/* The process groups of running co-runners, for a clean-up on any exit. */
+static pid_t running[MAX_CO_RUNNERS];
+
+static void signal_child(void *data, pid_t pid, pid_t tid)
+{
+	int signal = *(int *)data;
+
+	if (!signals_own_process(pid) && kill(-pid, signal))
+		kill(pid, signal);
+}
+
+/* We inherit every orphan, so once we have no child, nothing is left to spoil the next run. */
+static void stop_co_runners(void)
+{
+	for (int i = 0; i < MAX_CO_RUNNERS; running[i++] = 0)
+		if (running[i])
+			kill(-running[i], SIGTERM);
+
+	for (int ticks = 1; waitpid(-1, NULL, WNOHANG) >= 0; ticks++) {
+		if (ticks > 3000) {
+			warning("a co-runner cannot be stopped, and will spoil the results");
+			return;
+		}
+		if (ticks % 50 == 0)
+			proc_each_child(getpid(), getpid(), signal_child,
+					&(int){ ticks < 300 ? SIGTERM : SIGKILL });
+		usleep(10000);
+	}
+}
+
+static void start_co_runner(struct experiment *experiment, int i)
+{
+	char *command[] = { "/bin/sh", "-c", experiment->findings.co_runners[i], NULL };
+	pid_t pid = spawn(command, SPAWN_BACKGROUND);
+
+	if (pid < 0)
+		exit(-pid);
+	running[i] = pid;
+}
+
+static void restart_co_runners(struct experiment *experiment)
+{
+	for (int i = 0; i < MAX_CO_RUNNERS; i++) {
+		int status;
+
+		if (!running[i] || waitpid(running[i], &status, WNOHANG) <= 0)
+			continue;
+		status = explain_status(experiment->findings.co_runners[i], status);
+		if (status)
+			fatal(EXIT_FAILURE, "the co-runner '%s' failed, with status %d",
+			      experiment->findings.co_runners[i], status);
+		kill(-running[i], SIGKILL);
+		start_co_runner(experiment, i);
+	}
+}
+
+/* Wait for @ns, or if that is 0, run the program. */
+static void supervise(struct experiment *experiment, int64_t ns)
+{
+	struct job pause = { .duration_ns = ns }, *job = ns ? &pause : &experiment->job;
+
+	if (!job_start(job))
+		exit(job->status);
+	while (!job_is_over(job)) {
+		restart_co_runners(experiment);
+		job_sleep(job, -1, NO_DEADLINE);
+	}
+	job_finish(job);
+
+	if (signals_interruption())
+		fatal(128 + signals_interruption(), "interrupted");
+	if (job->status)
+		fatal(job->status, "'%s' failed, with status %d", *job->command, job->status);
+}
+
+/* Count with the co-runners in @mask: for @seconds, or if that is 0, while the program runs. */
+static struct measurement measure(struct experiment *experiment, unsigned int mask, double seconds)
+{
+	struct findings *findings = &experiment->findings;
+	struct session *session = &experiment->session;
+	const struct numachip_sample *sample = numachip_meter_interval(session->meter);
+	struct measurement result = { { 0 } };
+
+	for (int i = 0; i < findings->count; i++)
+		if (mask >> i & 1)
+			start_co_runner(experiment, i);
+	if (mask && experiment->warm_up_ns)
+		supervise(experiment, experiment->warm_up_ns);
+
+	or_exit(numachip_meter_reset(session->meter));
+	supervise(experiment, (int64_t)(seconds * SECOND));
+	session_follow_cpus(session);
+	session_read(session);
+	stop_co_runners();
+
+	session_tell(session, RARE_CAUSES);
+	if (numachip_sample_causes(sample, NUMACHIP_TOTAL) & (NUMACHIP_LOST | NUMACHIP_MOVED))
+		fatal(EXIT_FAILURE,
+		      "runs cannot be compared unless every chip is counted throughout");
+
+	result.of[TIME] = numachip_sample_seconds(sample);
+	for (int i = 0; i < ARRAY_SIZE(counted); i++) {
+		double coverage = numachip_sample_coverage(sample, NUMACHIP_TOTAL, i);
+		uint64_t count = 0;
+
+		or_exit(numachip_sample_count(sample, NUMACHIP_TOTAL, i, &count));
+		result.of[counted[i].quantity] += (double)count;
+		if (coverage < findings->least_coverage)
+			findings->least_coverage = coverage;
+	}
+	if (findings->least_coverage < 1 && !findings->why_multiplexed)
+		findings->why_multiplexed = explain_multiplexing(session);
+	return result;
+}
+
+static double rate(const struct measurement *measurement, enum quantity q)
+{
+	return measurement->of[q] / measurement->of[TIME];
+}
+
+/* What one round knows before it runs anything together. */
+struct baseline {
+	struct measurement alone, idle, co_runners[MAX_CO_RUNNERS];
+};
+
+static struct measurement run_together(struct experiment *experiment, const struct baseline *base,
+				       unsigned int mask, struct effect *effect)
+{
+	struct measurement together = measure(experiment, mask, 0), extra;
+
+	extra.of[TIME] = together.of[TIME] / base->alone.of[TIME] - 1;
+	for (enum quantity q = MISSES; q < QUANTITIES; q++) {
+		double idle = rate(&base->idle, q), others = idle;
+		double own = base->alone.of[q] - idle * base->alone.of[TIME];
+
+		for (int i = 0; i < experiment->findings.count; i++)
+			if (mask >> i & 1)
+				others += rate(&base->co_runners[i], q) - idle;
+		extra.of[q] = together.of[q] - own - others * together.of[TIME];
+	}
+
+	for (enum quantity q = TIME; q < QUANTITIES; q++) {
+		statistic_add(&effect->extra[q], extra.of[q]);
+		statistic_add(&effect->gross[q], q == TIME ? 1 : together.of[q]);
+	}
+	return extra;
+}
+
+static void run_round(struct experiment *experiment)
+{
+	struct findings *findings = &experiment->findings;
+	struct measurement sum = { { 0 } }, extra;
+	struct baseline base;
+
+	base.alone = measure(experiment, 0, 0);
+	base.idle = measure(experiment, 0, base.alone.of[TIME]);
+	for (enum quantity q = TIME; q < QUANTITIES; q++)
+		statistic_add(&findings->alone[q], base.alone.of[q]);
+
+	for (int i = 0; i < findings->count; i++) {
+		base.co_runners[i] = measure(experiment, 1U << i, base.alone.of[TIME]);
+		extra = run_together(experiment, &base, 1U << i, &findings->each[i]);
+		for (enum quantity q = TIME; q < QUANTITIES; q++)
+			sum.of[q] += extra.of[q];
+	}
+	if (findings->count == 1)
+		return;
+
+	extra = run_together(experiment, &base, (1U << findings->count) - 1, &findings->all);
+	for (enum quantity q = TIME; q < QUANTITIES; q++) {
+		statistic_add(&findings->combined.extra[q], extra.of[q] - sum.of[q]);
+		findings->combined.gross[q] = findings->all.gross[q];
+	}
+}
+
+/* Returns whether JSON is wanted. */
+static bool parse_options(struct experiment *experiment, int argc, char **argv)
+{
+	enum {
+		OPTION_JSON = OPTION_OWN,
+		OPTION_WARM_UP
+	};
+	static const struct option options[] = {
+		{ "with", required_argument, NULL, 'w' },
+		{ "repeat", required_argument, NULL, 'r' },
+		{ "chips", required_argument, NULL, 'c' },
+		{ "warm-up", required_argument, NULL, OPTION_WARM_UP },
+		{ "json", no_argument, NULL, OPTION_JSON },
+		PINNED_OPTION,
+		DESTINATION_OPTIONS,
+		{ "help", no_argument, NULL, 'h' },
+		{ 0 },
+	};
+	struct findings *findings = &experiment->findings;
+	bool json = false;
+	int option;
+
+	while ((option = next_option(argc, argv, DESTINATION_LETTERS "w:r:c:", options, help)) >=
+	       0) {
+		if (option == 'w' && findings->count == MAX_CO_RUNNERS)
+			fatal(EXIT_USAGE, "there can be at most %d co-runners", MAX_CO_RUNNERS);
+		if (option == 'w')
+			findings->co_runners[findings->count++] = optarg;
+		else if (option == 'r')
+			findings->rounds = (int)parse_number(optarg, "-r", 2, 10000);
+		else if (option == OPTION_WARM_UP)
+			experiment->warm_up_ns =
+				parse_number(optarg, "--warm-up", 0, MAX_INTERVAL_MS) * MS;
+		else if (!destination_option(&experiment->destination, option, optarg))
+			json |= !session_option(&experiment->session, option, optarg);
+	}
+
+	if (!findings->count || optind == argc)
+		fatal(EXIT_USAGE, "give a co-runner and a program: -w CO-RUNNER -- PROGRAM");
+	experiment->job.command = argv + optind;
+	destination_part_from(&experiment->destination, &experiment->job, !json);
+	return json;
+}
+
+static void run_rounds(struct experiment *experiment)
+{
+	int rounds = experiment->findings.rounds;
+	int64_t start_ns;
+
+	/* The first run fills caches, and would make every later one look fast. */
+	warning("warming up, with one run alone");
+	measure(experiment, 0, 0);
+
+	start_ns = now_ns();
+	for (int done = 0; done < rounds; done++) {
+		if (done)
+			warning("round %d of %d; about %.0f s to go", done + 1, rounds,
+				(double)(now_ns() - start_ns) / SECOND / done * (rounds - done));
+		else
+			warning("round 1 of %d", rounds);
+		run_round(experiment);
+	}
+}
+
+int contention_main(int argc, char **argv)
+{
+	char *co_runners[MAX_CO_RUNNERS];
+	struct experiment experiment = {
+		.findings = { .rounds = 5, .co_runners = co_runners, .least_coverage = 1 },
+		.destination.is_private = true,
+		.warm_up_ns = 200 * MS,
+	};
+	bool json = parse_options(&experiment, argc, argv);
+
+	job_prepare(&experiment.job, experiment.findings.rounds);
+	for (int i = 0; i < ARRAY_SIZE(counted); i++)
+		session_option(&experiment.session, 'e', counted[i].event);
+	session_start(&experiment.session);
+	destination_stream(&experiment.destination);
+
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
+	atexit(stop_co_runners);
+	run_rounds(&experiment);
+
+	destination_empty(&experiment.destination);
+	(json ? print_findings_json : print_findings)(experiment.destination.stream,
+						      &experiment.findings);
+	destination_close(&experiment.destination);
+	free(experiment.findings.why_multiplexed);
+	session_end(&experiment.session);
+	return EXIT_SUCCESS;
+}

@@ -1,0 +1,276 @@
+// SPDX-License-Identifier: GPL-2.0
+/* numachip diff: whether a fix has worked. */
+#include <math.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "diagnosis/study.h"
+#include "diagnosis/thresholds.h"
+#include "output/format.h"
+#include "output/json_value.h"
+#include "commands.h"
+
+static const char help[] =
+	"Usage: numachip diff [OPTION...] BEFORE AFTER\n"
+	"Compare two recordings: elapsed time, each metric less the idle baseline, and the\n"
+	"findings. A verdict needs several runs in each, from numachip record -r.\n\n"
+	"      --json              write one JSON object\n\n"
+	"Examples:\n"
+	"  numachip record -r 5 -o before.data -- ./solver\n"
+	"  numachip record -r 5 -o after.data -- ./solver-fixed\n"
+	"  numachip diff before.data after.data\n";
+
+#define DIFF_VERSION 1
+
+enum side {
+	BEFORE,
+	AFTER,
+	SIDES
+};
+
+struct change {
+	const struct column *column;
+	const struct statistic *values[SIDES];
+	/* NULL if there is none. */
+	const char *verdict;
+};
+
+struct comparison {
+	const struct series *series[SIDES];
+	/* Elapsed time comes first. */
+	struct change *changes;
+	int count;
+	const char *why_no_verdict;
+};
+
+static const struct column elapsed = { "elapsed", "s", .scale = 1 };
+
+static double mean(const struct change *change, enum side side)
+{
+	return (double)statistic_mean(change->values[side]);
+}
+
+static double relative_change(const struct change *change)
+{
+	return (mean(change, AFTER) - mean(change, BEFORE)) / fabs(mean(change, BEFORE));
+}
+
+/* Only time is known to be better when it is lower: a faster program may have higher rates. */
+static const char *judge(const struct change *change)
+{
+	double step = mean(change, AFTER) - mean(change, BEFORE);
+	double margin =
+		statistic_margin(change->values[BEFORE]) + statistic_margin(change->values[AFTER]);
+
+	if (isnan(margin))
+		return NULL;
+	if (fabs(step) <= margin || fabs(relative_change(change)) < threshold(LEAST_CHANGE))
+		return "no clear change";
+	if (change->column == &elapsed)
+		return step < 0 ? "improvement" : "regression";
+	return step < 0 ? "lower" : "higher";
+}
+
+static void add_change(struct comparison *comparison, struct change change)
+{
+	change.verdict = comparison->why_no_verdict ? NULL : judge(&change);
+	comparison->changes[comparison->count++] = change;
+}
+
+static void compare(struct comparison *comparison)
+{
+	const struct series *before = comparison->series[BEFORE],
+			    *after = comparison->series[AFTER];
+
+	if (before->means.seconds.count < 2 || after->means.seconds.count < 2)
+		comparison->why_no_verdict =
+			"one run cannot show how much runs vary; record with -r 5";
+	if (before->is_attached || after->is_attached)
+		comparison->why_no_verdict = "with -p, a recording has only a part of a run";
+	if (before->whole_runs < before->run_count || after->whole_runs < after->run_count)
+		comparison->why_no_verdict = "a run failed, was interrupted or is cut off";
+
+	comparison->changes = xcalloc(before->subject.columns + 1, sizeof(*comparison->changes));
+	add_change(comparison,
+		   (struct change){ &elapsed, { &before->means.seconds, &after->means.seconds } });
+	for (int i = 0; i < before->subject.columns; i++) {
+		for (int j = 0; j < after->subject.columns; j++) {
+			if (strcmp(before->subject.column[i].name, after->subject.column[j].name) !=
+			    0)
+				continue;
+			add_change(comparison, (struct change){ &before->subject.column[i],
+								{ &before->means.net[i],
+								  &after->means.net[j] } });
+			if ((before->means.all.causes | after->means.all.causes) &
+			    ~NUMACHIP_MULTIPLEXED)
+				comparison->changes[comparison->count - 1].verdict = NULL;
+			break;
+		}
+	}
+}
+
+/* NULL if neither recording has this kind of finding. */
+static const char *fate_of(const struct comparison *comparison, enum kind kind)
+{
+	const struct series *before = comparison->series[BEFORE],
+			    *after = comparison->series[AFTER];
+	bool was = series_has(before, kind), is = series_has(after, kind);
+
+	if (was == is)
+		return is ? "stayed" : NULL;
+	if (!before->means.judged[kind] || !after->means.judged[kind])
+		return "unknown";
+	/* The same traffic may only have been given a name in the other. */
+	if (kind == REMOTE && (series_has(is ? before : after, PLACEMENT) ||
+			       series_has(is ? before : after, SHARING)))
+		return "unknown";
+	return is ? "came" : "went";
+}
+
+static void print_side(const struct change *change, enum side side)
+{
+	double margin = statistic_margin(change->values[side]) / fabs(mean(change, side));
+	char text[CELL_TEXT_SIZE + 16];
+	int length = format_cell(text, change->column, (struct cell){ mean(change, side), 1 });
+
+	if (isfinite(margin))
+		sprintf(text + length, " +-%.0f%%", 100 * fmin(margin, 1e6));
+	printf("  %20s", text);
+}
+
+static void print_change(const struct change *change, int name_width)
+{
+	double relative = relative_change(change);
+
+	printf("%-*s", name_width, change->column->name);
+	print_side(change, BEFORE);
+	print_side(change, AFTER);
+	if (!isfinite(relative))
+		printf("  %8s", "n/a");
+	else if (relative < 9)
+		printf("  %+7.1f%%", 100 * relative);
+	else
+		printf("  %7.3gx", relative + 1);
+	printf("%s%s\n", change->verdict ? "  " : "", change->verdict ? change->verdict : "");
+}
+
+static void print_remarks(const struct comparison *comparison)
+{
+	static const char *const names[SIDES] = { "Before", "After" };
+
+	putchar('\n');
+	for (enum side side = 0; side < SIDES; side++) {
+		const struct series *series = comparison->series[side];
+
+		print_wrapped(stdout, 0, 2, 100, "%s: %ld run%s of %s, %s%s.", names[side],
+			      series->means.seconds.count,
+			      series->means.seconds.count == 1 ? "" : "s",
+			      series->subject.command ? series->subject.command : "numachip stat",
+			      series->lacks_baseline ? "with no sound baseline" :
+						       "less the idle baseline",
+			      series->means.all.causes & ~NUMACHIP_MULTIPLEXED ?
+				      "; a lost chip or interference has spoiled the counts" :
+			      series->means.all.causes ? "; the counts are multiplexed estimates" :
+							 "");
+	}
+	if (comparison->why_no_verdict)
+		printf("No verdict: %s.\n", comparison->why_no_verdict);
+	else
+		puts("+- is the mean's 95% confidence interval.");
+}
+
+static void print_text(const struct comparison *comparison)
+{
+	int name_width = 0, findings = 0;
+
+	for (int i = 0; i < comparison->count; i++)
+		name_width = MAX(name_width, (int)strlen(comparison->changes[i].column->name));
+	printf("%*s  %20s  %20s  %8s\n", name_width, "", "before", "after", "change");
+	for (int i = 0; i < comparison->count; i++)
+		print_change(&comparison->changes[i], name_width);
+
+	putchar('\n');
+	for (enum kind kind = 0; kind < KINDS; kind++) {
+		const char *fate = fate_of(comparison, kind);
+
+		if (fate && ++findings)
+			printf("%s: %s\n", kind_name(kind),
+			       strcmp(fate, "unknown") ?
+				       fate :
+				       "found in one, and the other cannot show it");
+	}
+	if (!findings)
+		puts(comparison->series[BEFORE]->is_patchy || comparison->series[AFTER]->is_patchy ?
+			     "Too many intervals are spoiled to compare the findings." :
+			     "Neither has a finding.");
+	print_remarks(comparison);
+}
+
+static json_t *json_side(const struct change *change, enum side side)
+{
+	return json_pack("{sososI}", "mean", json_number_or_null(mean(change, side)), "margin",
+			 json_number_or_null(statistic_margin(change->values[side])), "runs",
+			 (json_int_t)change->values[side]->count);
+}
+
+static json_t *json_change(const struct change *change)
+{
+	return json_pack("{sosososo}", "before", json_side(change, BEFORE), "after",
+			 json_side(change, AFTER), "change",
+			 json_number_or_null(relative_change(change)), "verdict",
+			 json_text_or_null(change->verdict));
+}
+
+static void print_json(const struct comparison *comparison)
+{
+	json_t *metrics = json_object(), *counts = json_object(), *findings = json_object();
+
+	for (int i = 1; i < comparison->count; i++) {
+		const struct change *change = &comparison->changes[i];
+
+		json_object_set_new(change->column->is_event ? counts : metrics,
+				    change->column->name, json_change(change));
+	}
+	for (enum kind kind = 0; kind < KINDS; kind++)
+		if (fate_of(comparison, kind))
+			json_object_set_new(findings, kind_name(kind),
+					    json_string(fate_of(comparison, kind)));
+	print_tree(stdout, json_pack("{sisososososo}", "version", DIFF_VERSION, "elapsed",
+				     json_change(comparison->changes), "metrics", metrics, "counts",
+				     counts, "findings", findings, "no_verdict",
+				     json_text_or_null(comparison->why_no_verdict)));
+}
+
+int diff_main(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "json", no_argument, NULL, OPTION_OWN },
+		{ "help", no_argument, NULL, 'h' },
+		{ 0 },
+	};
+	struct comparison comparison = { 0 };
+	struct study studies[SIDES];
+	struct file_arguments files = { 0 };
+	bool as_json = false;
+
+	while (next_option_or_file(argc, argv, options, help, &files) >= 0)
+		as_json = true;
+	if (files.count != SIDES)
+		fatal(EXIT_USAGE, "give two recordings: the one before, and the one after");
+
+	for (enum side side = 0; side < SIDES; side++) {
+		study_file(&studies[side], files.paths[side], NULL);
+		if (studies[side].count > 1)
+			fatal(EXIT_FAILURE,
+			      "%s has runs of different commands or events, which have no mean",
+			      files.paths[side]);
+		comparison.series[side] = studies[side].series;
+	}
+	compare(&comparison);
+	(as_json ? print_json : print_text)(&comparison);
+
+	free(comparison.changes);
+	for (enum side side = 0; side < SIDES; side++)
+		study_free(&studies[side]);
+	return 0;
+}

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef DOCTOR_DOCTOR_H
+#define DOCTOR_DOCTOR_H
+
+#include "common/alloc.h"
+#include "finding.h"
+#include "probe.h"
+
+/* counters.c */
+void describe_system(void);
+void check_hardware(const struct numachip_machine *machine);
+
+/* memory.c */
+bool check_mapping(const struct numachip_machine *machine);
+void check_memory(const struct numachip_machine *machine);
+bool run_on_reader(const struct numachip_machine *machine, int chip);
+
+#endif

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Every number that decides a finding. "numachip report --thresholds" prints them. */
+#ifndef DIAGNOSIS_THRESHOLDS_H
+#define DIAGNOSIS_THRESHOLDS_H
+
+enum threshold_name {
+	LEAST_COVERAGE,
+	SOUND_SHARE,
+	BUSY_RATE,
+	BASELINE_NOISE,
+	LEAST_MISSES,
+	MISS_SECONDS,
+	LEAST_COST,
+	LEAST_PRESENCE,
+	MISSES_PER_LOSS,
+	PROBES_PER_MISS,
+	LASTING_INTERVALS,
+	STEADY_FACTOR,
+	RECENT_SECONDS,
+	LEAST_REMOTE_BYTES,
+	KERNEL_SHARE,
+	REFETCH_FACTOR,
+	LEAST_MISMATCH,
+	LEAST_HOPS,
+	HOP_SECONDS,
+	SETTLED_SHARE,
+	HOME_SHARE,
+	LEAST_CHANGE,
+	THRESHOLDS,
+};
+
+struct threshold {
+	/* A value is shown times the scale, and followed by the meaning. */
+	double value, scale;
+	const char *meaning, *reason;
+};
+
+extern const struct threshold thresholds[THRESHOLDS];
+
+static inline double threshold(enum threshold_name name)
+{
+	return thresholds[name].value;
+}
+
+#endif

@@ -1,0 +1,357 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "common/clock.h"
+#include "target/cpus.h"
+#include "target/signals.h"
+#include "session.h"
+
+#define LONG_WAIT_NS (5 * SECOND)
+/* How often to look for new CPUs; but a job of many threads is given no more than 1% of our time.
+ */
+#define LOOK_NS (100 * MS)
+#define LOOK_FACTOR 100
+
+bool session_option(struct session *session, int option, const char *value)
+{
+	if (option == 'c') {
+		if (session->chip_list)
+			fatal(EXIT_USAGE, "give -c once, with a list such as 0,2-3");
+		session->chip_list = value;
+		return true;
+	}
+	if (option == OPTION_PINNED) {
+		session->is_pinned = true;
+		return true;
+	}
+	if (option == OPTION_CONNECT) {
+		session->link.address = value;
+		return true;
+	}
+	if (option != 'e' && option != 'M' && option != OPTION_METRIC_FILE)
+		return false;
+
+	session->requests = grow_array(session->requests, session->request_count,
+				       session->request_count + 1, sizeof(*session->requests));
+	session->requests[session->request_count++] = (struct request){ option, value };
+	return true;
+}
+
+void session_load_catalog(struct session *session)
+{
+	or_exit(numachip_catalog_new(&session->catalog));
+	for (int i = 0; i < session->request_count; i++)
+		if (session->requests[i].option == OPTION_METRIC_FILE)
+			or_exit(numachip_catalog_load(session->catalog,
+						      session->requests[i].value));
+}
+
+/* Only a daemon's counts can lack what is known. */
+static int check_counted(int result, int option, const char *list)
+{
+	if (result == -ENODATA)
+		fatal(EXIT_FAILURE,
+		      "at the daemon, %s; ask its administrator to add -%c %s to OPTIONS in"
+		      " /etc/default/numachip",
+		      numachip_error(), option, list);
+	return result;
+}
+
+static void add_metrics(struct session *session, const char *list)
+{
+	or_exit(check_counted(numachip_set_add_metrics(session->set, session->catalog, list), 'M',
+			      list));
+}
+
+static void add_events(struct session *session, const char *list)
+{
+	const struct numachip_metric *metric;
+
+	if (!check_counted(numachip_set_add_events(session->set, list), 'e', list))
+		return;
+	for (int i = 0; (metric = numachip_catalog_metric(session->catalog, i)); i++)
+		if (strcasestr(list, numachip_metric_name(metric)))
+			fatal(EXIT_FAILURE, "'%s' is a metric, not an event: give it to -M",
+			      numachip_metric_name(metric));
+	fatal(EXIT_FAILURE, "%s", numachip_error());
+}
+
+static void add_requests(struct session *session, int option)
+{
+	for (int i = 0; i < session->request_count; i++) {
+		const char *list = session->requests[i].value;
+
+		if (session->requests[i].option != option)
+			continue;
+		if (option == 'e')
+			add_events(session, list);
+		else
+			add_metrics(session, list);
+	}
+}
+
+static const char *describe_event(const char *name)
+{
+	int event = numachip_event_find(name);
+
+	return event < 0 ? name : numachip_event_description(event);
+}
+
+static void make_columns(struct session *session)
+{
+	int events = session->hides_events ? 0 : numachip_set_event_count(session->set);
+
+	session->metrics = numachip_set_metric_count(session->set);
+	session->columns = session->metrics + events;
+	session->column = xcalloc(session->columns, sizeof(*session->column));
+
+	for (int i = 0; i < session->metrics; i++) {
+		const struct numachip_metric *metric = numachip_set_metric(session->set, i);
+
+		session->column[i] = (struct column){
+			.name = numachip_metric_name(metric),
+			.unit = numachip_metric_unit(metric),
+			.summary = numachip_metric_summary(metric),
+			.scale = numachip_metric_scale(metric),
+			.higher_is_better = numachip_metric_higher_is_better(metric),
+		};
+	}
+	for (int i = 0; i < events; i++) {
+		const char *name = numachip_set_event(session->set, i);
+
+		session->column[session->metrics + i] =
+			(struct column){ name, "", describe_event(name), 1, true };
+	}
+}
+
+static void make_rows(struct session *session)
+{
+	int chips = numachip_machine_chips(session->machine);
+
+	free(session->chips);
+	session->chips = xcalloc(chips + 1, sizeof(*session->chips));
+	session->known_chips = chips;
+	session->has_added_chips = false;
+	session->rows = 0;
+	for (int chip = 0; chip < chips; chip++)
+		if (numachip_set_has_chip(session->set, chip))
+			session->chips[session->rows++] = chip;
+	session->chips[session->rows++] = NUMACHIP_TOTAL;
+}
+
+/* The CPUs that choose the chips, to be freed; or NULL if none do. */
+static char *find_cpus(const struct session *session)
+{
+	if (session->chip_list)
+		return strcasecmp(session->chip_list, "own") ? NULL : own_cpus();
+	return session->job && job_is_followed(session->job) ? job_cpus(session->job) : NULL;
+}
+
+static void choose_chips(struct session *session)
+{
+	const char *list = session->chip_list, *cpus = session->cpus = find_cpus(session);
+
+	if (cpus && session->link.address && !session->link.is_local)
+		fatal(EXIT_USAGE, "the daemon is on another machine, whose CPUs are not ours; give"
+				  " its chips with -c LIST");
+	if (cpus && *cpus)
+		or_exit(check_counted(numachip_set_select_cpus(session->set, cpus), 'c', "all"));
+	else if (!cpus && list)
+		or_exit(check_counted(numachip_set_select_chips(session->set, list), 'c', list));
+	session->next_look_ns = cpus ? 0 : NO_DEADLINE;
+}
+
+void session_follow_cpus(struct session *session)
+{
+	int64_t start_ns;
+	char *cpus;
+
+	if (!session->cpus || now_ns() < session->next_look_ns)
+		return;
+	start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	cpus = find_cpus(session);
+	session->next_look_ns =
+		now_ns() +
+		MAX(LOOK_NS, LOOK_FACTOR * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns));
+
+	if (strcmp(cpus, session->cpus) != 0) {
+		/* A CPU that has just come online may be the first of its chip. */
+		numachip_machine_refresh(session->machine);
+		if (numachip_meter_add_cpus(session->meter, cpus) < 0)
+			warning("the program may now run where its traffic is left out: %s",
+				numachip_error());
+		session->has_added_chips = true;
+	}
+	free(session->cpus);
+	session->cpus = cpus;
+}
+
+static void open_machine(struct session *session)
+{
+	if (!session->link.address) {
+		or_exit(numachip_machine_open(&session->machine));
+		return;
+	}
+	if (session->is_pinned)
+		fatal(EXIT_USAGE, "--pinned cannot go with --connect: the events are the daemon's");
+	link_open(&session->link);
+	session->machine = session->link.machine;
+}
+
+void session_start(struct session *session)
+{
+	session_load_catalog(session);
+	open_machine(session);
+	or_exit(numachip_set_new(session->machine, &session->set));
+
+	/* Metrics first: they have to stay whole, and events can fill the gaps. */
+	add_requests(session, 'M');
+	add_requests(session, 'e');
+	if (!numachip_set_event_count(session->set))
+		add_metrics(session, "overview");
+	if (session->required_events)
+		or_exit(numachip_set_add_events(session->set, session->required_events));
+	if (session->is_pinned)
+		or_exit(numachip_set_pin(session->set));
+	choose_chips(session);
+
+	make_columns(session);
+	if (!session->columns)
+		fatal(EXIT_USAGE, "--no-counts leaves nothing to show; add metrics with -M");
+	make_rows(session);
+	/* Each event on each chip takes a file descriptor. */
+	raise_file_limit();
+	signals_begin_counting();
+	or_exit(numachip_set_start(session->set));
+	or_exit(numachip_meter_new(session->set, &session->meter));
+	session_tell(session, NUMACHIP_LOST);
+	if (session->link.address)
+		warning("counting through the daemon at %s, so times are rounded outwards to its"
+			" intervals of %g s",
+			session->link.authority, (double)session->link.interval_ns / SECOND);
+}
+
+static void fetch(struct session *session, int64_t reads)
+{
+	link_ask(&session->link, reads);
+	link_take(&session->link);
+}
+
+/* After a stall, intervals go on from now, and not with a burst of them. */
+static void plan_interval(struct session *session)
+{
+	struct link *link = &session->link;
+	int64_t now = now_ns();
+
+	session->deadline_ns += session->period_ns;
+	if (session->deadline_ns < now)
+		session->deadline_ns = now + session->period_ns;
+	if (link->address) {
+		link_ask(link, session->period_ns / link->interval_ns);
+		session->deadline_ns = link->problem ? now : link->deadline_ns;
+	}
+}
+
+void session_begin(struct session *session, int64_t period_ns)
+{
+	if (session->is_paused)
+		or_exit(numachip_set_resume(session->set));
+	session->is_paused = false;
+	if (session->link.address) {
+		fetch(session, 0);
+		period_ns = roundup(period_ns, session->link.interval_ns);
+	}
+	session->period_ns = period_ns;
+	session->deadline_ns = now_ns();
+	or_exit(numachip_meter_reset(session->meter));
+	plan_interval(session);
+}
+
+bool session_is_due(const struct session *session)
+{
+	return session->link.address ? link_is_ready(&session->link) :
+				       now_ns() >= session->deadline_ns;
+}
+
+static void read_meter(struct session *session)
+{
+	int chips = numachip_machine_chips(session->machine);
+
+	/* A chip that cannot be looked at now is tried again with the next interval. */
+	if (numachip_machine_refresh(session->machine) > 0 || chips > session->known_chips ||
+	    session->has_added_chips)
+		make_rows(session);
+	or_exit(numachip_meter_read(session->meter));
+}
+
+void session_read(struct session *session)
+{
+	if (session->link.address)
+		link_take(&session->link);
+	read_meter(session);
+	if (session->period_ns)
+		plan_interval(session);
+}
+
+bool session_follow(struct session *session, struct job *job)
+{
+	while (!job_is_over(job) && !session->link.problem) {
+		session_follow_cpus(session);
+		if (session_is_due(session)) {
+			session_read(session);
+			return true;
+		}
+		job_sleep(job, session->link.address ? session->link.fd : -1,
+			  MIN(session->deadline_ns, session->next_look_ns));
+	}
+	return false;
+}
+
+void session_read_last(struct session *session)
+{
+	/* Only the read after the daemon's latest is sure to begin later than now. */
+	if (session->link.address) {
+		fetch(session, 0);
+		if (session->link.interval_ns > LONG_WAIT_NS && !session->link.problem)
+			warning("waiting for the daemon's next read");
+		fetch(session, 1);
+	}
+	/* The driver checks each counter as it is released, so this comes before the read. */
+	or_exit(numachip_set_pause(session->set));
+	session->is_paused = true;
+	read_meter(session);
+}
+
+void session_tell(struct session *session, int causes)
+{
+	const char *notice;
+
+	while ((notice = numachip_meter_notice(session->meter, causes)))
+		warning("%s", notice);
+}
+
+void session_end(struct session *session)
+{
+	/* The driver checks each counter as it is released. */
+	if (session->meter) {
+		numachip_set_stop(session->set);
+		read_meter(session);
+		session_tell(session, NUMACHIP_INTERFERENCE);
+	}
+	if (session->link.problem)
+		warning("the counts end early, with the last read from the daemon at %s: %s",
+			session->link.authority, session->link.problem);
+	link_close(&session->link);
+
+	numachip_meter_free(session->meter);
+	numachip_set_free(session->set);
+	numachip_catalog_free(session->catalog);
+	numachip_machine_close(session->machine);
+	free(session->requests);
+	free(session->cpus);
+	free(session->chips);
+	free(session->column);
+}

@@ -1,0 +1,93 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* From the options that say what to count, to a meter, and the rows and columns that it fills. */
+#ifndef LIVE_SESSION_H
+#define LIVE_SESSION_H
+
+#include "common/options.h"
+#include "target/job.h"
+#include "daemon_client.h"
+
+#define SESSION_LETTERS "e:M:c:"
+/* clang-format off */
+#define SESSION_OPTIONS                                                 \
+	{ "events", required_argument, NULL, 'e' },                     \
+	{ "metrics", required_argument, NULL, 'M' },                    \
+	{ "chips", required_argument, NULL, 'c' },                      \
+	{ "metric-file", required_argument, NULL, OPTION_METRIC_FILE }, \
+	{ "help", no_argument, NULL, 'h' }
+#define PINNED_OPTION { "pinned", no_argument, NULL, OPTION_PINNED }
+#define CONNECT_OPTION { "connect", required_argument, NULL, OPTION_CONNECT }
+/* clang-format on */
+#define SESSION_HELP                                                                         \
+	"  -e, --events LIST       events: names, globs, or numachip/TERMS/ as for perf\n"   \
+	"  -M, --metrics LIST      metrics, groups or all (default, without -e: overview)\n" \
+	"  -c, --chips LIST        chips, such as 0,2-3; or own, those of our CPUs\n"        \
+	"      --metric-file FILE  add the metrics in FILE, in perf's JSON format\n"
+#define PINNED_HELP "      --pinned            take the counters before other programs' events do\n"
+#define CONNECT_HELP "      --connect ADDRESS   count through numachip serve, with no privilege\n"
+
+/* A metric or an event. */
+struct column {
+	const char *name, *unit, *summary;
+	double scale;
+	bool is_event, higher_is_better;
+};
+
+struct session {
+	/* The values of -e, -M and --metric-file, in order. */
+	struct request {
+		int option;
+		const char *value;
+	} * requests;
+	int request_count;
+	bool is_pinned, hides_events;
+	const char *chip_list;
+	/* Counted on top of what was asked for. */
+	const char *required_events;
+	/* Without -c, the chips are those of what this follows, if anything. */
+	const struct job *job;
+	struct link link;
+
+	struct numachip_machine *machine;
+	struct numachip_catalog *catalog;
+	struct numachip_set *set;
+	struct numachip_meter *meter;
+
+	/* The chosen chips, and last NUMACHIP_TOTAL. A read brings in any that are new. */
+	int rows, *chips, known_chips;
+	/* If CPUs chose them: those as last seen, and when to look again. */
+	char *cpus;
+	int64_t next_look_ns;
+	/* The metrics, and then the events. */
+	int columns, metrics;
+	struct column *column;
+
+	/* How long an interval is, and when the next ends. */
+	int64_t period_ns, deadline_ns;
+	bool is_paused, has_added_chips;
+};
+
+/* Those that are always worth a message. */
+#define RARE_CAUSES (NUMACHIP_ANY_CAUSE & ~NUMACHIP_MULTIPLEXED)
+
+/* Returns false if @option is not one of those above. */
+bool session_option(struct session *session, int option, const char *value);
+void session_load_catalog(struct session *session);
+void session_start(struct session *session);
+/* Count from zero, in intervals of @period_ns, which a daemon's may make longer. */
+void session_begin(struct session *session, int64_t period_ns);
+/* Sleep until an interval is due, and read it. Returns false once there will be no more. */
+bool session_follow(struct session *session, struct job *job);
+/* Add the chips of any CPUs that what is followed has been given since. */
+void session_follow_cpus(struct session *session);
+bool session_is_due(const struct session *session);
+/* End an interval, which the meter then has. */
+void session_read(struct session *session);
+/* The same for the last one of a run. It releases the counters until the next begins. */
+void session_read_last(struct session *session);
+/* Say on standard error what the meter has to tell of @causes. */
+void session_tell(struct session *session, int causes);
+/* Stop counting, tell of any interference that this brings to light, and free everything. */
+void session_end(struct session *session);
+
+#endif

@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdarg.h>
+#include <string.h>
+
+#include "common/alloc.h"
+#include "format.h"
+
+static struct words scaled_words(double value, const char *const *units, int count)
+{
+	struct words words;
+	int unit = 0;
+
+	for (; value >= 999.5 && unit + 1 < count; unit++)
+		value /= 1000;
+	if (value >= 999.5)
+		sprintf(words.text, "%.3g%s", value, units[unit]);
+	else
+		sprintf(words.text, "%.*f%s", unit && value < 99.95, value, units[unit]);
+	return words;
+}
+
+struct words byte_words(double bytes)
+{
+	static const char *const units[] = { " B", " kB", " MB", " GB", " TB", " PB" };
+
+	return scaled_words(bytes, units, ARRAY_SIZE(units));
+}
+
+struct words count_words(double count)
+{
+	static const char *const units[] = { "", " thousand", " million", " billion", " trillion" };
+
+	return scaled_words(count, units, ARRAY_SIZE(units));
+}
+
+char *format_chip_list(struct number_list *list)
+{
+	char *numbers = check_allocation(number_list_finish(list));
+	char *text = xasprintf("%s %s", list->count > 1 ? "chips" : "chip", numbers);
+
+	free(numbers);
+	return text;
+}
+
+void print_wrapped(FILE *out, int first, int rest, int width, const char *format, ...)
+{
+	va_list args;
+	char *whole;
+
+	va_start(args, format);
+	whole = xvasprintf(format, args);
+	va_end(args);
+
+	for (const char *text = whole; *text; first = rest) {
+		int length = (int)strnlen(text, width - first), cut = length;
+
+		while (text[length] && cut && text[cut] != ' ')
+			cut--;
+		length = cut ? cut : (int)strcspn(text, " ");
+		fprintf(out, "%*s%.*s\n", first, "", length, text);
+		text += length + strspn(text + length, " ");
+	}
+	free(whole);
+}

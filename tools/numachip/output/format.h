@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Numbers and paragraphs for people. */
+#ifndef OUTPUT_FORMAT_H
+#define OUTPUT_FORMAT_H
+
+#include <stdio.h>
+
+#include "common/list.h"
+
+struct words {
+	char text[32];
+};
+
+/* "1.5 GB" and "2.1 million". */
+struct words byte_words(double bytes);
+struct words count_words(double count);
+/* Finishes @list, and returns "chip 2" or "chips 0-1,3", to be freed. */
+char *format_chip_list(struct number_list *list);
+
+/* Print in lines of at most @width columns. The first is indented by @first, the rest by @rest. */
+void print_wrapped(FILE *out, int first, int rest, int width, const char *format, ...)
+	__attribute__((format(printf, 5, 6)));
+
+#endif

@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <math.h>
+
+#include "common/alloc.h"
+#include "json_value.h"
+
+json_t *json_number_or_null(long double value)
+{
+	if (fabsl(value) < 0x1p63 && value == (json_int_t)value)
+		return json_integer((json_int_t)value);
+	return isfinite((double)value) ? json_real((double)value) : json_null();
+}
+
+json_t *json_text_or_null(const char *text)
+{
+	json_t *string = json_string(text);
+
+	return string ? string : json_null();
+}
+
+void print_tree(FILE *out, json_t *root)
+{
+	if (!root)
+		fatal(EXIT_FAILURE, "out of memory");
+	json_dumpf(root, out, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
+	fputc('\n', out);
+	json_decref(root);
+}

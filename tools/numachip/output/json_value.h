@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* For the commands whose --json is one object. */
+#ifndef OUTPUT_JSON_VALUE_H
+#define OUTPUT_JSON_VALUE_H
+
+#include <jansson.h>
+
+/* These give null for a NaN, for NULL and for what is not UTF-8. */
+json_t *json_number_or_null(long double value);
+json_t *json_text_or_null(const char *text);
+/* Print it on one line, and free it. */
+void print_tree(FILE *out, json_t *root);
+
+#endif

@@ -1,0 +1,251 @@
+// SPDX-License-Identifier: GPL-2.0
+/* numachip record: the chips' counts over time, beside what the program was doing. */
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "cmd/commands.h"
+#include "common/clock.h"
+#include "common/text.h"
+#include "live/markers.h"
+#include "live/multiplexing.h"
+#include "target/signals.h"
+#include "page_counter.h"
+#include "record.h"
+#include "writer.h"
+
+/* clang-format off */
+static const char help[] =
+	"Usage: numachip record [OPTION...] -- COMMAND [ARG...]\n"
+	"Record the chips' counts while COMMAND runs, with its functions and its pages,\n"
+	"for numachip report and numachip diff. The status is COMMAND's.\n\n"
+	RECORD_HELP
+	"  -o, --output FILE       write to FILE (default: " DEFAULT_RECORDING ")\n"
+	PATTERN_HELP LOG_FD_HELP
+	"\nExamples:\n"
+	"  numachip record -- ./solver\n"
+	"  numachip record -r 5 -o before.data -- ./solver\n"
+	"  numachip record -p 1234 --duration 10\n";
+/* clang-format on */
+
+#define BASELINE_NS (300 * MS)
+
+/* No finding needs the last, so a chip with seven counters does without it. */
+static const char *const events[] = {
+	"rem_hreq_ctag_miss",	"rem_sprb_invalidate",	       "rem_sprb_read_invalidate",
+	"rem_sprb_read_share",	"rem_sprb_aliased_invalidate", "rem_sprb_aliased_read_invalidate",
+	"loc_sreq_scc_request", "rem_hreq_ctag_hit",
+};
+
+struct recorder {
+	struct record_options *options;
+	struct job *job;
+	struct session session;
+	struct profile profile;
+	struct writer writer;
+	struct page_counter pages;
+	int64_t interval_ns;
+	uint64_t lost;
+	bool has_told_of_rivals;
+};
+
+bool record_option(struct record_options *options, int option, const char *value)
+{
+	if (option == 'I')
+		options->interval_ns = parse_number(value, "-I", 10, 3600000) * MS;
+	else if (option == 'r')
+		options->repeat = (int)parse_number(value, "-r", 1, 1000);
+	else if (option == OPTION_PINNED)
+		options->is_pinned = true;
+	else
+		return job_option(&options->job, option, value) ||
+		       destination_option(&options->file, option, value);
+	return true;
+}
+
+void record_prepare(struct record_options *options, int argc, char **argv)
+{
+	if (optind < argc)
+		options->job.command = argv + optind;
+	if (!options->job.command && !job_is_followed(&options->job))
+		fatal(EXIT_USAGE, "give a command after --, or -p PID, or --cgroup PATH");
+	options->file.is_private = true;
+	job_prepare(&options->job, options->repeat);
+}
+
+static void tell_of_rivals(struct recorder *recorder)
+{
+	const struct numachip_sample *interval = numachip_meter_interval(recorder->session.meter);
+	char *explanation;
+
+	if (recorder->has_told_of_rivals ||
+	    !(numachip_sample_causes(interval, NUMACHIP_TOTAL) & NUMACHIP_MULTIPLEXED))
+		return;
+	recorder->has_told_of_rivals = true;
+	explanation = explain_multiplexing(&recorder->session);
+	warning("%s", explanation);
+	free(explanation);
+}
+
+/* Write the interval that has just been read. */
+static void keep_interval(struct recorder *recorder)
+{
+	writer_read_marks(&recorder->writer, &recorder->profile);
+	profile_update(&recorder->profile);
+	recorder->lost += recorder->profile.lost;
+	write_interval(&recorder->writer, &recorder->session, &recorder->profile,
+		       page_counter_result(&recorder->pages));
+	session_tell(&recorder->session, NUMACHIP_LOST | NUMACHIP_INTERFERENCE);
+	tell_of_rivals(recorder);
+}
+
+static void follow(struct recorder *recorder)
+{
+	struct session *session = &recorder->session;
+
+	while (!job_is_over(recorder->job)) {
+		if (session_is_due(session)) {
+			page_counter_count_if_due(&recorder->pages);
+			session_read(session);
+			keep_interval(recorder);
+			if (recorder->job->cgroup)
+				profile_attach_cgroup(&recorder->profile, recorder->job->cgroup);
+		} else {
+			profile_update(&recorder->profile);
+		}
+		sampling_wait(&recorder->profile.sampling, signals_descriptor(),
+			      job_deadline(recorder->job, session->deadline_ns));
+	}
+}
+
+static void write_header(struct recorder *recorder, int number)
+{
+	const struct job *job = recorder->job;
+	struct run_header header = { number, job->command, job_is_followed(job),
+				     recorder->interval_ns };
+	char name[32];
+	char *followed[] = { job->cgroup ? job->cgroup : name, NULL };
+
+	if (job->pid)
+		read_text(name, sizeof(name), "/proc/%d/comm", job->pid);
+	if (header.is_attached)
+		header.command = followed;
+	write_run(&recorder->writer, &header, &recorder->session, &recorder->profile);
+	if (header.is_attached)
+		return;
+
+	session_begin(&recorder->session, BASELINE_NS);
+	while (!session_is_due(&recorder->session) && !signals_interruption())
+		usleep(MAX(recorder->session.deadline_ns - now_ns(), 0) / 1000);
+	session_read(&recorder->session);
+	write_baseline(&recorder->writer, &recorder->session, recorder->profile.chips);
+}
+
+/* Returns false, with the status set, if there is nothing to follow. */
+static bool start_job(struct recorder *recorder, int number)
+{
+	bool has_started = job_start(recorder->job);
+
+	if (number == 1 && !has_started) {
+		writer_abandon(&recorder->writer);
+		exit(recorder->job->status);
+	}
+	if (number == 1)
+		writer_commit(&recorder->writer);
+	return has_started;
+}
+
+static void record_run(struct recorder *recorder, int number)
+{
+	struct job *job = recorder->job;
+	bool is_cut_short;
+
+	/* This starts a thread, which must not be taken for one of the program's. */
+	if (!job_is_followed(job))
+		recorder->profile.markers = marking_start(&recorder->session, false);
+	profile_begin(&recorder->profile, recorder->session.machine, job);
+	page_counter_begin(&recorder->pages, &recorder->profile, job_is_followed(job));
+	if (number == 1)
+		writer_open(&recorder->writer, &recorder->options->file);
+	write_header(recorder, number);
+
+	session_begin(&recorder->session, recorder->interval_ns);
+	if (start_job(recorder, number))
+		follow(recorder);
+	session_read_last(&recorder->session);
+	page_counter_count_if_due(&recorder->pages);
+	keep_interval(recorder);
+	if (recorder->profile.markers)
+		marking_end(recorder->profile.markers);
+	page_counter_end(&recorder->pages);
+	profile_end(&recorder->profile);
+
+	is_cut_short = !job_is_followed(job) && (signals_interruption() || job_is_running(job));
+	job_finish(job);
+	write_end(&recorder->writer, job->status, is_cut_short);
+}
+
+static void choose_events(struct session *session)
+{
+	struct numachip_machine *machine;
+
+	or_exit(numachip_machine_open(&machine));
+	for (int i = 0; i < MIN(ARRAY_SIZE(events), numachip_machine_counters(machine)); i++)
+		session_option(session, 'e', events[i]);
+	numachip_machine_close(machine);
+}
+
+int record(struct record_options *options)
+{
+	struct job *job = &options->job;
+	struct recorder recorder = {
+		.options = options,
+		.job = job,
+		.session.is_pinned = options->is_pinned,
+		.interval_ns = options->interval_ns ? options->interval_ns : 100 * MS,
+	};
+	int run = 0;
+
+	/* elfutils would otherwise stop to ask a server for each library's symbols. */
+	hide_variable("DEBUGINFOD_URLS");
+	choose_events(&recorder.session);
+	session_start(&recorder.session);
+	objects_preload(&recorder.profile.tasks.objects,
+			job_is_followed(job) ? NULL : job->command);
+
+	do
+		record_run(&recorder, ++run);
+	while (run < options->repeat && !job->status && !signals_interruption());
+
+	if (job->status && run < options->repeat)
+		warning("run %d ended with status %d, so there were no more", run, job->status);
+	if (recorder.lost)
+		warning("samples lost: %llu", (unsigned long long)recorder.lost);
+	writer_close(&recorder.writer);
+	profile_free(&recorder.profile);
+	session_end(&recorder.session);
+	job_free(job);
+	return job->status;
+}
+
+int record_main(int argc, char **argv)
+{
+	static const struct option long_options[] = { RECORD_OPTIONS, { 0 } };
+	struct record_options options = { 0 };
+	int option, status;
+
+	while ((option = next_option(argc, argv, RECORD_LETTERS, long_options, help)) >= 0)
+		record_option(&options, option, optarg);
+	if (!options.file.path)
+		options.file.path = xstrdup(DEFAULT_RECORDING);
+	record_prepare(&options, argc, argv);
+	/* One byte of the command's would spoil the compressed data. */
+	if (destination_is_standard_output(&options.file))
+		options.job.flags = SPAWN_ASIDE;
+
+	status = record(&options);
+	if (isatty(STDERR_FILENO) && !options.file.is_inherited)
+		warning("wrote %s; see it with: numachip report %s", options.file.path,
+			options.file.path);
+	destination_close(&options.file);
+	return status;
+}

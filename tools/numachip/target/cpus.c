@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <limits.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include "common/alloc.h"
+#include "common/list.h"
+#include "common/text.h"
+#include "cpus.h"
+#include "proc.h"
+
+#define CPU_DIR "/sys/devices/system/cpu/"
+
+static char *read_list(const char *name)
+{
+	char *list = read_file(CPU_DIR "%s", name);
+
+	if (!list)
+		fatal(EXIT_FAILURE, "cannot read " CPU_DIR "%s: %m", name);
+	return list;
+}
+
+char *present_cpus(void)
+{
+	return read_list("present");
+}
+
+/* The kernel cuts its own list at a page, so each CPU that can go offline is asked. */
+static char *cpus_in_state(bool wants_online)
+{
+	char *present = present_cpus(), *online = read_list("online"), state[4];
+	struct number_list list = { 0 };
+	long cpu, last;
+
+	for (const char *rest = present; next_range(&rest, &cpu, &last) > 0;) {
+		for (; cpu <= last; cpu++) {
+			bool is_online =
+				read_text(state, sizeof(state), CPU_DIR "cpu%ld/online", cpu) ?
+					list_has(online, (int)cpu) :
+					*state == '1';
+
+			if (is_online == wants_online)
+				number_list_add(&list, (int)cpu);
+		}
+	}
+	free(present);
+	free(online);
+	return check_allocation(number_list_finish(&list));
+}
+
+char *online_cpus(void)
+{
+	return cpus_in_state(true);
+}
+
+char *offline_cpus(void)
+{
+	return cpus_in_state(false);
+}
+
+/* The union of some threads' affinities, and room for one more. */
+struct affinities {
+	size_t size;
+	cpu_set_t *all, *latest;
+};
+
+/* The kernel refuses a mask that is smaller than its own. */
+static struct affinities affinities_new(void)
+{
+	for (size_t size = CPU_ALLOC_SIZE(sysconf(_SC_NPROCESSORS_CONF));; size *= 2) {
+		cpu_set_t *mask = xcalloc(1, size);
+
+		if (!sched_getaffinity(0, size, mask))
+			return (struct affinities){ size, xcalloc(1, size), mask };
+		if (errno != EINVAL)
+			fatal(EXIT_FAILURE, "cannot find our own CPUs: %m");
+		free(mask);
+	}
+}
+
+static void affinities_add(struct affinities *affinities, pid_t tid)
+{
+	if (!sched_getaffinity(tid, affinities->size, affinities->latest))
+		CPU_OR_S(affinities->size, affinities->all, affinities->all, affinities->latest);
+}
+
+static char *affinities_finish(struct affinities *affinities)
+{
+	struct number_list list = { 0 };
+
+	for (size_t cpu = 0; cpu < affinities->size * CHAR_BIT; cpu++)
+		if (CPU_ISSET_S(cpu, affinities->size, affinities->all))
+			number_list_add(&list, (int)cpu);
+	free(affinities->all);
+	free(affinities->latest);
+	return check_allocation(number_list_finish(&list));
+}
+
+char *own_cpus(void)
+{
+	struct affinities affinities = affinities_new();
+
+	affinities_add(&affinities, 0);
+	return affinities_finish(&affinities);
+}
+
+static void add_thread(void *affinities, pid_t pid, pid_t tid);
+
+static void add_process(void *affinities, pid_t pid, pid_t tid)
+{
+	if (pid != getpid())
+		proc_each_thread(pid, add_thread, affinities);
+}
+
+/* A launcher may be pinned elsewhere than what it has started. */
+static void add_thread(void *affinities, pid_t pid, pid_t tid)
+{
+	affinities_add(affinities, tid);
+	proc_each_child(pid, tid, add_process, affinities);
+}
+
+char *process_cpus(pid_t pid)
+{
+	struct affinities affinities = affinities_new();
+
+	add_process(&affinities, pid, 0);
+	return affinities_finish(&affinities);
+}
