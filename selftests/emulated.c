@@ -13,7 +13,7 @@
 #include "emulated.h"
 
 #define REGISTERS_SIZE 0x8000
-#define MOST_TIMERS 256
+#define MAX_TIMERS 256
 #define TIMER_READINGS 5
 
 bool emulator_reset(void)
@@ -105,7 +105,7 @@ uint64_t all_accesses(void)
  */
 struct timers queued_timers(const char *function)
 {
-	char keys[MOST_TIMERS][64], line[256], address[32];
+	char keys[MAX_TIMERS][64], line[256], address[32];
 	struct timers timers = { .cpu = -1 };
 
 	for (int reading = 0, cpu = -1; reading < TIMER_READINGS; reading++) {
@@ -113,7 +113,7 @@ struct timers queued_timers(const char *function)
 
 		if (!file)
 			err(1, "/proc/timer_list");
-		while (timers.count < MOST_TIMERS && fgets(line, sizeof(line), file)) {
+		while (timers.count < MAX_TIMERS && fgets(line, sizeof(line), file)) {
 			int first = 0;
 
 			if (sscanf(line, "cpu: %d", &cpu) == 1 || !strstr(line, function) ||

@@ -8,7 +8,7 @@ void *check_allocation(void *memory)
 	return memory;
 }
 
-void *xcalloc(size_t count, size_t size)
+void *alloc_array(size_t count, size_t size)
 {
 	return check_allocation(calloc(MAX(count, 1), size));
 }

@@ -17,7 +17,7 @@
 /* Returns @memory, unless it is NULL. */
 void *check_allocation(void *memory);
 /* These fill what is new with zeros. */
-void *xcalloc(size_t count, size_t size);
+void *alloc_array(size_t count, size_t size);
 void *grow_array(void *array, size_t count, size_t new_count, size_t size);
 char *xstrdup(const char *text);
 char *xasprintf(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -24,7 +24,7 @@ void *map_get(struct map *map, uint64_t key, size_t size)
 
 	if (object)
 		return object;
-	object = xcalloc(1, size);
+	object = alloc_array(1, size);
 	*object = key;
 	if (!tsearch(object, &map->root, compare_keys))
 		fatal(EXIT_FAILURE, "out of memory");

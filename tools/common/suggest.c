@@ -7,7 +7,7 @@
 #include "suggest.h"
 
 #define LONGEST 64
-#define MOST_SLIPS 4
+#define MAX_SLIPS 4
 
 static size_t smaller(size_t a, size_t b)
 {
@@ -49,7 +49,7 @@ void suggest(struct suggestion *suggestion, const char *known)
 	/* Part of a name, such as "ctag_miss", is as good as a slip of one or two keys. */
 	if (length > 2 && strcasestr(known, suggestion->typed))
 		distance = smaller(distance, LONGEST + strlen(known));
-	else if (slips > smaller(length / 3, MOST_SLIPS))
+	else if (slips > smaller(length / 3, MAX_SLIPS))
 		return;
 
 	if (!suggestion->nearest || distance < suggestion->distance) {

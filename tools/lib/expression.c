@@ -20,7 +20,7 @@ struct parser {
 	/* How deep the metrics that use this one have nested already, and how deep it has. */
 	int outer_depth, depth;
 	int error;
-	const struct numachip_metric *culprit;
+	const struct numachip_metric *faulty;
 	/* The error is a limit that it might have kept on its own. */
 	bool is_too_deep;
 	bool is_optional;
@@ -186,7 +186,7 @@ static bool use_metric(struct parser *parser, struct numachip_metric *metric)
 
 	parser->is_too_deep = inner.is_too_deep;
 	if (!inner.is_too_deep)
-		parser->culprit = metric->culprit;
+		parser->faulty = metric->faulty;
 	return false;
 }
 
@@ -370,7 +370,7 @@ static int compile(struct numachip_metric *metric, struct parser *parser)
 		metric->error = -parser->error;
 		free(metric->reason);
 		metric->reason = strdup(numachip_error());
-		metric->culprit = parser->culprit ? parser->culprit : metric;
+		metric->faulty = parser->faulty ? parser->faulty : metric;
 	}
 	return parser->error;
 }

@@ -16,7 +16,7 @@ extern const char builtin_metrics[] __attribute__((visibility("hidden")));
 static int compile(struct numachip_catalog *catalog, struct numachip_metric *metric,
 		   const char *path)
 {
-	const struct numachip_metric *culprit;
+	const struct numachip_metric *faulty;
 	int result = metric_compile(metric, catalog);
 
 	if (!result)
@@ -24,8 +24,8 @@ static int compile(struct numachip_catalog *catalog, struct numachip_metric *met
 	if (!result)
 		return 0;
 
-	culprit = metric->culprit ? metric->culprit : metric;
-	set_error("%s:%d: %s: %s", path, culprit->expression_line, culprit->name, numachip_error());
+	faulty = metric->faulty ? metric->faulty : metric;
+	set_error("%s:%d: %s: %s", path, faulty->expression_line, faulty->name, numachip_error());
 	if (!metric->is_optional || !metric->error)
 		return result;
 	catalog_refuse(catalog, metric->name);

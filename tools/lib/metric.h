@@ -24,7 +24,7 @@ struct numachip_metric {
 	/* If it cannot be compiled: the errno, the message, and the metric that has the fault. */
 	int error;
 	char *reason;
-	const struct numachip_metric *culprit;
+	const struct numachip_metric *faulty;
 };
 
 void metric_free(struct numachip_metric *metric);

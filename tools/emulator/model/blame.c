@@ -5,7 +5,7 @@
 #include "random.h"
 #include "relaxed.h"
 
-#define MOST_PROBES 32
+#define MAX_PROBES 32
 
 static bool claim(struct blame_row *row, uint64_t address)
 {
@@ -21,7 +21,7 @@ static struct blame_row *find_row(struct blame *blame, uint64_t address)
 {
 	uint64_t seed = address;
 
-	for (int probe = 0; address && probe < MOST_PROBES; probe++) {
+	for (int probe = 0; address && probe < MAX_PROBES; probe++) {
 		uint64_t row = random_next(&seed) % EMU_BLAME_ROWS;
 
 		if (row && claim(&blame->rows[row], address))

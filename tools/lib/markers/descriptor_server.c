@@ -10,8 +10,8 @@
 #include "descriptor_server.h"
 #include "region_table.h"
 
-#define THE_BOARD (-1)
-#define PATIENCE_SECONDS 30
+#define THE_TABLE (-1)
+#define TIMEOUT_SECONDS 30
 
 _Static_assert(MAX_SET_GROUPS <= MAX_PASSED_DESCRIPTORS, "a chip's leaders go in one message");
 
@@ -29,26 +29,26 @@ static socklen_t name_socket(struct sockaddr_un *name, const char *address)
 			WORD_LENGTH, address);
 }
 
-static bool knows_secret(const struct lender *lender, const struct request *request)
+static bool knows_secret(const struct descriptor_server *server, const struct request *request)
 {
 	int difference = 0;
 
 	for (int i = 0; i < WORD_LENGTH; i++)
-		difference |= request->secret[i] ^ lender->address[WORD_LENGTH + i];
+		difference |= request->secret[i] ^ server->address[WORD_LENGTH + i];
 	return !difference;
 }
 
-static void lend_events(const struct lender *lender, const struct request *request,
+static void send_events(const struct descriptor_server *server, const struct request *request,
 			struct sockaddr_un *peer, socklen_t peer_size)
 {
-	const struct numachip_set *set = lender->set;
+	const struct numachip_set *set = server->set;
 	int groups = set->setup.plan.group_count, fds[MAX_SET_GROUPS];
 	struct chip *chip = NULL;
 
 	if (request->chip >= 0 && request->chip < set->capacity)
 		chip = set->chips[request->chip];
 	if (!chip) {
-		send_descriptors(lender->socket, peer, peer_size, -ENODEV, NULL, 0);
+		send_descriptors(server->socket, peer, peer_size, -ENODEV, NULL, 0);
 		return;
 	}
 
@@ -56,82 +56,83 @@ static void lend_events(const struct lender *lender, const struct request *reque
 	chip_update(chip);
 	for (int i = 0; i < groups; i++)
 		fds[i] = chip->groups[i].fds[0];
-	send_descriptors(lender->socket, peer, peer_size,
+	send_descriptors(server->socket, peer, peer_size,
 			 chip->state == CHIP_COUNTING ? 0 : -ENODEV, fds, groups);
 	pthread_mutex_unlock(&chip->lock);
 }
 
-static void *lend(void *data)
+static void *serve(void *data)
 {
-	const struct lender *lender = data;
+	const struct descriptor_server *server = data;
 
-	while (lender->is_running) {
+	while (server->is_running) {
 		struct sockaddr_un peer;
 		socklen_t peer_size = sizeof(peer);
 		struct request request;
 
-		if (recvfrom(lender->socket, &request, sizeof(request), 0, (struct sockaddr *)&peer,
+		if (recvfrom(server->socket, &request, sizeof(request), 0, (struct sockaddr *)&peer,
 			     &peer_size) != sizeof(request) ||
-		    !knows_secret(lender, &request))
+		    !knows_secret(server, &request))
 			continue;
-		if (request.version != BOARD_VERSION)
-			send_descriptors(lender->socket, &peer, peer_size, -EPROTO, NULL, 0);
-		else if (request.chip == THE_BOARD)
-			send_descriptors(lender->socket, &peer, peer_size, 0, &lender->board_fd, 1);
+		if (request.version != TABLE_VERSION)
+			send_descriptors(server->socket, &peer, peer_size, -EPROTO, NULL, 0);
+		else if (request.chip == THE_TABLE)
+			send_descriptors(server->socket, &peer, peer_size, 0, &server->table_fd, 1);
 		else
-			lend_events(lender, &request, &peer, peer_size);
+			send_events(server, &request, &peer, peer_size);
 	}
 	return NULL;
 }
 
-static int start_thread(struct lender *lender)
+static int start_thread(struct descriptor_server *server)
 {
 	sigset_t all, before;
 	int error;
 
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
-	lender->is_running = true;
-	error = pthread_create(&lender->thread, NULL, lend, lender);
-	lender->is_running = !error;
+	server->is_running = true;
+	error = pthread_create(&server->thread, NULL, serve, server);
+	server->is_running = !error;
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	return -error;
 }
 
-int lender_start(struct lender *lender, struct numachip_set *set, int board_fd)
+int descriptor_server_start(struct descriptor_server *server, struct numachip_set *set,
+			    int table_fd)
 {
-	unsigned char bytes[LENDER_ADDRESS_LENGTH / 2];
+	unsigned char bytes[SERVER_ADDRESS_LENGTH / 2];
 	struct sockaddr_un name;
 	socklen_t size;
 
-	lender->set = set;
-	lender->board_fd = board_fd;
-	lender->socket = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-	if (lender->socket < 0 || getrandom(bytes, sizeof(bytes), 0) < 0)
+	server->set = set;
+	server->table_fd = table_fd;
+	server->socket = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	if (server->socket < 0 || getrandom(bytes, sizeof(bytes), 0) < 0)
 		return -errno;
 	for (size_t i = 0; i < sizeof(bytes); i++)
-		sprintf(lender->address + 2 * i, "%02x", bytes[i]);
+		sprintf(server->address + 2 * i, "%02x", bytes[i]);
 
-	size = name_socket(&name, lender->address);
-	if (bind(lender->socket, (struct sockaddr *)&name, size))
+	size = name_socket(&name, server->address);
+	if (bind(server->socket, (struct sockaddr *)&name, size))
 		return -errno;
-	return start_thread(lender);
+	return start_thread(server);
 }
 
-void lender_stop(struct lender *lender)
+void descriptor_server_stop(struct descriptor_server *server)
 {
-	if (lender->is_running) {
-		lender->is_running = false;
-		shutdown(lender->socket, SHUT_RD);
-		pthread_join(lender->thread, NULL);
+	if (server->is_running) {
+		server->is_running = false;
+		shutdown(server->socket, SHUT_RD);
+		pthread_join(server->thread, NULL);
 	}
-	if (lender->set && lender->socket >= 0)
-		close(lender->socket);
+	if (server->set && server->socket >= 0)
+		close(server->socket);
 }
 
-static int borrow(const char *address, struct request request, int *fds, int count)
+static int send_request(const char *address, struct request request, int *fds, int count)
 {
-	const struct timeval patience = { PATIENCE_SECONDS, 0 };
+	const struct timeval timeout = { TIMEOUT_SECONDS, 0 };
 	const struct sockaddr any_name = { AF_UNIX };
 	int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0), result = -EPIPE;
 	struct sockaddr_un name;
@@ -139,10 +140,10 @@ static int borrow(const char *address, struct request request, int *fds, int cou
 
 	if (fd < 0)
 		return -errno;
-	request.version = BOARD_VERSION;
+	request.version = TABLE_VERSION;
 	memcpy(request.secret, address + WORD_LENGTH, WORD_LENGTH);
-	if (!setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience)) &&
-	    !setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience)) &&
+	if (!setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof(timeout)) &&
+	    !setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof(timeout)) &&
 	    !bind(fd, &any_name, sizeof(any_name.sa_family)) &&
 	    !connect(fd, (struct sockaddr *)&name, size) &&
 	    TEMP_FAILURE_RETRY(send(fd, &request, sizeof(request), MSG_NOSIGNAL)) > 0)
@@ -151,12 +152,12 @@ static int borrow(const char *address, struct request request, int *fds, int cou
 	return result;
 }
 
-int borrow_board(const char *address, int *fd)
+int request_table(const char *address, int *fd)
 {
-	return borrow(address, (struct request){ .chip = THE_BOARD }, fd, 1);
+	return send_request(address, (struct request){ .chip = THE_TABLE }, fd, 1);
 }
 
-int borrow_events(const char *address, int chip, int *fds, int groups)
+int request_events(const char *address, int chip, int *fds, int groups)
 {
-	return borrow(address, (struct request){ .chip = chip }, fds, groups);
+	return send_request(address, (struct request){ .chip = chip }, fds, groups);
 }

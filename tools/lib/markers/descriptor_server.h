@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A thread of the tool lends a marked program the board, and the events of the chips that it
+ * A thread of the tool gives a marked program the region table, and the events of the chips that it
  * runs on. So the program needs no privilege, and takes no counter of its own. Inheriting the
  * descriptors would not do, as launchers close them.
  */
@@ -13,22 +13,23 @@
 
 /* Any user can see a socket's name, so the address also has a secret. */
 #define WORD_LENGTH 32
-#define LENDER_ADDRESS_LENGTH (WORD_LENGTH + WORD_LENGTH)
+#define SERVER_ADDRESS_LENGTH (WORD_LENGTH + WORD_LENGTH)
 
-struct lender {
+struct descriptor_server {
 	struct numachip_set *set;
-	int socket, board_fd;
-	char address[LENDER_ADDRESS_LENGTH + 1];
+	int socket, table_fd;
+	char address[SERVER_ADDRESS_LENGTH + 1];
 	pthread_t thread;
 	atomic_bool is_running;
 };
 
-/* These return 0 or a negative errno. Call lender_stop() even if the first fails. */
-int lender_start(struct lender *lender, struct numachip_set *set, int board_fd);
-void lender_stop(struct lender *lender);
+/* These return 0 or a negative errno. Call descriptor_server_stop() even if the first fails. */
+int descriptor_server_start(struct descriptor_server *server, struct numachip_set *set,
+			    int table_fd);
+void descriptor_server_stop(struct descriptor_server *server);
 
-int borrow_board(const char *address, int *fd);
+int request_table(const char *address, int *fd);
 /* The leader of each of a chip's groups, which the tool has just found alive. */
-int borrow_events(const char *address, int chip, int *fds, int groups);
+int request_events(const char *address, int chip, int *fds, int groups);
 
 #endif

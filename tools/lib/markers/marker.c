@@ -11,7 +11,7 @@
 #define NO_CHIP (-1)
 #define PARENTS (-2)
 
-static struct loan loan;
+static struct marker_client client;
 static atomic_bool is_off;
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 
@@ -30,7 +30,7 @@ static void disown_visits(void)
 static void find_tool(void)
 {
 	const char *address = secure_getenv(NUMACHIP_MARKERS);
-	int result = address ? loan_open(&loan, address) : 0;
+	int result = address ? marker_client_open(&client, address) : 0;
 
 	if (result)
 		dprintf(STDERR_FILENO, "libnumachip: the markers of process %d are off: %s\n",
@@ -46,16 +46,16 @@ static void find_tool(void)
 
 static int current_chip(void)
 {
-	unsigned int cpu = sched_getcpu(), cpus = loan.board.cpus;
+	unsigned int cpu = sched_getcpu(), cpus = client.table.cpus;
 
-	return cpu < cpus ? loan.board.header->chip_of_cpu[cpu] - 1 : NO_CHIP;
+	return cpu < cpus ? client.table.header->chip_of_cpu[cpu] - 1 : NO_CHIP;
 }
 
-static void note(enum mishap mishap)
+static void note(enum mistake mistake)
 {
 	int chip = current_chip();
 
-	board_chip(&loan.board, chip == NO_CHIP ? 0 : chip)->mishaps[mishap]++;
+	table_chip(&client.table, chip == NO_CHIP ? 0 : chip)->mistakes[mistake]++;
 }
 
 static bool is_name(const char *name)
@@ -65,11 +65,11 @@ static bool is_name(const char *name)
 
 static void begin(const char *name)
 {
-	int region = is_name(name) ? board_find(&loan.board, name, true) : -1;
+	int region = is_name(name) ? table_find(&client.table, name, true) : -1;
 	struct visit *visit;
 
 	if (region < 0) {
-		note(is_name(name) ? MISHAP_TOO_MANY : MISHAP_NAME);
+		note(is_name(name) ? MISTAKE_TOO_MANY : MISTAKE_NAME);
 		return;
 	}
 	visit = &visits[region];
@@ -77,31 +77,31 @@ static void begin(const char *name)
 		return;
 	*visit = (struct visit){ 1, current_chip() };
 	if (visit->chip == NO_CHIP)
-		note(MISHAP_UNCOUNTED_CHIP);
+		note(MISTAKE_UNCOUNTED_CHIP);
 	else
-		pass_begin(&loan, visit->chip, region);
+		pass_begin(&client, visit->chip, region);
 }
 
 static void end(const char *name)
 {
-	int region = is_name(name) ? board_find(&loan.board, name, false) : -1;
+	int region = is_name(name) ? table_find(&client.table, name, false) : -1;
 	struct visit *visit;
 	bool has_moved;
 
 	/* The begin has been noted already. */
-	if (region < 0 && (!is_name(name) || loan.board.header->regions == MAX_MARKED))
+	if (region < 0 && (!is_name(name) || client.table.header->regions == MAX_MARKED))
 		return;
 	if (region < 0 || !visits[region].depth) {
-		note(MISHAP_UNMATCHED);
+		note(MISTAKE_UNMATCHED);
 		return;
 	}
 	visit = &visits[region];
 	if (--visit->depth || visit->chip < 0)
 		return;
 	has_moved = current_chip() != visit->chip;
-	pass_end(&loan, visit->chip, region, has_moved);
+	pass_end(&client, visit->chip, region, has_moved);
 	if (has_moved)
-		note(MISHAP_MOVED);
+		note(MISTAKE_MOVED);
 }
 
 /* This is apart so that a program which runs alone pays for no more than one test. */
@@ -110,10 +110,10 @@ __attribute__((noinline)) static void mark(const char *name, void (*action)(cons
 	int saved_errno = errno;
 
 	pthread_once(&once, find_tool);
-	if (!is_off && !loan.board.header->is_over)
+	if (!is_off && !client.table.header->is_over)
 		action(name);
 	else if (!atomic_exchange(&is_off, true))
-		loan_return(&loan);
+		marker_client_return(&client);
 	errno = saved_errno;
 }
 

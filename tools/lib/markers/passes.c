@@ -16,7 +16,7 @@
 /* No chip loses all of its CPUs and gets one back in less. */
 #define SHORTEST_LOSS_NS (10 * MS)
 
-struct borrowed_chip {
+struct chip_events {
 	/* For each group: its leader, with its id, and its latest reading. */
 	int fds[MAX_SET_GROUPS];
 	uint64_t ids[MAX_SET_GROUPS];
@@ -26,22 +26,22 @@ struct borrowed_chip {
 	_Alignas(struct tally) char gain[];
 };
 
-int loan_open(struct loan *loan, const char *address)
+int marker_client_open(struct marker_client *client, const char *address)
 {
 	int result, fd;
 
-	if (strlen(address) != LENDER_ADDRESS_LENGTH)
+	if (strlen(address) != SERVER_ADDRESS_LENGTH)
 		return -EINVAL;
-	memcpy(loan->address, address, sizeof(loan->address));
-	result = borrow_board(address, &fd);
+	memcpy(client->address, address, sizeof(client->address));
+	result = request_table(address, &fd);
 	if (result)
 		return result;
-	result = board_open(&loan->board, fd);
+	result = table_open(&client->table, fd);
 	close(fd);
 	if (result)
 		return result;
-	loan->chips = calloc(loan->board.chips, sizeof(void *));
-	return loan->chips ? 0 : -ENOMEM;
+	client->chips = calloc(client->table.chips, sizeof(void *));
+	return client->chips ? 0 : -ENOMEM;
 }
 
 static uint64_t id_of(int fd)
@@ -53,12 +53,12 @@ static uint64_t id_of(int fd)
 }
 
 /* The program may have closed our descriptor, and opened a file of its own in its place. */
-static bool is_still_ours(const struct borrowed_chip *own, int group)
+static bool is_still_ours(const struct chip_events *own, int group)
 {
 	return id_of(own->fds[group]) == own->ids[group];
 }
 
-static void drop_events(struct borrowed_chip *own, int groups)
+static void drop_events(struct chip_events *own, int groups)
 {
 	for (int i = 0; own->has_events && i < groups; i++)
 		if (is_still_ours(own, i))
@@ -66,49 +66,49 @@ static void drop_events(struct borrowed_chip *own, int groups)
 	own->has_events = false;
 }
 
-void loan_return(struct loan *loan)
+void marker_client_return(struct marker_client *client)
 {
-	for (int chip = 0; chip < loan->board.chips; chip++) {
-		pthread_mutex_t *lock = &board_chip(&loan->board, chip)->lock;
+	for (int chip = 0; chip < client->table.chips; chip++) {
+		pthread_mutex_t *lock = &table_chip(&client->table, chip)->lock;
 
-		if (!loan->chips[chip])
+		if (!client->chips[chip])
 			continue;
-		board_lock(lock);
-		drop_events(loan->chips[chip], loan->board.groups);
+		table_lock(lock);
+		drop_events(client->chips[chip], client->table.groups);
 		pthread_mutex_unlock(lock);
 	}
 }
 
-static bool renew_events(struct loan *loan, int chip)
+static bool renew_events(struct marker_client *client, int chip)
 {
-	struct borrowed_chip *own = loan->chips[chip];
-	int groups = loan->board.groups, result;
+	struct chip_events *own = client->chips[chip];
+	int groups = client->table.groups, result;
 
 	drop_events(own, groups);
-	if (loan->is_out_of_reach)
+	if (client->is_out_of_reach)
 		return false;
-	result = borrow_events(loan->address, chip, own->fds, groups);
+	result = request_events(client->address, chip, own->fds, groups);
 	if (result == -EPIPE) {
-		loan->is_out_of_reach = true;
-		board_chip(&loan->board, chip)->mishaps[MISHAP_OUT_OF_REACH]++;
+		client->is_out_of_reach = true;
+		table_chip(&client->table, chip)->mistakes[MISTAKE_OUT_OF_REACH]++;
 	}
 	if (result)
 		return false;
 
 	for (int i = 0; i < groups; i++)
 		own->ids[i] = id_of(own->fds[i]);
-	board_chip(&loan->board, chip)->event_id = own->ids[0];
+	table_chip(&client->table, chip)->event_id = own->ids[0];
 	own->has_events = true;
 	return true;
 }
 
-static bool read_groups(const struct board *board, struct borrowed_chip *own)
+static bool read_groups(const struct region_table *table, struct chip_events *own)
 {
-	for (int i = 0; i < board->groups; i++) {
+	for (int i = 0; i < table->groups; i++) {
 		struct group_reading *reading = &own->readings[i];
 
 		if (!is_still_ours(own, i) || read(own->fds[i], reading, sizeof(*reading)) <= 0 ||
-		    reading->members != board->header->group_sizes[i])
+		    reading->members != table->header->group_sizes[i])
 			return false;
 	}
 	own->read_ns = now_ns();
@@ -116,95 +116,96 @@ static bool read_groups(const struct board *board, struct borrowed_chip *own)
 }
 
 /* Events end for good with their chip's last CPU: a group breaks up, and its time stands still. */
-static bool read_if_alive(const struct board *board, struct borrowed_chip *own, int64_t start_ns)
+static bool read_if_alive(const struct region_table *table, struct chip_events *own,
+			  int64_t start_ns)
 {
 	int64_t expected_ns = (int64_t)own->readings[0].enabled_ns + start_ns - own->read_ns;
 
-	return read_groups(board, own) &&
+	return read_groups(table, own) &&
 	       (int64_t)own->readings[0].enabled_ns > expected_ns - SHORTEST_LOSS_NS;
 }
 
 /* Returns the process's own part of the chip, with readings from after @start_ns; or NULL. */
-static struct borrowed_chip *read_chip(struct loan *loan, int chip, int64_t start_ns)
+static struct chip_events *read_chip(struct marker_client *client, int chip, int64_t start_ns)
 {
-	const struct board *board = &loan->board;
-	struct borrowed_chip *own = loan->chips[chip];
+	const struct region_table *table = &client->table;
+	struct chip_events *own = client->chips[chip];
 
-	if (!board->groups)
+	if (!table->groups)
 		return NULL;
 	if (!own)
-		own = loan->chips[chip] = calloc(1, sizeof(*own) + tally_size(board->groups));
+		own = client->chips[chip] = calloc(1, sizeof(*own) + tally_size(table->groups));
 	if (!own)
 		return NULL;
-	if (own->has_events && own->ids[0] == board_chip(board, chip)->event_id &&
-	    read_if_alive(board, own, start_ns))
+	if (own->has_events && own->ids[0] == table_chip(table, chip)->event_id &&
+	    read_if_alive(table, own, start_ns))
 		return own;
-	return renew_events(loan, chip) && read_groups(board, own) ? own : NULL;
+	return renew_events(client, chip) && read_groups(table, own) ? own : NULL;
 }
 
-static void keep_readings(const struct board *board, struct slot *slot,
-			  const struct borrowed_chip *own, int64_t time_ns)
+static void keep_readings(const struct region_table *table, struct slot *slot,
+			  const struct chip_events *own, int64_t time_ns)
 {
 	if (own)
-		memcpy(slot_readings(slot), own->readings, board->groups * sizeof(*own->readings));
+		memcpy(slot_readings(slot), own->readings, table->groups * sizeof(*own->readings));
 	slot->event_id = own ? own->ids[0] : 0;
 	slot->read_ns = own ? own->read_ns : time_ns;
 }
 
-static void add_gain(const struct board *board, struct slot *slot, struct borrowed_chip *own)
+static void add_gain(const struct region_table *table, struct slot *slot, struct chip_events *own)
 {
 	const struct group_reading *starts = slot_readings(slot);
-	struct tally *gain = memset(own->gain, 0, tally_size(board->groups));
+	struct tally *gain = memset(own->gain, 0, tally_size(table->groups));
 	uint64_t enabled_ns = own->readings[0].enabled_ns - starts[0].enabled_ns;
 
 	gain->reads = 1;
 	/* Without a stable TSC, the events' time may not have moved in a short pass. */
 	gain->online_ns = enabled_ns ? enabled_ns : 1;
-	for (int i = 0; i < board->groups; i++) {
+	for (int i = 0; i < table->groups; i++) {
 		group_gain(&gain->groups[i], &own->readings[i], &starts[i], gain->online_ns);
 		if (!gain->groups[i].waiting_ns)
 			gain->groups[i].running_ns = gain->online_ns;
 	}
-	tally_add(slot_total(board, slot), slot_estimators(board, slot), gain, board->groups);
+	tally_add(slot_total(table, slot), slot_estimators(table, slot), gain, table->groups);
 }
 
-void pass_begin(struct loan *loan, int chip, int region)
+void pass_begin(struct marker_client *client, int chip, int region)
 {
-	const struct board *board = &loan->board;
-	pthread_mutex_t *lock = &board_chip(board, chip)->lock;
-	struct slot *slot = board_slot(board, chip, region);
+	const struct region_table *table = &client->table;
+	pthread_mutex_t *lock = &table_chip(table, chip)->lock;
+	struct slot *slot = table_slot(table, chip, region);
 
-	board_lock(lock);
+	table_lock(lock);
 	if (!slot->depth++) {
 		int64_t start_ns = now_ns();
 
-		keep_readings(board, slot, read_chip(loan, chip, start_ns), start_ns);
+		keep_readings(table, slot, read_chip(client, chip, start_ns), start_ns);
 		slot->balance -= 2 * slot->read_ns - 1;
 	}
 	pthread_mutex_unlock(lock);
 }
 
-void pass_end(struct loan *loan, int chip, int region, bool has_moved)
+void pass_end(struct marker_client *client, int chip, int region, bool has_moved)
 {
-	const struct board *board = &loan->board;
-	pthread_mutex_t *lock = &board_chip(board, chip)->lock;
-	struct slot *slot = board_slot(board, chip, region);
-	struct borrowed_chip *own;
+	const struct region_table *table = &client->table;
+	pthread_mutex_t *lock = &table_chip(table, chip)->lock;
+	struct slot *slot = table_slot(table, chip, region);
+	struct chip_events *own;
 	int64_t end_ns;
 
-	board_lock(lock);
+	table_lock(lock);
 	end_ns = now_ns();
-	own = read_chip(loan, chip, end_ns);
+	own = read_chip(client, chip, end_ns);
 	if (own && own->ids[0] == slot->event_id)
-		add_gain(board, slot, own);
+		add_gain(table, slot, own);
 	else
-		slot_total(board, slot)->lost_ns += end_ns - slot->read_ns + 1;
+		slot_total(table, slot)->lost_ns += end_ns - slot->read_ns + 1;
 
 	if (has_moved)
-		slot_total(board, slot)->moves++;
+		slot_total(table, slot)->moves++;
 	slot->passes++;
 	if (--slot->depth)
-		keep_readings(board, slot, own, end_ns);
+		keep_readings(table, slot, own, end_ns);
 	else
 		slot->balance += 2 * end_ns - 1;
 	pthread_mutex_unlock(lock);

@@ -9,36 +9,36 @@
 
 #define PAGE 4096
 #define LINE 64
-#define CHIP_HEADER_SIZE roundup(sizeof(struct board_chip), LINE)
+#define CHIP_HEADER_SIZE roundup(sizeof(struct table_chip), LINE)
 
 static size_t header_size(int cpus)
 {
-	return roundup(sizeof(struct board_header) + cpus * sizeof(uint16_t), PAGE);
+	return roundup(sizeof(struct table_header) + cpus * sizeof(uint16_t), PAGE);
 }
 
-static void measure(struct board *board, struct board_shape shape)
+static void measure(struct region_table *table, struct table_shape shape)
 {
 	int groups = shape.groups;
 	size_t for_groups = groups * (sizeof(struct group_reading) + sizeof(struct estimator));
 
-	board->chips = shape.chips;
-	board->groups = groups;
-	board->cpus = shape.cpus;
-	board->slot_size = roundup(sizeof(struct slot) + for_groups + tally_size(groups), LINE);
-	board->chip_size = roundup(CHIP_HEADER_SIZE + MAX_MARKED * board->slot_size, PAGE);
-	board->size = header_size(shape.cpus) + shape.chips * board->chip_size;
+	table->chips = shape.chips;
+	table->groups = groups;
+	table->cpus = shape.cpus;
+	table->slot_size = roundup(sizeof(struct slot) + for_groups + tally_size(groups), LINE);
+	table->chip_size = roundup(CHIP_HEADER_SIZE + MAX_MARKED * table->slot_size, PAGE);
+	table->size = header_size(shape.cpus) + shape.chips * table->chip_size;
 }
 
 /* Only the pages that are used take memory. */
-static int map(struct board *board, int fd)
+static int map(struct region_table *table, int fd)
 {
-	void *memory = mmap(NULL, board->size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	void *memory = mmap(NULL, table->size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 
 	if (memory == MAP_FAILED)
 		return -errno;
-	madvise(memory, board->size, MADV_DONTDUMP);
-	board->header = memory;
-	board->parts = (char *)memory + header_size(board->cpus);
+	madvise(memory, table->size, MADV_DONTDUMP);
+	table->header = memory;
+	table->parts = (char *)memory + header_size(table->cpus);
 	return 0;
 }
 
@@ -53,61 +53,61 @@ static void init_lock(pthread_mutex_t *lock)
 	pthread_mutexattr_destroy(&attributes);
 }
 
-int board_create(struct board *board, struct board_shape shape, int *fd)
+int table_create(struct region_table *table, struct table_shape shape, int *fd)
 {
 	int result;
 
-	measure(board, shape);
+	measure(table, shape);
 	*fd = memfd_create("numachip-markers", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-	if (*fd < 0 || ftruncate(*fd, (off_t)board->size) ||
+	if (*fd < 0 || ftruncate(*fd, (off_t)table->size) ||
 	    fcntl(*fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL))
 		return -errno;
-	result = map(board, *fd);
+	result = map(table, *fd);
 	if (result)
 		return result;
 
-	board->header->shape = shape;
-	init_lock(&board->header->lock);
+	table->header->shape = shape;
+	init_lock(&table->header->lock);
 	for (int chip = 0; chip < shape.chips; chip++)
-		init_lock(&board_chip(board, chip)->lock);
+		init_lock(&table_chip(table, chip)->lock);
 	return 0;
 }
 
-int board_open(struct board *board, int fd)
+int table_open(struct region_table *table, int fd)
 {
-	struct board_shape shape;
+	struct table_shape shape;
 
-	if (pread(fd, &shape, sizeof(shape), offsetof(struct board_header, shape)) != sizeof(shape))
+	if (pread(fd, &shape, sizeof(shape), offsetof(struct table_header, shape)) != sizeof(shape))
 		return -EIO;
-	measure(board, shape);
-	return map(board, fd);
+	measure(table, shape);
+	return map(table, fd);
 }
 
-void board_close(struct board *board)
+void table_close(struct region_table *table)
 {
-	if (board->header)
-		munmap(board->header, board->size);
+	if (table->header)
+		munmap(table->header, table->size);
 }
 
-struct board_chip *board_chip(const struct board *board, int chip)
+struct table_chip *table_chip(const struct region_table *table, int chip)
 {
-	return (struct board_chip *)(board->parts + chip * board->chip_size);
+	return (struct table_chip *)(table->parts + chip * table->chip_size);
 }
 
-struct slot *board_slot(const struct board *board, int chip, int region)
+struct slot *table_slot(const struct region_table *table, int chip, int region)
 {
-	return (struct slot *)((char *)board_chip(board, chip) + CHIP_HEADER_SIZE +
-			       region * board->slot_size);
+	return (struct slot *)((char *)table_chip(table, chip) + CHIP_HEADER_SIZE +
+			       region * table->slot_size);
 }
 
-void board_lock(pthread_mutex_t *lock)
+void table_lock(pthread_mutex_t *lock)
 {
 	if (pthread_mutex_lock(lock) == EOWNERDEAD)
 		pthread_mutex_consistent(lock);
 }
 
 /* The entry of the index that has @name, or else the empty one where it belongs. */
-static _Atomic uint16_t *find_entry(struct board_header *header, const char *name)
+static _Atomic uint16_t *find_entry(struct table_header *header, const char *name)
 {
 	unsigned int hash = 0;
 
@@ -122,9 +122,9 @@ static _Atomic uint16_t *find_entry(struct board_header *header, const char *nam
 	}
 }
 
-int board_find(const struct board *board, const char *name, bool adds)
+int table_find(const struct region_table *table, const char *name, bool adds)
 {
-	struct board_header *header = board->header;
+	struct table_header *header = table->header;
 	_Atomic uint16_t *entry = find_entry(header, name);
 	int number = *entry;
 
@@ -134,7 +134,7 @@ int board_find(const struct board *board, const char *name, bool adds)
 	if (!adds)
 		return -1;
 
-	board_lock(&header->lock);
+	table_lock(&header->lock);
 	entry = find_entry(header, name);
 	if (!*entry && header->regions < MAX_MARKED) {
 		memcpy(header->names[header->regions], name, strlen(name) + 1);

@@ -15,27 +15,27 @@
 #include "../tally.h"
 
 /* It changes with the layout, as a program may have another copy of the library than the tool. */
-#define BOARD_VERSION 2
+#define TABLE_VERSION 2
 #define MAX_MARKED 256
 #define MARK_NAME_SIZE 128
 
-enum mishap {
-	MISHAP_NAME,
-	MISHAP_TOO_MANY,
-	MISHAP_UNMATCHED,
-	MISHAP_UNCOUNTED_CHIP,
-	MISHAP_MOVED,
-	MISHAP_OUT_OF_REACH,
-	MISHAPS,
+enum mistake {
+	MISTAKE_NAME,
+	MISTAKE_TOO_MANY,
+	MISTAKE_UNMATCHED,
+	MISTAKE_UNCOUNTED_CHIP,
+	MISTAKE_MOVED,
+	MISTAKE_OUT_OF_REACH,
+	MISTAKES,
 };
 
-struct board_shape {
+struct table_shape {
 	/* With no groups, only passes and time are kept. */
 	int chips, groups, cpus;
 };
 
-struct board_header {
-	struct board_shape shape;
+struct table_header {
+	struct table_shape shape;
 	uint8_t group_sizes[MAX_SET_GROUPS];
 	atomic_bool is_over;
 
@@ -49,12 +49,12 @@ struct board_header {
 	uint16_t chip_of_cpu[];
 };
 
-struct board_chip {
+struct table_chip {
 	/* This guards the chip's slots, and each process's descriptors for it. */
 	pthread_mutex_t lock;
 	/* Readings can be compared only if they are of the same events. This is the latest's id. */
 	uint64_t event_id;
-	_Atomic uint64_t mishaps[MISHAPS];
+	_Atomic uint64_t mistakes[MISTAKES];
 };
 
 /* One region on one chip. After it come its groups' readings and estimators, and its total. */
@@ -62,7 +62,11 @@ struct slot {
 	/* How many threads are inside. */
 	int64_t depth;
 	_Atomic uint64_t passes;
-	/* Twice the time inside so far; while a thread is, less twice the clock and plus one. */
+	/*
+	 * The time inside the region, in one word so that the tool can read it without the lock.
+	 * Bit 0 is set while a thread is inside. The other bits hold the nanoseconds so far, less
+	 * the clock at the moment of entry while that bit is set.
+	 */
 	_Atomic uint64_t balance;
 	/* Of the readings: when they were made, and of which events, or 0 if that failed. */
 	int64_t read_ns;
@@ -70,8 +74,8 @@ struct slot {
 };
 
 /* The program can write anything to the memory, so each process keeps the sizes to itself. */
-struct board {
-	struct board_header *header;
+struct region_table {
+	struct table_header *header;
 	/* The first chip's part. */
 	char *parts;
 	int chips, groups, cpus;
@@ -79,31 +83,31 @@ struct board {
 };
 
 /* These return 0 or a negative errno. The first leaves the memory's descriptor in @fd. */
-int board_create(struct board *board, struct board_shape shape, int *fd);
-int board_open(struct board *board, int fd);
-void board_close(struct board *board);
+int table_create(struct region_table *table, struct table_shape shape, int *fd);
+int table_open(struct region_table *table, int fd);
+void table_close(struct region_table *table);
 
 /* A process may have died with it, which leaves no more than one pass half done. */
-void board_lock(pthread_mutex_t *lock);
+void table_lock(pthread_mutex_t *lock);
 /* A region's number, or -1 if there is none and none can be, or is to be, added. */
-int board_find(const struct board *board, const char *name, bool adds);
+int table_find(const struct region_table *table, const char *name, bool adds);
 
-struct board_chip *board_chip(const struct board *board, int chip);
-struct slot *board_slot(const struct board *board, int chip, int region);
+struct table_chip *table_chip(const struct region_table *table, int chip);
+struct slot *table_slot(const struct region_table *table, int chip, int region);
 
 static inline struct group_reading *slot_readings(struct slot *slot)
 {
 	return (struct group_reading *)(slot + 1);
 }
 
-static inline struct estimator *slot_estimators(const struct board *board, struct slot *slot)
+static inline struct estimator *slot_estimators(const struct region_table *table, struct slot *slot)
 {
-	return (struct estimator *)(slot_readings(slot) + board->groups);
+	return (struct estimator *)(slot_readings(slot) + table->groups);
 }
 
-static inline struct tally *slot_total(const struct board *board, struct slot *slot)
+static inline struct tally *slot_total(const struct region_table *table, struct slot *slot)
 {
-	return (struct tally *)(slot_estimators(board, slot) + board->groups);
+	return (struct tally *)(slot_estimators(table, slot) + table->groups);
 }
 
 #endif

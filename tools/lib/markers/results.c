@@ -16,18 +16,18 @@
 
 struct numachip_markers {
 	struct numachip_set *set;
-	struct board board;
-	int board_fd;
-	struct lender lender;
+	struct region_table table;
+	int table_fd;
+	struct descriptor_server server;
 	char names[MAX_MARKED][MARK_NAME_SIZE];
-	/* The mishaps come first, and then each region. */
+	/* The mistakes come first, and then each region. */
 	int next_notice;
 	char notice[512];
 };
 
-static struct board_shape shape_for(const struct numachip_set *set, bool counts)
+static struct table_shape shape_for(const struct numachip_set *set, bool counts)
 {
-	struct board_shape shape = { numachip_machine_chips(set->setup.machine),
+	struct table_shape shape = { numachip_machine_chips(set->setup.machine),
 				     counts ? set->setup.plan.group_count : 0 };
 	long first, last;
 
@@ -38,18 +38,18 @@ static struct board_shape shape_for(const struct numachip_set *set, bool counts)
 	return shape;
 }
 
-static void describe_set(struct board *board, const struct numachip_set *set)
+static void describe_set(struct region_table *table, const struct numachip_set *set)
 {
-	for (int i = 0; i < board->groups; i++)
-		board->header->group_sizes[i] = set->setup.plan.groups[i].size;
+	for (int i = 0; i < table->groups; i++)
+		table->header->group_sizes[i] = set->setup.plan.groups[i].size;
 
-	for (int chip = 0; chip < board->chips; chip++) {
+	for (int chip = 0; chip < table->chips; chip++) {
 		const char *cpus = numachip_chip_cpus(set->setup.machine, chip);
 		long cpu, last;
 
 		while (set->is_chosen[chip] && next_range(&cpus, &cpu, &last) > 0)
 			for (; cpu <= last; cpu++)
-				board->header->chip_of_cpu[cpu] = chip + 1;
+				table->header->chip_of_cpu[cpu] = chip + 1;
 	}
 }
 
@@ -65,10 +65,10 @@ int numachip_markers_new(struct numachip_set *set, int counts, struct numachip_m
 		return out_of_memory();
 
 	markers->set = set;
-	result = board_create(&markers->board, shape_for(set, counts), &markers->board_fd);
+	result = table_create(&markers->table, shape_for(set, counts), &markers->table_fd);
 	if (!result) {
-		describe_set(&markers->board, set);
-		result = lender_start(&markers->lender, set, markers->board_fd);
+		describe_set(&markers->table, set);
+		result = descriptor_server_start(&markers->server, set, markers->table_fd);
 	}
 	if (result) {
 		numachip_markers_free(markers);
@@ -82,45 +82,45 @@ void numachip_markers_free(struct numachip_markers *markers)
 {
 	if (!markers)
 		return;
-	if (markers->board.header)
-		markers->board.header->is_over = true;
-	lender_stop(&markers->lender);
-	board_close(&markers->board);
-	if (markers->board_fd >= 0)
-		close(markers->board_fd);
+	if (markers->table.header)
+		markers->table.header->is_over = true;
+	descriptor_server_stop(&markers->server);
+	table_close(&markers->table);
+	if (markers->table_fd >= 0)
+		close(markers->table_fd);
 	free(markers);
 }
 
 const char *numachip_markers_address(const struct numachip_markers *markers)
 {
-	return markers->lender.address;
+	return markers->server.address;
 }
 
 static bool has_region(const struct numachip_markers *markers, int region)
 {
-	return region >= 0 && region < MAX_MARKED && region < markers->board.header->regions;
+	return region >= 0 && region < MAX_MARKED && region < markers->table.header->regions;
 }
 
 const char *numachip_markers_name(struct numachip_markers *markers, int region)
 {
 	if (!has_region(markers, region))
 		return NULL;
-	memcpy(markers->names[region], markers->board.header->names[region], MARK_NAME_SIZE - 1);
+	memcpy(markers->names[region], markers->table.header->names[region], MARK_NAME_SIZE - 1);
 	return replace_controls(markers->names[region], '?');
 }
 
 static struct slot *find_slot(const struct numachip_markers *markers, int region, int chip)
 {
-	if (!has_region(markers, region) || chip < 0 || chip >= markers->board.chips)
+	if (!has_region(markers, region) || chip < 0 || chip >= markers->table.chips)
 		return NULL;
-	return board_slot(&markers->board, chip, region);
+	return table_slot(&markers->table, chip, region);
 }
 
 int64_t numachip_markers_passes(const struct numachip_markers *markers, int region, int chip)
 {
 	uint64_t passes = 0;
 
-	for (int i = MAX(chip, 0); i < (chip == NUMACHIP_TOTAL ? markers->board.chips : chip + 1);
+	for (int i = MAX(chip, 0); i < (chip == NUMACHIP_TOTAL ? markers->table.chips : chip + 1);
 	     i++) {
 		const struct slot *slot = find_slot(markers, region, i);
 
@@ -153,22 +153,22 @@ static uint64_t interference_of(struct chip *chip)
 int numachip_markers_read(const struct numachip_markers *markers, int region,
 			  struct numachip_sample *sample)
 {
-	const struct board *board = &markers->board;
+	const struct region_table *table = &markers->table;
 
 	if (!has_region(markers, region))
 		return fail(ENOENT, "there is no region %d", region);
-	if (!board->groups || sample->set != markers->set)
+	if (!table->groups || sample->set != markers->set)
 		return fail(EINVAL, "the markers have not counted this sample's events");
 
-	sample->chips = board->chips;
+	sample->chips = table->chips;
 	sample->ns = 0;
-	for (int chip = 0; chip < board->chips; chip++) {
+	for (int chip = 0; chip < table->chips; chip++) {
 		struct tally *tally = sample_tally(sample, chip);
-		struct slot *slot = board_slot(board, chip, region);
+		struct slot *slot = table_slot(table, chip, region);
 
 		if (!markers->set->chips[chip])
 			continue;
-		memcpy(tally, slot_total(board, slot), tally_size(board->groups));
+		memcpy(tally, slot_total(table, slot), tally_size(table->groups));
 		tally->error = 0;
 		tally->is_interval = false;
 		/* This leaves the chip out of the total. */
@@ -179,31 +179,31 @@ int numachip_markers_read(const struct numachip_markers *markers, int region,
 	return 0;
 }
 
-static bool tell_mishap(struct numachip_markers *markers, enum mishap mishap)
+static bool tell_mistake(struct numachip_markers *markers, enum mistake mistake)
 {
-	static const char *const texts[MISHAPS] = {
-		[MISHAP_NAME] = "passes left out, as a region's name must have 1 to 127 bytes",
-		[MISHAP_TOO_MANY] = "passes left out, as there can be at most 256 regions",
-		[MISHAP_UNMATCHED] = "ends ignored, as their thread had not begun that region",
-		[MISHAP_UNCOUNTED_CHIP] =
+	static const char *const texts[MISTAKES] = {
+		[MISTAKE_NAME] = "passes left out, as a region's name must have 1 to 127 bytes",
+		[MISTAKE_TOO_MANY] = "passes left out, as there can be at most 256 regions",
+		[MISTAKE_UNMATCHED] = "ends ignored, as their thread had not begun that region",
+		[MISTAKE_UNCOUNTED_CHIP] =
 			"passes left out, as they began on a chip that is not counted",
-		[MISHAP_OUT_OF_REACH] =
+		[MISTAKE_OUT_OF_REACH] =
 			"processes that could not reach us, whose later passes show as lost",
-		[MISHAP_MOVED] =
+		[MISTAKE_MOVED] =
 			"passes that count on the chip where they began, but moved; pin the threads",
 	};
 	uint64_t count = 0;
 
-	for (int chip = 0; chip < markers->board.chips; chip++)
-		count += board_chip(&markers->board, chip)->mishaps[mishap];
-	snprintf(markers->notice, sizeof(markers->notice), "%s: %" PRIu64, texts[mishap], count);
+	for (int chip = 0; chip < markers->table.chips; chip++)
+		count += table_chip(&markers->table, chip)->mistakes[mistake];
+	snprintf(markers->notice, sizeof(markers->notice), "%s: %" PRIu64, texts[mistake], count);
 	return count;
 }
 
 static bool tell_if_open(struct numachip_markers *markers, int region)
 {
-	for (int chip = 0; chip < markers->board.chips; chip++) {
-		if (!board_slot(&markers->board, chip, region)->depth)
+	for (int chip = 0; chip < markers->table.chips; chip++) {
+		if (!table_slot(&markers->table, chip, region)->depth)
 			continue;
 		snprintf(markers->notice, sizeof(markers->notice),
 			 "region '%s' was left open on chip %d, so it counts from that begin to its"
@@ -216,11 +216,11 @@ static bool tell_if_open(struct numachip_markers *markers, int region)
 
 const char *numachip_markers_notice(struct numachip_markers *markers)
 {
-	while (markers->next_notice < MISHAPS)
-		if (tell_mishap(markers, markers->next_notice++))
+	while (markers->next_notice < MISTAKES)
+		if (tell_mistake(markers, markers->next_notice++))
 			return markers->notice;
-	while (has_region(markers, markers->next_notice - MISHAPS))
-		if (tell_if_open(markers, markers->next_notice++ - MISHAPS))
+	while (has_region(markers, markers->next_notice - MISTAKES))
+		if (tell_if_open(markers, markers->next_notice++ - MISTAKES))
 			return markers->notice;
 	return NULL;
 }

@@ -64,7 +64,7 @@ static const char *judge(const struct change *change)
 
 	if (isnan(margin))
 		return NULL;
-	if (fabs(step) <= margin || fabs(relative_change(change)) < threshold(LEAST_CHANGE))
+	if (fabs(step) <= margin || fabs(relative_change(change)) < threshold(MIN_CHANGE))
 		return "no clear change";
 	if (change->column == &elapsed)
 		return step < 0 ? "improvement" : "regression";
@@ -90,7 +90,8 @@ static void compare(struct comparison *comparison)
 	if (before->whole_runs < before->run_count || after->whole_runs < after->run_count)
 		comparison->why_no_verdict = "a run failed, was interrupted or is cut off";
 
-	comparison->changes = xcalloc(before->subject.columns + 1, sizeof(*comparison->changes));
+	comparison->changes =
+		alloc_array(before->subject.columns + 1, sizeof(*comparison->changes));
 	add_change(comparison,
 		   (struct change){ &elapsed, { &before->means.seconds, &after->means.seconds } });
 	for (int i = 0; i < before->subject.columns; i++) {
@@ -221,7 +222,7 @@ static json_t *json_change(const struct change *change)
 			 json_text_or_null(change->verdict));
 }
 
-static void print_json(const struct comparison *comparison)
+static void print_as_json(const struct comparison *comparison)
 {
 	json_t *metrics = json_object(), *counts = json_object(), *findings = json_object();
 
@@ -235,7 +236,7 @@ static void print_json(const struct comparison *comparison)
 		if (fate_of(comparison, kind))
 			json_object_set_new(findings, kind_name(kind),
 					    json_string(fate_of(comparison, kind)));
-	print_tree(stdout, json_pack("{sisososososo}", "version", DIFF_VERSION, "elapsed",
+	print_json(stdout, json_pack("{sisososososo}", "version", DIFF_VERSION, "elapsed",
 				     json_change(comparison->changes), "metrics", metrics, "counts",
 				     counts, "findings", findings, "no_verdict",
 				     json_text_or_null(comparison->why_no_verdict)));
@@ -267,7 +268,7 @@ int diff_main(int argc, char **argv)
 		comparison.series[side] = studies[side].series;
 	}
 	compare(&comparison);
-	(as_json ? print_json : print_text)(&comparison);
+	(as_json ? print_as_json : print_text)(&comparison);
 
 	free(comparison.changes);
 	for (enum side side = 0; side < SIDES; side++)

@@ -194,7 +194,7 @@ int list_main(int argc, char **argv)
 		{ "help", no_argument, NULL, 'h' },
 		{ 0 },
 	};
-	struct choice *chosen = xcalloc(argc + ARRAY_SIZE(sections), sizeof(*chosen));
+	struct choice *chosen = alloc_array(argc + ARRAY_SIZE(sections), sizeof(*chosen));
 	struct session session = { 0 };
 	int count = 0, status = EXIT_SUCCESS;
 

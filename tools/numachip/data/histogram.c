@@ -6,7 +6,7 @@
 
 static int compare_stays(const void *first, const void *second)
 {
-	const struct stay *a = first, *b = second;
+	const struct sample_count *a = first, *b = second;
 
 	if (a->chip != b->chip)
 		return a->chip < b->chip ? -1 : 1;
@@ -15,13 +15,13 @@ static int compare_stays(const void *first, const void *second)
 	return (a->site > b->site) - (a->site < b->site);
 }
 
-static void join(struct stay *stay, const struct stay *same)
+static void join(struct sample_count *stay, const struct sample_count *same)
 {
-	stay->arrivals += same->arrivals;
+	stay->migrations += same->migrations;
 	stay->amount += same->amount;
 }
 
-void stays_compact(struct stays *stays)
+void histogram_compact(struct histogram *stays)
 {
 	size_t sorted = 1, kept = 1;
 
@@ -41,7 +41,7 @@ void stays_compact(struct stays *stays)
 	stays->count = kept;
 }
 
-void stays_add(struct stays *stays, struct stay stay)
+void histogram_add(struct histogram *stays, struct sample_count stay)
 {
 	if (stays->count && !compare_stays(&stays->items[stays->count - 1], &stay)) {
 		join(&stays->items[stays->count - 1], &stay);
@@ -50,7 +50,7 @@ void stays_add(struct stays *stays, struct stay stay)
 	if (stays->count == stays->capacity) {
 		size_t capacity;
 
-		stays_compact(stays);
+		histogram_compact(stays);
 		capacity = MAX(stays->capacity, stays->count + stays->count / 2 + 4);
 		stays->items = grow_array(stays->items, stays->capacity, capacity, sizeof(stay));
 		stays->capacity = capacity;

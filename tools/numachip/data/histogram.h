@@ -12,22 +12,22 @@
 #define DEFAULT_RECORDING "numachip.data"
 
 /* One thread, on one chip, at one site in the code. */
-struct stay {
+struct sample_count {
 	uint32_t chip, thread, site;
 	/* How often the thread had come there from another chip. */
-	uint32_t arrivals;
+	uint32_t migrations;
 	/* The number of samples; for first touches, which have no thread, the bytes. */
 	uint64_t amount;
 };
 
-struct stays {
-	struct stay *items;
+struct histogram {
+	struct sample_count *items;
 	size_t count, capacity;
 };
 
 /* The list takes room only for its different stays, however many are added. */
-void stays_add(struct stays *stays, struct stay stay);
+void histogram_add(struct histogram *stays, struct sample_count stay);
 /* Sort them by chip, and join those that are the same. */
-void stays_compact(struct stays *stays);
+void histogram_compact(struct histogram *stays);
 
 #endif

@@ -4,7 +4,7 @@
 #include "blame.h"
 
 #define ROUNDS 4
-#define LEAST_SHARE 0.005
+#define MIN_SHARE 0.005
 
 /* Sites that count as one. */
 struct group {
@@ -50,14 +50,14 @@ static int compare_sites(const void *first, const void *second, void *data)
 
 static void ledger_open(struct ledger *ledger, const struct run *run, bool by_line)
 {
-	int *sorted = xcalloc(run->site_count, sizeof(*sorted));
+	int *sorted = alloc_array(run->site_count, sizeof(*sorted));
 
 	*ledger = (struct ledger){
 		.run = run,
 		.by_line = by_line,
-		.group_of = xcalloc(run->site_count, sizeof(*ledger->group_of)),
-		.groups = xcalloc(run->site_count, sizeof(*ledger->groups)),
-		.site_amounts = xcalloc(run->site_count, sizeof(*ledger->site_amounts)),
+		.group_of = alloc_array(run->site_count, sizeof(*ledger->group_of)),
+		.groups = alloc_array(run->site_count, sizeof(*ledger->groups)),
+		.site_amounts = alloc_array(run->site_count, sizeof(*ledger->site_amounts)),
 	};
 	for (int i = 0; i < run->site_count; i++)
 		sorted[i] = i;
@@ -120,7 +120,7 @@ static void ledger_close(struct ledger *ledger, struct culprits *culprits, bool 
 		const struct group *group = &ledger->groups[i];
 		const struct code_site *site = &sites[group->site];
 
-		if (group->amount <= (i ? LEAST_SHARE * sum : 0))
+		if (group->amount <= (i ? MIN_SHARE * sum : 0))
 			break;
 		culprits->items[i] =
 			(struct culprit){ place_of(site),
@@ -135,23 +135,24 @@ static void ledger_close(struct ledger *ledger, struct culprits *culprits, bool 
 }
 
 static double samples_of(const struct run *run, enum kind kind, const struct slice *slice,
-			 const struct stay *stay)
+			 const struct sample_count *stay)
 {
 	return kind != MIGRATION || is_migrant(run, stay->thread, slice) ? (double)stay->amount : 0;
 }
 
 /* Share out one slice's misses among the samples from @first on that are of one chip. */
-static const struct stay *share_out(struct ledger *ledger, enum kind kind,
-				    const struct slice *slice, const struct stay *first,
-				    double misses)
+static const struct sample_count *share_out(struct ledger *ledger, enum kind kind,
+					    const struct slice *slice,
+					    const struct sample_count *first, double misses)
 {
-	const struct stay *end = first, *limit = slice->samples.items + slice->samples.count;
+	const struct sample_count *end = first,
+				  *limit = slice->samples.items + slice->samples.count;
 	double weight = 0;
 
 	for (; end < limit && end->chip == first->chip; end++)
 		weight += samples_of(ledger->run, kind, slice, end) *
 			  group_of(ledger, end->site)->weight;
-	for (const struct stay *stay = first; stay < end; stay++) {
+	for (const struct sample_count *stay = first; stay < end; stay++) {
 		struct group *group = group_of(ledger, stay->site);
 		double samples = samples_of(ledger->run, kind, slice, stay);
 
@@ -186,7 +187,7 @@ static void share_out_all(struct ledger *ledger, const struct fault *fault,
 		const struct slice *slice = &slices->items[i];
 
 		for (size_t at = 0; at < slice->samples.count;) {
-			const struct stay *stay = &slice->samples.items[at];
+			const struct sample_count *stay = &slice->samples.items[at];
 			int chip =
 				loser >= 0 && fault->is_home[stay->chip] ? loser : (int)stay->chip;
 
@@ -231,7 +232,7 @@ void blame_first_touches(struct fault *fault, const struct run *run)
 
 	ledger_open(&ledger, run, true);
 	for (int slice = 0; slice < run->slices.count; slice++) {
-		const struct stays *touches = &run->slices.items[slice].touches;
+		const struct histogram *touches = &run->slices.items[slice].touches;
 
 		if (run->slices.items[slice].start >= fault->end)
 			break;

@@ -66,8 +66,8 @@ struct doubts doubts_new(const struct run *run)
 	    chips < 2)
 		return doubts;
 
-	doubts.probes = xcalloc(run->slices.count, sizeof(*doubts.probes));
-	doubts.requests = xcalloc(run->slices.count, sizeof(*doubts.requests));
+	doubts.probes = alloc_array(run->slices.count, sizeof(*doubts.probes));
+	doubts.requests = alloc_array(run->slices.count, sizeof(*doubts.requests));
 	for (int slice = 0; slice < run->slices.count; slice++) {
 		for (int chip = 0; chip < run->chip_count; chip++) {
 			doubts.probes[slice] += count_if_busy(run, slice, chip, PROBED);

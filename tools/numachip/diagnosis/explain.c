@@ -21,9 +21,9 @@ static struct chip_words name_chips(const bool *is_chosen, int count)
 				    list.count == 1 ? "s" : "", list.count == 1 ? "es" : "" };
 }
 
-static struct words bandwidth(const struct fault *fault)
+static struct short_text bandwidth(const struct fault *fault)
 {
-	return byte_words(fault->misses * LINE_BYTES / fault->seconds);
+	return format_bytes(fault->misses * LINE_BYTES / fault->seconds);
 }
 
 static char *describe_fetching(const struct fault *fault, const struct chip_words *chips)
@@ -46,10 +46,10 @@ static char *explain_placement(struct fault *fault, const struct run *run,
 	if (!run->subject.command) {
 		fault->inferred = xstrdup(
 			"that data lies away from its users, as few of the fetched lines are lost again");
-	} else if (evidence->pages_at_homes < threshold(LEAST_REMOTE_BYTES)) {
+	} else if (evidence->pages_at_homes < threshold(MIN_REMOTE_BYTES)) {
 		fault->evidence = xasprintf(
 			"%.0f%% of the program's time there is in the kernel; %s of its own pages is on %s",
-			100 * evidence->kernel_share, byte_words(evidence->pages_at_homes).text,
+			100 * evidence->kernel_share, format_bytes(evidence->pages_at_homes).text,
 			homes.text);
 		advice =
 			"The data may be the page cache's: read a file on the server that wrote or first read it.";
@@ -57,9 +57,9 @@ static char *explain_placement(struct fault *fault, const struct run *run,
 		fault->evidence = xasprintf(
 			"%.0f%% of the program's %s is on %s; %.0f%% of its CPU time is on %s",
 			100 * evidence->pages_at_homes / evidence->pages,
-			byte_words(evidence->pages).text, homes.text, 100 * evidence->cpu_share,
+			format_bytes(evidence->pages).text, homes.text, 100 * evidence->cpu_share,
 			chips->text);
-		if (evidence->mismatch < threshold(LEAST_MISMATCH))
+		if (evidence->mismatch < threshold(MIN_MISMATCH))
 			advice =
 				"Have each thread use the pages that it initialised, or copy read-only data to each server.";
 	}
@@ -72,7 +72,7 @@ static char *describe_losing(const struct fault *fault, const struct evidence *e
 			     const struct chip_words *chips)
 {
 	return xasprintf("%s lose%s %s lines a second to other servers", chips->text, chips->s,
-			 count_words(evidence->lost_lines / fault->seconds).text);
+			 format_count(evidence->lost_lines / fault->seconds).text);
 }
 
 static char *explain_sharing(struct fault *fault, const struct run *run,
@@ -81,7 +81,7 @@ static char *explain_sharing(struct fault *fault, const struct run *run,
 	if (run->has_traffic[MISSES])
 		fault->evidence = xasprintf(
 			"%s lines were lost to a write or a read elsewhere, and fetched again",
-			count_words(evidence->lost_lines).text);
+			format_count(evidence->lost_lines).text);
 	if (!run->subject.command)
 		fault->inferred = xstrdup("that several servers keep using the same lines");
 	fault->advice = xstrdup(
@@ -95,9 +95,9 @@ static char *explain_capacity(struct fault *fault, const struct run *run,
 {
 	fault->evidence = xasprintf(
 		"%s was evicted from the remote cache, %.1f times the %s that there was to fetch",
-		byte_words(evidence->evicted_bytes).text,
+		format_bytes(evidence->evicted_bytes).text,
 		evidence->evicted_bytes / evidence->remote_bytes,
-		byte_words(evidence->remote_bytes).text);
+		format_bytes(evidence->remote_bytes).text);
 	fault->advice =
 		xstrdup("The remote cache is too small for this. Finish with one block of the"
 			" data before the next, or keep less of it on other servers.");
@@ -163,10 +163,10 @@ void explain(struct fault *fault, const struct run *run, const struct evidence *
 
 	if (!run->has_traffic[MISSES])
 		fault->measured =
-			xasprintf("%s lost lines", count_words(evidence->lost_lines).text);
+			xasprintf("%s lost lines", format_count(evidence->lost_lines).text);
 	else
 		fault->measured = xasprintf(
-			"%s misses%s", count_words(fault->misses).text,
+			"%s misses%s", format_count(fault->misses).text,
 			run->subject.command ? ", and where the threads and pages were" : "");
 	if (!fault->inferred)
 		fault->inferred = xasprintf(

@@ -44,10 +44,10 @@ static void find_span(struct fault *fault, const struct verdicts *verdicts)
 static void add_samples(const struct fault *fault, const struct verdicts *verdicts, int index,
 			struct evidence *evidence, double *samples)
 {
-	const struct stays *stays = &verdicts->run->slices.items[index].samples;
+	const struct histogram *stays = &verdicts->run->slices.items[index].samples;
 
-	for (const struct stay *stay = stays->items; stay && stay < stays->items + stays->count;
-	     stay++) {
+	for (const struct sample_count *stay = stays->items;
+	     stay && stay < stays->items + stays->count; stay++) {
 		if (verdict_at(verdicts, index, (int)stay->chip)->misses[fault->kind] == 0)
 			continue;
 		*samples += (double)stay->amount;
@@ -60,7 +60,7 @@ static struct chip_sums *sum_chips(const struct fault *fault, const struct verdi
 				   struct evidence *evidence)
 {
 	const struct run *run = verdicts->run;
-	struct chip_sums *sums = xcalloc(run->chip_count, sizeof(*sums));
+	struct chip_sums *sums = alloc_array(run->chip_count, sizeof(*sums));
 	double samples = 0;
 
 	for (int i = 0; i < run->slices.count; i++) {
@@ -112,9 +112,9 @@ static void choose_homes(struct fault *fault, const struct chip_sums *sums)
 		fault->is_home[chip] = affected > fault->is_affected[chip];
 		most_pages = fmax(most_pages, fault->is_home[chip] * sums[chip].pages);
 	}
-	are_pages_fetched &= most_pages >= threshold(LEAST_REMOTE_BYTES);
+	are_pages_fetched &= most_pages >= threshold(MIN_REMOTE_BYTES);
 	for (int chip = 0; chip < fault->chip_count; chip++) {
-		if (are_pages_fetched && sums[chip].pages < threshold(LEAST_REMOTE_BYTES))
+		if (are_pages_fetched && sums[chip].pages < threshold(MIN_REMOTE_BYTES))
 			fault->is_home[chip] = false;
 		most_served = fmax(most_served, fault->is_home[chip] * sums[chip].served);
 	}
@@ -176,18 +176,18 @@ static void add_partners(struct fault *fault, const struct run *run, const struc
 		fault->is_affected[chip] |=
 			fault->is_home[chip] &&
 			sums[chip].cpu_seconds >
-				threshold(LEAST_PRESENCE) * (fault->end - fault->start);
+				threshold(MIN_PRESENCE) * (fault->end - fault->start);
 
 	for (int i = 0; fault->kind == MIGRATION && i < run->slices.count; i++) {
 		const struct slice *slice = &run->slices.items[i];
 
 		for (size_t at = 0; at < slice->samples.count; at++) {
-			const struct stay *stay = &slice->samples.items[at];
+			const struct sample_count *stay = &slice->samples.items[at];
 
-			if (!stay->arrivals || !is_migrant(run, stay->thread, slice))
+			if (!stay->migrations || !is_migrant(run, stay->thread, slice))
 				continue;
 			fault->is_affected[stay->chip] = true;
-			evidence->hops += stay->arrivals;
+			evidence->hops += stay->migrations;
 			map_get(&seen, stay->thread, sizeof(uint64_t));
 		}
 	}
@@ -206,17 +206,17 @@ static struct fault *find(const struct verdicts *verdicts, enum kind kind, bool 
 
 	for (int slice = 0; slice < run->slices.count; slice++)
 		misses += slice_misses(verdicts, slice, kind);
-	if (!can_judge(run, kind) || !isfinite(misses) || misses < threshold(LEAST_MISSES) ||
-	    misses * threshold(MISS_SECONDS) < threshold(LEAST_COST) * seconds)
+	if (!can_judge(run, kind) || !isfinite(misses) || misses < threshold(MIN_MISSES) ||
+	    misses * threshold(MISS_SECONDS) < threshold(MIN_COST) * seconds)
 		return NULL;
 
-	fault = xcalloc(1, sizeof(*fault));
+	fault = alloc_array(1, sizeof(*fault));
 	*fault = (struct fault){
 		.kind = kind,
 		.misses = misses,
 		.cost = fmin(misses * threshold(MISS_SECONDS) / seconds, 1),
-		.is_affected = xcalloc(run->chip_count, sizeof(bool)),
-		.is_home = xcalloc(run->chip_count, sizeof(bool)),
+		.is_affected = alloc_array(run->chip_count, sizeof(bool)),
+		.is_home = alloc_array(run->chip_count, sizeof(bool)),
 		.chip_count = run->chip_count,
 	};
 	find_span(fault, verdicts);
@@ -233,7 +233,7 @@ static struct fault *find(const struct verdicts *verdicts, enum kind kind, bool 
 	explain(fault, run, &evidence);
 	free(sums);
 
-	if (kind == PLACEMENT && lacks_capacity && evidence.mismatch < threshold(LEAST_MISMATCH)) {
+	if (kind == PLACEMENT && lacks_capacity && evidence.mismatch < threshold(MIN_MISMATCH)) {
 		fault_free(fault);
 		return NULL;
 	}

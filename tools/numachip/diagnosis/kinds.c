@@ -72,7 +72,7 @@ bool is_migrant(const struct run *run, uint32_t thread, const struct slice *slic
 	const struct traveller *traveller = map_find(&run->slices.travellers, thread);
 	int count = traveller ? traveller->spell_count : 0;
 
-	if (count && traveller->spells[count - 1].hops < threshold(LEAST_HOPS))
+	if (count && traveller->spells[count - 1].hops < threshold(MIN_HOPS))
 		count--;
 	return count &&
 	       bsearch(slice, traveller->spells, count, sizeof(struct spell), compare_with_spell);
@@ -95,7 +95,7 @@ static bool is_running(const struct verdicts *verdicts, int slice, int chip)
 	const struct slices *slices = &verdicts->run->slices;
 
 	return verdict_at(verdicts, slice, chip)->cpu_seconds >
-	       threshold(LEAST_PRESENCE) * (slices->items[slice].end - slices->items[slice].start);
+	       threshold(MIN_PRESENCE) * (slices->items[slice].end - slices->items[slice].start);
 }
 
 /* The kernel tells of lost samples only with the next one that it has room for. */
@@ -130,7 +130,7 @@ static void enter_slice(const struct run *run, struct state *state, int index)
 		state->all_pages += slice->chips[chip].pages;
 	}
 	for (size_t i = 0; i < slice->samples.count; i++) {
-		const struct stay *stay = &slice->samples.items[i];
+		const struct sample_count *stay = &slice->samples.items[i];
 		struct chip_state *chip = &state->chips[stay->chip];
 		bool migrates = is_migrant(run, stay->thread, slice);
 
@@ -138,7 +138,7 @@ static void enter_slice(const struct run *run, struct state *state, int index)
 		chip->of_migrants += migrates ? (double)stay->amount : 0;
 		chip->in_kernel += is_in_kernel(run, stay->site) ? (double)stay->amount : 0;
 		see_chip(state, (int)stay->chip, slice->end);
-		if (migrates && stay->arrivals)
+		if (migrates && stay->migrations)
 			state->arrival_slice = index;
 		/* Thread 0 stands for any number of them. */
 		if (!stay->thread || (state->last_thread && stay->thread != state->last_thread))
@@ -215,7 +215,7 @@ static void judge_own(const struct run *run, const struct state *state, int inde
 
 	misses[MIGRATION] += (float)(migrants * fetched);
 	fetched -= migrants * fetched;
-	if (state->all_pages - slice->chips[chip].pages >= threshold(LEAST_REMOTE_BYTES) ||
+	if (state->all_pages - slice->chips[chip].pages >= threshold(MIN_REMOTE_BYTES) ||
 	    kernel >= threshold(KERNEL_SHARE))
 		misses[PLACEMENT] += (float)fetched;
 	else if (kernel < threshold(KERNEL_SHARE) / 2)
@@ -309,10 +309,10 @@ static void settle(const struct verdicts *verdicts, const struct state *state)
 static void keep_refetches(const struct verdicts *verdicts)
 {
 	const struct run *run = verdicts->run;
-	double *touched = xcalloc(run->chip_count, sizeof(*touched)), all_touched = 0;
+	double *touched = alloc_array(run->chip_count, sizeof(*touched)), all_touched = 0;
 
 	for (int slice = 0; slice < run->slices.count; slice++) {
-		const struct stays *touches = &run->slices.items[slice].touches;
+		const struct histogram *touches = &run->slices.items[slice].touches;
 
 		all_touched += run->slices.items[slice].touched_bytes;
 		for (size_t i = 0; i < touches->count; i++)
@@ -322,7 +322,7 @@ static void keep_refetches(const struct verdicts *verdicts)
 		double remote = fmax(verdicts->remote_bytes[chip], all_touched - touched[chip]);
 		double evicted = verdicts->evicted_bytes[chip], share = 0;
 
-		if (remote >= threshold(LEAST_REMOTE_BYTES) &&
+		if (remote >= threshold(MIN_REMOTE_BYTES) &&
 		    evicted > threshold(REFETCH_FACTOR) * remote)
 			share = 1 - remote / evicted;
 		verdicts->remote_bytes[chip] = remote;
@@ -360,7 +360,7 @@ static void measure_soundness(struct verdicts *verdicts)
 void verdicts_make(struct verdicts *verdicts, const struct run *run)
 {
 	struct state state = {
-		.chips = xcalloc(run->chip_count, sizeof(*state.chips)),
+		.chips = alloc_array(run->chip_count, sizeof(*state.chips)),
 		.has_invalidations = has_invalidations(run),
 		.doubts = doubts_new(run),
 		.last_chip = { -1, -1 },
@@ -371,13 +371,13 @@ void verdicts_make(struct verdicts *verdicts, const struct run *run)
 
 	*verdicts = (struct verdicts){
 		.run = run,
-		.items = xcalloc((size_t)run->slices.count * run->chip_count,
-				 sizeof(struct verdict)),
-		.evicted_bytes = xcalloc(run->chip_count, sizeof(double)),
-		.remote_bytes = xcalloc(run->chip_count, sizeof(double)),
+		.items = alloc_array((size_t)run->slices.count * run->chip_count,
+				     sizeof(struct verdict)),
+		.evicted_bytes = alloc_array(run->chip_count, sizeof(double)),
+		.remote_bytes = alloc_array(run->chip_count, sizeof(double)),
 	};
 	for (int slice = 0; slice < run->slices.count; slice++) {
-		const struct stays *samples = &run->slices.items[slice].samples;
+		const struct histogram *samples = &run->slices.items[slice].samples;
 
 		for (size_t i = 0; i < samples->count; i++)
 			verdict_at(verdicts, slice, (int)samples->items[i].chip)->cpu_seconds +=

@@ -35,8 +35,8 @@ static void add_row(struct series_row *row, const struct run *run,
 		    const struct numachip_catalog *catalog, int chip)
 {
 	if (!row->values) {
-		row->values = xcalloc(run->subject.columns, sizeof(*row->values));
-		row->coverages = xcalloc(run->subject.columns, sizeof(*row->coverages));
+		row->values = alloc_array(run->subject.columns, sizeof(*row->values));
+		row->coverages = alloc_array(run->subject.columns, sizeof(*row->coverages));
 	}
 	for (int i = 0; i < run->subject.columns; i++) {
 		struct cell cell = run_cell(run, catalog, chip, i);
@@ -54,7 +54,7 @@ static void average(struct series *series, const struct run *run,
 	if (run->chip_count > series->means.chip_count)
 		series->means.chip_count = run->chip_count;
 	if (!series->means.net)
-		series->means.net = xcalloc(run->subject.columns, sizeof(*series->means.net));
+		series->means.net = alloc_array(run->subject.columns, sizeof(*series->means.net));
 
 	for (int chip = 0; chip < run->chip_count; chip++) {
 		const struct chip_run *own = &run->chips[chip];

@@ -30,12 +30,12 @@ void timeline_make(struct timeline *timeline, const struct verdicts *verdicts)
 	if (!run->has_traffic[type] || run->slices.count < 2)
 		return;
 	timeline->chip_count = run->chip_count;
-	timeline->chips = xcalloc(run->chip_count, sizeof(*timeline->chips));
+	timeline->chips = alloc_array(run->chip_count, sizeof(*timeline->chips));
 
 	for (int step = 0, first = 0; step < TIMELINE_STEPS; step++) {
 		double start = run->seconds * step / TIMELINE_STEPS;
 		double end = run->seconds * (step + 1) / TIMELINE_STEPS;
-		double *seconds = xcalloc(run->chip_count, sizeof(*seconds));
+		double *seconds = alloc_array(run->chip_count, sizeof(*seconds));
 
 		while (first < run->slices.count && slices[first].end <= start)
 			first++;

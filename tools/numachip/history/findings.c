@@ -4,7 +4,7 @@
 #include "findings.h"
 
 /* A report's own slices may take more memory than the daemon has to spare. */
-#define MOST_SLICES 512
+#define MAX_SLICES 512
 
 void inquiry_begin(struct inquiry *inquiry, const struct history *history, int64_t first,
 		   int64_t end)
@@ -16,8 +16,8 @@ void inquiry_begin(struct inquiry *inquiry, const struct history *history, int64
 		return;
 	inquiry->start = history_at(history, first)->start;
 	inquiry->end = history_at(history, end - 1)->end;
-	if (end - first > MOST_SLICES)
-		inquiry->run.slices.least_seconds = (inquiry->end - inquiry->start) / MOST_SLICES;
+	if (end - first > MAX_SLICES)
+		inquiry->run.slices.least_seconds = (inquiry->end - inquiry->start) / MAX_SLICES;
 
 	layout = &history->runs[history_at(history, first)->run].layout;
 	for (int i = 0; i < layout->columns; i++) {

@@ -50,7 +50,7 @@ static void make_room(struct history *history)
 
 	if (history->end - history->first < history->capacity)
 		return;
-	ring = xcalloc(capacity, sizeof(void *));
+	ring = alloc_array(capacity, sizeof(void *));
 	for (int64_t number = history->first; number < history->end; number++)
 		ring[number % capacity] = history->ring[number % history->capacity];
 	free(history->ring);
@@ -107,7 +107,7 @@ void history_end_interval(struct history *history, double time, double seconds, 
 	if (!history->pending_size)
 		return;
 	start = place_interval(history, time, seconds);
-	interval = xcalloc(1, sizeof(*interval) + history->pending_size);
+	interval = alloc_array(1, sizeof(*interval) + history->pending_size);
 	*interval = (struct kept_interval){ history->run_count - 1, start,
 					    fmax(run->zero + time, start), timestamp,
 					    history->pending_size };

@@ -49,7 +49,7 @@ static void add_hit_ratio(struct layout *layout, const struct numachip_catalog *
 struct layout layout_new(const struct column *column, int metrics, int columns, int chips,
 			 const struct numachip_catalog *catalog)
 {
-	struct layout layout = { xcalloc(columns + 1, sizeof(*layout.column)), metrics, columns,
+	struct layout layout = { alloc_array(columns + 1, sizeof(*layout.column)), metrics, columns,
 				 columns, chips };
 
 	for (int i = 0; i < columns; i++)

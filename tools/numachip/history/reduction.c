@@ -40,7 +40,7 @@ bool reduction_advance(struct reduction *reduction, const struct history *histor
 	history_visit(history, reduction->next++, add_row, step);
 
 	if (ends_step(reduction, history)) {
-		print_tree(out, step_tree(step, layout, &reduction->choice));
+		print_json(out, step_tree(step, layout, &reduction->choice));
 		step_clear(step, layout);
 	}
 	return true;

@@ -58,7 +58,7 @@ static struct step_chip *find_chip(struct step *step, const struct layout *layou
 	}
 	chip = &step->chips[number];
 	if (!chip->cells) {
-		chip->cells = xcalloc(layout->drawn, sizeof(*chip->cells));
+		chip->cells = alloc_array(layout->drawn, sizeof(*chip->cells));
 		for (int i = 0; i < layout->drawn; i++)
 			chip->cells[i].total_after = NAN;
 		clear_cells(chip->cells, layout->drawn);

@@ -12,7 +12,7 @@
 #include "target/signals.h"
 #include "daemon_client.h"
 
-#define PATIENCE_SECONDS 20
+#define TIMEOUT_SECONDS 20
 #define RETRY_MS 200
 #define MAX_REPLY (64 << 20)
 #define PART_SIZE 65536
@@ -26,32 +26,32 @@ const char *boot_id(void)
 	return id;
 }
 
-static void hang_up(struct link *link)
+static void hang_up(struct daemon_client *daemon)
 {
-	if (link->fd >= 0)
-		close(link->fd);
-	link->fd = -1;
+	if (daemon->fd >= 0)
+		close(daemon->fd);
+	daemon->fd = -1;
 }
 
-static void give_up(struct link *link, const char *problem)
+static void give_up(struct daemon_client *daemon, const char *problem)
 {
-	if (!link->problem)
-		link->problem = xstrdup(problem);
-	hang_up(link);
+	if (!daemon->problem)
+		daemon->problem = xstrdup(problem);
+	hang_up(daemon);
 }
 
 /* It is PORT, HOST, HOST:PORT or [IPV6]:PORT, or the address that the daemon prints. */
-static void resolve(struct link *link)
+static void resolve(struct daemon_client *daemon)
 {
-	const char *text = link->address + (strncmp(link->address, "http://", 7) ? 0 : 7);
+	const char *text = daemon->address + (strncmp(daemon->address, "http://", 7) ? 0 : 7);
 	size_t length = strcspn(text, "/");
 	char *host, *port;
 	int error;
 
-	link->authority =
+	daemon->authority =
 		xasprintf("%s%.*s", strspn(text, "0123456789") == length ? "localhost:" : "",
 			  (int)length, text);
-	host = xstrdup(link->authority);
+	host = xstrdup(daemon->authority);
 	port = strrchr(host, ':');
 	if (port && !strchr(port, ']')) {
 		*port++ = '\0';
@@ -60,87 +60,87 @@ static void resolve(struct link *link)
 		port = DEFAULT_PORT;
 	}
 	if (text[length] && text[length + 1])
-		fatal(EXIT_USAGE, "--connect takes PORT or HOST:PORT, not '%s'", link->address);
+		fatal(EXIT_USAGE, "--connect takes PORT or HOST:PORT, not '%s'", daemon->address);
 	host[strcspn(host, "]")] = '\0';
 
 	error = getaddrinfo(host + (*host == '['), port,
-			    &(struct addrinfo){ .ai_socktype = SOCK_STREAM }, &link->peers);
+			    &(struct addrinfo){ .ai_socktype = SOCK_STREAM }, &daemon->peers);
 	if (error)
 		fatal(EXIT_FAILURE, "cannot find the host '%s': %s", host, gai_strerror(error));
 	free(host);
 }
 
 /* Returns 0 or an errno. */
-static int dial(struct link *link, const struct addrinfo *peer)
+static int dial(struct daemon_client *daemon, const struct addrinfo *peer)
 {
-	const struct timeval patience = { PATIENCE_SECONDS, 0 };
+	const struct timeval timeout = { TIMEOUT_SECONDS, 0 };
 
-	hang_up(link);
-	link->fd = socket(peer->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
-	if (link->fd < 0 ||
-	    setsockopt(link->fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience)) ||
-	    TEMP_FAILURE_RETRY(connect(link->fd, peer->ai_addr, peer->ai_addrlen)))
+	hang_up(daemon);
+	daemon->fd = socket(peer->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	if (daemon->fd < 0 ||
+	    setsockopt(daemon->fd, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof(timeout)) ||
+	    TEMP_FAILURE_RETRY(connect(daemon->fd, peer->ai_addr, peer->ai_addrlen)))
 		return errno == EINPROGRESS || errno == EALREADY ? ETIMEDOUT : errno;
 	return 0;
 }
 
-void link_ask(struct link *link, int64_t reads)
+void daemon_ask(struct daemon_client *daemon, int64_t reads)
 {
 	int error = ENOENT;
 	char *request;
 
-	if (link->problem)
+	if (daemon->problem)
 		return;
-	for (const struct addrinfo *peer = link->peers; peer && error; peer = peer->ai_next)
-		error = dial(link, peer);
+	for (const struct addrinfo *peer = daemon->peers; peer && error; peer = peer->ai_next)
+		error = dial(daemon, peer);
 
 	request = xasprintf("GET " SAMPLE_ROUTE "?read=%" PRId64 " HTTP/1.0\r\nHost: %s\r\n\r\n",
-			    reads ? link->read + reads : 0, link->authority);
+			    reads ? daemon->read + reads : 0, daemon->authority);
 	/* A failure to send shows as an empty reply. */
 	if (error)
-		give_up(link, strerror(error));
+		give_up(daemon, strerror(error));
 	else
-		send(link->fd, request, strlen(request), MSG_NOSIGNAL);
+		send(daemon->fd, request, strlen(request), MSG_NOSIGNAL);
 	free(request);
-	link->wanted_reads = reads;
-	link->deadline_ns = now_ns() + reads * link->interval_ns + PATIENCE_SECONDS * SECOND;
+	daemon->wanted_reads = reads;
+	daemon->deadline_ns = now_ns() + reads * daemon->interval_ns + TIMEOUT_SECONDS * SECOND;
 }
 
-static bool has_input(const struct link *link, int wait_ms)
+static bool has_input(const struct daemon_client *daemon, int wait_ms)
 {
-	return poll(&(struct pollfd){ link->fd, POLLIN }, 1, wait_ms) > 0;
+	return poll(&(struct pollfd){ daemon->fd, POLLIN }, 1, wait_ms) > 0;
 }
 
-bool link_is_ready(const struct link *link)
+bool daemon_is_ready(const struct daemon_client *daemon)
 {
-	return link->problem || now_ns() >= link->deadline_ns || has_input(link, 0);
+	return daemon->problem || now_ns() >= daemon->deadline_ns || has_input(daemon, 0);
 }
 
-static bool wait_for_input(struct link *link)
+static bool wait_for_input(struct daemon_client *daemon)
 {
-	while (!link->problem && !has_input(link, RETRY_MS)) {
-		if (signals_interruption() && !link->stop_ns)
-			link->stop_ns = now_ns() + GRACE_SECONDS * SECOND;
-		if (link->stop_ns && now_ns() > link->stop_ns)
-			give_up(link, "we were told to stop before its next");
-		else if (now_ns() > link->deadline_ns)
-			give_up(link, "it does not answer");
+	while (!daemon->problem && !has_input(daemon, RETRY_MS)) {
+		if (signals_interruption() && !daemon->stop_ns)
+			daemon->stop_ns = now_ns() + GRACE_SECONDS * SECOND;
+		if (daemon->stop_ns && now_ns() > daemon->stop_ns)
+			give_up(daemon, "we were told to stop before its next");
+		else if (now_ns() > daemon->deadline_ns)
+			give_up(daemon, "it does not answer");
 	}
-	return !link->problem;
+	return !daemon->problem;
 }
 
 /* The whole reply, or as much as came. */
-static char *receive(struct link *link)
+static char *receive(struct daemon_client *daemon)
 {
-	char *reply = xcalloc(1, 1);
+	char *reply = alloc_array(1, 1);
 	size_t size = 0;
 
 	for (ssize_t length = 1; length > 0 && size < MAX_REPLY; size += MAX(length, 0)) {
-		if (!wait_for_input(link))
+		if (!wait_for_input(daemon))
 			break;
 		reply = grow_array(reply, size + 1, size + PART_SIZE + 1, 1);
-		length = recv(link->fd, reply + size, PART_SIZE, 0);
-		link->deadline_ns = now_ns() + PATIENCE_SECONDS * SECOND;
+		length = recv(daemon->fd, reply + size, PART_SIZE, 0);
+		daemon->deadline_ns = now_ns() + TIMEOUT_SECONDS * SECOND;
 	}
 	return reply;
 }
@@ -170,17 +170,17 @@ static int status_of(const char *reply)
 }
 
 /* The totals run on meanwhile, so nothing is lost by asking a busy daemon again. */
-static char *receive_patiently(struct link *link)
+static char *receive_with_retries(struct daemon_client *daemon)
 {
-	char *reply = receive(link);
+	char *reply = receive(daemon);
 
-	for (int waited_ms = 0; !link->problem && (!*reply || status_of(reply) == 503) &&
-				waited_ms < 1000 * PATIENCE_SECONDS && !signals_interruption();
+	for (int waited_ms = 0; !daemon->problem && (!*reply || status_of(reply) == 503) &&
+				waited_ms < 1000 * TIMEOUT_SECONDS && !signals_interruption();
 	     waited_ms += RETRY_MS) {
 		free(reply);
 		usleep(1000 * RETRY_MS);
-		link_ask(link, link->wanted_reads);
-		reply = receive(link);
+		daemon_ask(daemon, daemon->wanted_reads);
+		reply = receive(daemon);
 	}
 	return reply;
 }
@@ -198,55 +198,55 @@ static const char *why_refused(const char *reply)
 	return "it is no numachip serve, or one that is too old or only replays a file";
 }
 
-void link_take(struct link *link)
+void daemon_take(struct daemon_client *daemon)
 {
-	char *reply = link->problem ? NULL : receive_patiently(link);
+	char *reply = daemon->problem ? NULL : receive_with_retries(daemon);
 	const char *body = reply ? strstr(reply, "\r\n\r\n") : NULL;
 	int64_t read, interval_ms, started;
 
 	if (!reply)
 		return;
-	hang_up(link);
+	hang_up(daemon);
 	read = header(reply, "\n" READ_HEADER ":");
 	interval_ms = header(reply, "\n" INTERVAL_HEADER ":");
 	started = header(reply, "\n" STARTED_HEADER ":");
 
 	if (!body || read < 0 || read > INT64_MAX / 2 || interval_ms < 1 ||
 	    interval_ms > MAX_INTERVAL_MS) {
-		give_up(link, why_refused(reply));
-	} else if (link->machine && started != link->started) {
-		give_up(link, "it has been restarted");
-	} else if (numachip_machine_import(&link->machine, body)) {
-		give_up(link, numachip_error());
+		give_up(daemon, why_refused(reply));
+	} else if (daemon->machine && started != daemon->started) {
+		give_up(daemon, "it has been restarted");
+	} else if (numachip_machine_import(&daemon->machine, body)) {
+		give_up(daemon, numachip_error());
 	} else {
-		link->read = read;
-		link->interval_ns = interval_ms * MS;
-		link->started = started;
-		link->is_local = is_from_this_machine(reply);
+		daemon->read = read;
+		daemon->interval_ns = interval_ms * MS;
+		daemon->started = started;
+		daemon->is_local = is_from_this_machine(reply);
 	}
 	free(reply);
 }
 
-void link_open(struct link *link)
+void daemon_open(struct daemon_client *daemon)
 {
-	link->fd = -1;
-	resolve(link);
-	link_ask(link, 0);
-	link_take(link);
-	if (link->problem)
-		fatal(EXIT_FAILURE, "cannot count through a daemon at %s: %s%s", link->authority,
-		      link->problem,
-		      strcmp(link->problem, strerror(ECONNREFUSED)) ?
+	daemon->fd = -1;
+	resolve(daemon);
+	daemon_ask(daemon, 0);
+	daemon_take(daemon);
+	if (daemon->problem)
+		fatal(EXIT_FAILURE, "cannot count through a daemon at %s: %s%s", daemon->authority,
+		      daemon->problem,
+		      strcmp(daemon->problem, strerror(ECONNREFUSED)) ?
 			      "" :
 			      "; an administrator starts one with: systemctl start numachip");
 }
 
-void link_close(struct link *link)
+void daemon_close(struct daemon_client *daemon)
 {
-	if (!link->address)
+	if (!daemon->address)
 		return;
-	hang_up(link);
-	freeaddrinfo(link->peers);
-	free(link->authority);
-	free(link->problem);
+	hang_up(daemon);
+	freeaddrinfo(daemon->peers);
+	free(daemon->authority);
+	free(daemon->problem);
 }

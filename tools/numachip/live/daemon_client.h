@@ -16,8 +16,8 @@
 /* Its kernel's boot id. An address cannot tell this machine from one behind a tunnel. */
 #define BOOT_HEADER "Numachip-Boot"
 
-struct link {
-	/* NULL if there is no link. */
+struct daemon_client {
+	/* NULL without --connect. */
 	const char *address;
 	char *authority;
 	struct addrinfo *peers;
@@ -39,13 +39,13 @@ struct link {
 const char *boot_id(void);
 
 /* Get the latest totals, and with them the machine. Exits if that fails. */
-void link_open(struct link *link);
+void daemon_open(struct daemon_client *daemon);
 /* Ask for the totals that are @reads later than those we have; with 0, for the latest. */
-void link_ask(struct link *link, int64_t reads);
-/* Whether link_take() would not have to wait. */
-bool link_is_ready(const struct link *link);
+void daemon_ask(struct daemon_client *daemon, int64_t reads);
+/* Whether daemon_take() would not have to wait. */
+bool daemon_is_ready(const struct daemon_client *daemon);
 /* Wait for the reply, and import it into the machine. */
-void link_take(struct link *link);
-void link_close(struct link *link);
+void daemon_take(struct daemon_client *daemon);
+void daemon_close(struct daemon_client *daemon);
 
 #endif

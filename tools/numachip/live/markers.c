@@ -3,7 +3,7 @@
 
 #include "markers.h"
 
-struct numachip_markers *marking_start(const struct session *session, bool counts)
+struct numachip_markers *markers_start(const struct session *session, bool counts)
 {
 	struct numachip_markers *markers;
 	char *library = NULL;
@@ -22,7 +22,7 @@ struct numachip_markers *marking_start(const struct session *session, bool count
 	return markers;
 }
 
-void marking_end(struct numachip_markers *markers)
+void markers_end(struct numachip_markers *markers)
 {
 	const char *notice;
 

@@ -6,8 +6,8 @@
 #include "session.h"
 
 /* Unless @counts, the regions get only their passes and their time. */
-struct numachip_markers *marking_start(const struct session *session, bool counts);
+struct numachip_markers *markers_start(const struct session *session, bool counts);
 /* Tell of any mistakes in the markers, and free them. */
-void marking_end(struct numachip_markers *markers);
+void markers_end(struct numachip_markers *markers);
 
 #endif

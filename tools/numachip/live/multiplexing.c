@@ -25,14 +25,14 @@ static void look_for_daemon(void *data, pid_t pid, pid_t tid)
 
 bool fits_counters(const struct session *session)
 {
-	return !session->link.address && numachip_set_group_count(session->set) == 1;
+	return !session->daemon.address && numachip_set_group_count(session->set) == 1;
 }
 
 char *explain_multiplexing(const struct session *session)
 {
 	char *daemon = NULL, *text;
 
-	if (session->link.address)
+	if (session->daemon.address)
 		return xstrdup("The daemon's events have to share the counters.");
 	if (!fits_counters(session))
 		return xasprintf("These %d events do not fit a chip's %d counters at once.",

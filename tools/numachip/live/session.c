@@ -28,7 +28,7 @@ bool session_option(struct session *session, int option, const char *value)
 		return true;
 	}
 	if (option == OPTION_CONNECT) {
-		session->link.address = value;
+		session->daemon.address = value;
 		return true;
 	}
 	if (option != 'e' && option != 'M' && option != OPTION_METRIC_FILE)
@@ -106,7 +106,7 @@ static void make_columns(struct session *session)
 
 	session->metrics = numachip_set_metric_count(session->set);
 	session->columns = session->metrics + events;
-	session->column = xcalloc(session->columns, sizeof(*session->column));
+	session->column = alloc_array(session->columns, sizeof(*session->column));
 
 	for (int i = 0; i < session->metrics; i++) {
 		const struct numachip_metric *metric = numachip_set_metric(session->set, i);
@@ -132,7 +132,7 @@ static void make_rows(struct session *session)
 	int chips = numachip_machine_chips(session->machine);
 
 	free(session->chips);
-	session->chips = xcalloc(chips + 1, sizeof(*session->chips));
+	session->chips = alloc_array(chips + 1, sizeof(*session->chips));
 	session->known_chips = chips;
 	session->has_added_chips = false;
 	session->rows = 0;
@@ -154,7 +154,7 @@ static void choose_chips(struct session *session)
 {
 	const char *list = session->chip_list, *cpus = session->cpus = find_cpus(session);
 
-	if (cpus && session->link.address && !session->link.is_local)
+	if (cpus && session->daemon.address && !session->daemon.is_local)
 		fatal(EXIT_USAGE, "the daemon is on another machine, whose CPUs are not ours; give"
 				  " its chips with -c LIST");
 	if (cpus && *cpus)
@@ -191,14 +191,14 @@ void session_follow_cpus(struct session *session)
 
 static void open_machine(struct session *session)
 {
-	if (!session->link.address) {
+	if (!session->daemon.address) {
 		or_exit(numachip_machine_open(&session->machine));
 		return;
 	}
 	if (session->is_pinned)
 		fatal(EXIT_USAGE, "--pinned cannot go with --connect: the events are the daemon's");
-	link_open(&session->link);
-	session->machine = session->link.machine;
+	daemon_open(&session->daemon);
+	session->machine = session->daemon.machine;
 }
 
 void session_start(struct session *session)
@@ -228,30 +228,30 @@ void session_start(struct session *session)
 	or_exit(numachip_set_start(session->set));
 	or_exit(numachip_meter_new(session->set, &session->meter));
 	session_tell(session, NUMACHIP_LOST);
-	if (session->link.address)
+	if (session->daemon.address)
 		warning("counting through the daemon at %s, so times are rounded outwards to its"
 			" intervals of %g s",
-			session->link.authority, (double)session->link.interval_ns / SECOND);
+			session->daemon.authority, (double)session->daemon.interval_ns / SECOND);
 }
 
 static void fetch(struct session *session, int64_t reads)
 {
-	link_ask(&session->link, reads);
-	link_take(&session->link);
+	daemon_ask(&session->daemon, reads);
+	daemon_take(&session->daemon);
 }
 
 /* After a stall, intervals go on from now, and not with a burst of them. */
 static void plan_interval(struct session *session)
 {
-	struct link *link = &session->link;
+	struct daemon_client *daemon = &session->daemon;
 	int64_t now = now_ns();
 
 	session->deadline_ns += session->period_ns;
 	if (session->deadline_ns < now)
 		session->deadline_ns = now + session->period_ns;
-	if (link->address) {
-		link_ask(link, session->period_ns / link->interval_ns);
-		session->deadline_ns = link->problem ? now : link->deadline_ns;
+	if (daemon->address) {
+		daemon_ask(daemon, session->period_ns / daemon->interval_ns);
+		session->deadline_ns = daemon->problem ? now : daemon->deadline_ns;
 	}
 }
 
@@ -260,9 +260,9 @@ void session_begin(struct session *session, int64_t period_ns)
 	if (session->is_paused)
 		or_exit(numachip_set_resume(session->set));
 	session->is_paused = false;
-	if (session->link.address) {
+	if (session->daemon.address) {
 		fetch(session, 0);
-		period_ns = roundup(period_ns, session->link.interval_ns);
+		period_ns = roundup(period_ns, session->daemon.interval_ns);
 	}
 	session->period_ns = period_ns;
 	session->deadline_ns = now_ns();
@@ -272,8 +272,8 @@ void session_begin(struct session *session, int64_t period_ns)
 
 bool session_is_due(const struct session *session)
 {
-	return session->link.address ? link_is_ready(&session->link) :
-				       now_ns() >= session->deadline_ns;
+	return session->daemon.address ? daemon_is_ready(&session->daemon) :
+					 now_ns() >= session->deadline_ns;
 }
 
 static void read_meter(struct session *session)
@@ -289,8 +289,8 @@ static void read_meter(struct session *session)
 
 void session_read(struct session *session)
 {
-	if (session->link.address)
-		link_take(&session->link);
+	if (session->daemon.address)
+		daemon_take(&session->daemon);
 	read_meter(session);
 	if (session->period_ns)
 		plan_interval(session);
@@ -298,13 +298,13 @@ void session_read(struct session *session)
 
 bool session_follow(struct session *session, struct job *job)
 {
-	while (!job_is_over(job) && !session->link.problem) {
+	while (!job_is_over(job) && !session->daemon.problem) {
 		session_follow_cpus(session);
 		if (session_is_due(session)) {
 			session_read(session);
 			return true;
 		}
-		job_sleep(job, session->link.address ? session->link.fd : -1,
+		job_sleep(job, session->daemon.address ? session->daemon.fd : -1,
 			  MIN(session->deadline_ns, session->next_look_ns));
 	}
 	return false;
@@ -313,9 +313,9 @@ bool session_follow(struct session *session, struct job *job)
 void session_read_last(struct session *session)
 {
 	/* Only the read after the daemon's latest is sure to begin later than now. */
-	if (session->link.address) {
+	if (session->daemon.address) {
 		fetch(session, 0);
-		if (session->link.interval_ns > LONG_WAIT_NS && !session->link.problem)
+		if (session->daemon.interval_ns > LONG_WAIT_NS && !session->daemon.problem)
 			warning("waiting for the daemon's next read");
 		fetch(session, 1);
 	}
@@ -341,10 +341,10 @@ void session_end(struct session *session)
 		read_meter(session);
 		session_tell(session, NUMACHIP_INTERFERENCE);
 	}
-	if (session->link.problem)
+	if (session->daemon.problem)
 		warning("the counts end early, with the last read from the daemon at %s: %s",
-			session->link.authority, session->link.problem);
-	link_close(&session->link);
+			session->daemon.authority, session->daemon.problem);
+	daemon_close(&session->daemon);
 
 	numachip_meter_free(session->meter);
 	numachip_set_free(session->set);

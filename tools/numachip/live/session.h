@@ -46,7 +46,7 @@ struct session {
 	const char *required_events;
 	/* Without -c, the chips are those of what this follows, if anything. */
 	const struct job *job;
-	struct link link;
+	struct daemon_client daemon;
 
 	struct numachip_machine *machine;
 	struct numachip_catalog *catalog;

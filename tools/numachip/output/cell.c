@@ -21,8 +21,8 @@ struct cell cell_of(const struct session *session, const struct numachip_sample 
 
 struct row row_new(int columns)
 {
-	struct row row = { .cells = xcalloc(columns, sizeof(*row.cells)),
-			   .totals = xcalloc(columns, sizeof(*row.totals)) };
+	struct row row = { .cells = alloc_array(columns, sizeof(*row.cells)),
+			   .totals = alloc_array(columns, sizeof(*row.totals)) };
 
 	for (int i = 0; i < columns; i++)
 		row.totals[i] = NAN;

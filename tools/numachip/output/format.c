@@ -5,9 +5,9 @@
 #include "common/alloc.h"
 #include "format.h"
 
-static struct words scaled_words(double value, const char *const *units, int count)
+static struct short_text format_scaled(double value, const char *const *units, int count)
 {
-	struct words words;
+	struct short_text words;
 	int unit = 0;
 
 	for (; value >= 999.5 && unit + 1 < count; unit++)
@@ -19,18 +19,18 @@ static struct words scaled_words(double value, const char *const *units, int cou
 	return words;
 }
 
-struct words byte_words(double bytes)
+struct short_text format_bytes(double bytes)
 {
 	static const char *const units[] = { " B", " kB", " MB", " GB", " TB", " PB" };
 
-	return scaled_words(bytes, units, ARRAY_SIZE(units));
+	return format_scaled(bytes, units, ARRAY_SIZE(units));
 }
 
-struct words count_words(double count)
+struct short_text format_count(double count)
 {
 	static const char *const units[] = { "", " thousand", " million", " billion", " trillion" };
 
-	return scaled_words(count, units, ARRAY_SIZE(units));
+	return format_scaled(count, units, ARRAY_SIZE(units));
 }
 
 char *format_chip_list(struct number_list *list)

@@ -7,13 +7,13 @@
 
 #include "common/list.h"
 
-struct words {
+struct short_text {
 	char text[32];
 };
 
 /* "1.5 GB" and "2.1 million". */
-struct words byte_words(double bytes);
-struct words count_words(double count);
+struct short_text format_bytes(double bytes);
+struct short_text format_count(double count);
 /* Finishes @list, and returns "chip 2" or "chips 0-1,3", to be freed. */
 char *format_chip_list(struct number_list *list);
 

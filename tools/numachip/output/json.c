@@ -120,7 +120,7 @@ void output_json(const struct output *output, const struct interval *interval,
 void output_region_json(const struct output *output, const struct region_result *region)
 {
 	const struct session *session = region->session;
-	struct cell *cells = xcalloc(session->columns, sizeof(*cells));
+	struct cell *cells = alloc_array(session->columns, sizeof(*cells));
 	json_t *name = json_text_or_null(region->name);
 	FILE *out = output->out;
 

@@ -18,7 +18,7 @@ json_t *json_text_or_null(const char *text)
 	return string ? string : json_null();
 }
 
-void print_tree(FILE *out, json_t *root)
+void print_json(FILE *out, json_t *root)
 {
 	if (!root)
 		fatal(EXIT_FAILURE, "out of memory");

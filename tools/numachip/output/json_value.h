@@ -9,6 +9,6 @@
 json_t *json_number_or_null(long double value);
 json_t *json_text_or_null(const char *text);
 /* Print it on one line, and free it. */
-void print_tree(FILE *out, json_t *root);
+void print_json(FILE *out, json_t *root);
 
 #endif

@@ -145,7 +145,7 @@ static int measure(const struct output *output, const struct summary *summary, i
 static int print_block(const struct output *output, const struct summary *summary, int first)
 {
 	const struct session *session = output->session;
-	int(*widths)[PARTS] = xcalloc(session->columns, sizeof(*widths));
+	int(*widths)[PARTS] = alloc_array(session->columns, sizeof(*widths));
 	int limit = first < session->metrics ? session->metrics : session->columns;
 	int room = line_width(output->out) - CHIP_WIDTH, end = first;
 	char text[TEXT_SIZE];
@@ -233,15 +233,15 @@ void output_region_table(const struct output *output, const struct region_result
 	const struct session *session = region->session;
 	struct session wider = *session;
 	const struct output plain = { &wider, output->out };
-	struct summary summary = { .row_causes = xcalloc(session->rows, sizeof(int)) };
+	struct summary summary = { .row_causes = alloc_array(session->rows, sizeof(int)) };
 
 	wider.metrics += first;
 	wider.columns += first;
-	wider.column = xcalloc(wider.columns, sizeof(*wider.column));
+	wider.column = alloc_array(wider.columns, sizeof(*wider.column));
 	memcpy(wider.column, leading, sizeof(leading));
 	memcpy(wider.column + first, session->column, session->columns * sizeof(*wider.column));
 
-	summary.cells = xcalloc(wider.rows * wider.columns, sizeof(*summary.cells));
+	summary.cells = alloc_array(wider.rows * wider.columns, sizeof(*summary.cells));
 	for (int row = 0; row < session->rows; row++) {
 		struct summary_cell *cells = &summary.cells[row * wider.columns];
 		int chip = session->chips[row];

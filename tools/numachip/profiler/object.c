@@ -26,7 +26,7 @@ struct object *object_get(struct object **objects, const char *path, uint64_t in
 		}
 	}
 
-	object = xcalloc(1, sizeof(*object));
+	object = alloc_array(1, sizeof(*object));
 	object->next = *objects;
 	object->path = xstrdup(path);
 	object->inode = inode;

@@ -7,18 +7,18 @@
 
 /* Counting pages walks the page tables, and may take only this share of the time. */
 #define TIME_SHARE 0.005
-#define MOST_GAP_NS (5 * SECOND)
+#define MAX_GAP_NS (5 * SECOND)
 /* A program that never stops forking must still have its pages counted. */
-#define MOST_RECOUNTS 2
+#define MAX_RECOUNTS 2
 
 void page_counter_begin(struct page_counter *counter, struct profile *profile, bool is_attached)
 {
 	*counter = (struct page_counter){
 		.profile = profile,
 		.knows_pages = !is_attached,
-		.bytes = xcalloc(profile->chips, sizeof(*counter->bytes)),
-		.touched_before = xcalloc(profile->chips, sizeof(*counter->touched_before)),
-		.corrections = xcalloc(profile->chips, sizeof(*counter->corrections)),
+		.bytes = alloc_array(profile->chips, sizeof(*counter->bytes)),
+		.touched_before = alloc_array(profile->chips, sizeof(*counter->touched_before)),
+		.corrections = alloc_array(profile->chips, sizeof(*counter->corrections)),
 	};
 }
 
@@ -39,7 +39,7 @@ void page_counter_count_if_due(struct page_counter *counter)
 	cost_ns += clock_ns(CLOCK_THREAD_CPUTIME_ID);
 
 	/* Even a huge program is looked at now and then, if that takes under a twentieth. */
-	gap_ns = MIN((int64_t)((double)cost_ns / TIME_SHARE), MOST_GAP_NS);
+	gap_ns = MIN((int64_t)((double)cost_ns / TIME_SHARE), MAX_GAP_NS);
 	counter->recount_ns = now_ns() + 20 * cost_ns;
 	counter->next_ns = MAX(now_ns() + gap_ns, counter->recount_ns);
 }
@@ -66,7 +66,7 @@ const uint64_t *page_counter_result(struct page_counter *counter)
 
 	/* A process that came or went during the count has changed the others' parts of pages. */
 	if (counter->changes != counter->profile->tasks.changes &&
-	    counter->recounts++ < MOST_RECOUNTS) {
+	    counter->recounts++ < MAX_RECOUNTS) {
 		counter->next_ns = counter->recount_ns;
 		if (counter->knows_pages)
 			return NULL;

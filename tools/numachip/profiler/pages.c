@@ -11,7 +11,7 @@
 #include "profile.h"
 
 /* To compare every orphan with every other would take seconds. */
-#define MOST_NEIGHBOURS 32
+#define MAX_NEIGHBOURS 32
 
 struct page_count {
 	const struct profile *profile;
@@ -110,7 +110,7 @@ static bool has_others_memory(const struct tasks *tasks, const struct process *p
 		return false;
 	if (map_find(&tasks->processes, process->parent))
 		return proc_share_memory(process->parent, pid);
-	for (int i = 0; i < MOST_NEIGHBOURS && (other = LIST_NEXT(other, link)); i++)
+	for (int i = 0; i < MAX_NEIGHBOURS && (other = LIST_NEXT(other, link)); i++)
 		if (other->parent == process->parent && proc_share_memory((pid_t)other->pid, pid))
 			return true;
 	return false;
@@ -122,8 +122,8 @@ static bool has_others_memory(const struct tasks *tasks, const struct process *p
  */
 void profile_count_pages(const struct profile *profile, uint64_t *bytes)
 {
-	double *mapped = xcalloc(profile->chips, sizeof(*mapped));
-	double *parts = xcalloc(profile->chips, sizeof(*parts));
+	double *mapped = alloc_array(profile->chips, sizeof(*mapped));
+	double *parts = alloc_array(profile->chips, sizeof(*parts));
 	const struct process *process;
 
 	memset(bytes, 0, profile->chips * sizeof(*bytes));

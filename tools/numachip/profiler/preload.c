@@ -10,7 +10,7 @@
 #include "common/alloc.h"
 #include "object.h"
 
-#define MOST_WORDS 16
+#define MAX_WORDS 16
 
 static bool preload(struct object **objects, const char *path)
 {
@@ -48,7 +48,7 @@ static void preload_from_path(struct object **objects, const char *name)
 void objects_preload(struct object **objects, char *const *command)
 {
 	dl_iterate_phdr(preload_library, objects);
-	for (int i = 0; command && command[i] && i < MOST_WORDS; i++) {
+	for (int i = 0; command && command[i] && i < MAX_WORDS; i++) {
 		if (strchr(command[i], '/'))
 			preload(objects, command[i]);
 		else if (*command[i])

@@ -11,7 +11,7 @@ struct touch {
 	pid_t pid;
 	uint64_t address;
 	/* Until its page has been found, the chip is that of the CPU which touched it. */
-	struct stay stay;
+	struct sample_count count;
 };
 
 struct numbered {
@@ -63,8 +63,8 @@ void profile_begin(struct profile *profile, const struct numachip_machine *machi
 		map_list(&profile->chips_of_cpus, numachip_chip_cpus(machine, chip), chip);
 		map_list(&profile->chips_of_nodes, numachip_chip_nodes(machine, chip), chip);
 	}
-	profile->touched_bytes = xcalloc(profile->chips, sizeof(*profile->touched_bytes));
-	profile->new_touches = xcalloc(TOUCH_BATCH, sizeof(*profile->new_touches));
+	profile->touched_bytes = alloc_array(profile->chips, sizeof(*profile->touched_bytes));
+	profile->new_touches = alloc_array(TOUCH_BATCH, sizeof(*profile->new_touches));
 
 	sampling_open(&profile->sampling);
 	if (job->pid)
@@ -106,8 +106,9 @@ static void on_clock(struct profile *profile, const struct sample *sample, int c
 
 	if (leaf != frames.own)
 		site = site_number(profile, leaf, site);
-	stays_add(&profile->samples, (struct stay){ chip, sample->tid, site,
-						    thread->has_run && thread->chip != chip, 1 });
+	histogram_add(&profile->samples,
+		      (struct sample_count){ chip, sample->tid, site,
+					     thread->has_run && thread->chip != chip, 1 });
 	thread->has_run = true;
 	thread->chip = chip;
 }
@@ -130,9 +131,9 @@ static void locate_touches(struct profile *profile)
 		int chip = profile_chip_of_node(profile, nodes[i]);
 
 		if (chip >= 0)
-			touches[i].stay.chip = chip;
-		stays_add(&profile->touches, touches[i].stay);
-		profile->touched_bytes[touches[i].stay.chip] += touches[i].stay.amount;
+			touches[i].count.chip = chip;
+		histogram_add(&profile->touches, touches[i].count);
+		profile->touched_bytes[touches[i].count.chip] += touches[i].count.amount;
 	}
 	profile->new_touch_count = 0;
 }
@@ -165,9 +166,9 @@ static void on_fault(struct profile *profile, const struct sample *sample, int c
 	profile->new_touches[profile->new_touch_count++] = (struct touch){
 		.pid = (pid_t)sample->pid,
 		.address = sample->address,
-		.stay = { .chip = chip,
-			  .site = site_number(profile, location, -1),
-			  .amount = bytes },
+		.count = { .chip = chip,
+			   .site = site_number(profile, location, -1),
+			   .amount = bytes },
 	};
 }
 

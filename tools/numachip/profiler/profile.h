@@ -29,7 +29,7 @@ struct profile {
 	struct map site_numbers;
 
 	/* These are for whoever writes the interval to empty. */
-	struct stays samples, touches;
+	struct histogram samples, touches;
 	uint64_t lost;
 
 	/* For each chip, the sum of the run's touches. */

@@ -45,7 +45,7 @@ struct recorder {
 	struct page_counter pages;
 	int64_t interval_ns;
 	uint64_t lost;
-	bool has_told_of_rivals;
+	bool has_explained_multiplexing;
 };
 
 bool record_option(struct record_options *options, int option, const char *value)
@@ -72,15 +72,15 @@ void record_prepare(struct record_options *options, int argc, char **argv)
 	job_prepare(&options->job, options->repeat);
 }
 
-static void tell_of_rivals(struct recorder *recorder)
+static void tell_of_multiplexing(struct recorder *recorder)
 {
 	const struct numachip_sample *interval = numachip_meter_interval(recorder->session.meter);
 	char *explanation;
 
-	if (recorder->has_told_of_rivals ||
+	if (recorder->has_explained_multiplexing ||
 	    !(numachip_sample_causes(interval, NUMACHIP_TOTAL) & NUMACHIP_MULTIPLEXED))
 		return;
-	recorder->has_told_of_rivals = true;
+	recorder->has_explained_multiplexing = true;
 	explanation = explain_multiplexing(&recorder->session);
 	warning("%s", explanation);
 	free(explanation);
@@ -95,7 +95,7 @@ static void keep_interval(struct recorder *recorder)
 	write_interval(&recorder->writer, &recorder->session, &recorder->profile,
 		       page_counter_result(&recorder->pages));
 	session_tell(&recorder->session, NUMACHIP_LOST | NUMACHIP_INTERFERENCE);
-	tell_of_rivals(recorder);
+	tell_of_multiplexing(recorder);
 }
 
 static void follow(struct recorder *recorder)
@@ -161,7 +161,7 @@ static void record_run(struct recorder *recorder, int number)
 
 	/* This starts a thread, which must not be taken for one of the program's. */
 	if (!job_is_followed(job))
-		recorder->profile.markers = marking_start(&recorder->session, false);
+		recorder->profile.markers = markers_start(&recorder->session, false);
 	profile_begin(&recorder->profile, recorder->session.machine, job);
 	page_counter_begin(&recorder->pages, &recorder->profile, job_is_followed(job));
 	if (number == 1)
@@ -175,7 +175,7 @@ static void record_run(struct recorder *recorder, int number)
 	page_counter_count_if_due(&recorder->pages);
 	keep_interval(recorder);
 	if (recorder->profile.markers)
-		marking_end(recorder->profile.markers);
+		markers_end(recorder->profile.markers);
 	page_counter_end(&recorder->pages);
 	profile_end(&recorder->profile);
 

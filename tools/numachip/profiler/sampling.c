@@ -98,8 +98,8 @@ void sampling_open(struct sampling *sampling)
 	while (size > WAKE_AT && size * cpus > ALL_RINGS)
 		size /= 2;
 
-	sampling->rings = xcalloc(cpus, sizeof(*sampling->rings));
-	sampling->polled = xcalloc(cpus + 1, sizeof(*sampling->polled));
+	sampling->rings = alloc_array(cpus, sizeof(*sampling->rings));
+	sampling->polled = alloc_array(cpus + 1, sizeof(*sampling->polled));
 	for (const char *rest = online; next_range(&rest, &cpu, &last) > 0;) {
 		for (; cpu <= last; cpu++) {
 			int i = sampling->ring_count++;
@@ -199,7 +199,7 @@ static const struct perf_event_header *record_at(struct ring *ring, uint64_t pos
 
 	if (record->size <= to_end)
 		return record;
-	ring->wrapped = xcalloc(1, record->size);
+	ring->wrapped = alloc_array(1, record->size);
 	memcpy(ring->wrapped, record, to_end);
 	memcpy((char *)ring->wrapped + to_end, data, record->size - to_end);
 	return ring->wrapped;

@@ -8,7 +8,7 @@
 
 #define PAGE 4096
 /* A program may go through millions of files, and some that it has let go of it maps again. */
-#define MOST_UNMAPPED_FILES 16384
+#define MAX_UNMAPPED_FILES 16384
 
 struct device {
 	uint64_t number;
@@ -82,7 +82,7 @@ static void forget_oldest_if_many(struct shared_files *files)
 {
 	struct file *oldest = TAILQ_FIRST(&files->unmapped);
 
-	if (files->unmapped_count <= MOST_UNMAPPED_FILES)
+	if (files->unmapped_count <= MAX_UNMAPPED_FILES)
 		return;
 	take_from_unmapped(files, oldest);
 	forget_file(oldest);

@@ -59,7 +59,7 @@ static void list_symbols(struct object *object)
 {
 	int count = dwfl_module_getsymtab(object->module);
 
-	object->symbols = xcalloc(count > 0 ? count : 0, sizeof(*object->symbols));
+	object->symbols = alloc_array(count > 0 ? count : 0, sizeof(*object->symbols));
 	for (int i = 1; i < count; i++) {
 		GElf_Addr start;
 		GElf_Sym entry;

@@ -225,23 +225,24 @@ static void write_new_sites(struct writer *writer, const struct profile *profile
 	}
 }
 
-static void print_stays(FILE *out, const char *key, struct stays *stays, bool has_threads)
+static void print_histogram(FILE *out, const char *key, struct histogram *histogram,
+			    bool has_threads)
 {
-	if (!stays->count)
+	if (!histogram->count)
 		return;
-	stays_compact(stays);
+	histogram_compact(histogram);
 	fprintf(out, ",\"%s\":[", key);
-	for (size_t i = 0; i < stays->count; i++) {
-		const struct stay *stay = &stays->items[i];
+	for (size_t i = 0; i < histogram->count; i++) {
+		const struct sample_count *count = &histogram->items[i];
 
-		fprintf(out, "%s[%u,%u,%" PRIu64, i ? "," : "", stay->chip, stay->site,
-			stay->amount);
+		fprintf(out, "%s[%u,%u,%" PRIu64, i ? "," : "", count->chip, count->site,
+			count->amount);
 		if (has_threads)
-			fprintf(out, ",%u,%u", stay->thread, stay->arrivals);
+			fprintf(out, ",%u,%u", count->thread, count->migrations);
 		fputc(']', out);
 	}
 	fputc(']', out);
-	stays->count = 0;
+	histogram->count = 0;
 }
 
 static void write_new_regions(struct writer *writer, const struct profile *profile)
@@ -306,8 +307,8 @@ void write_interval(struct writer *writer, const struct session *session, struct
 	fprintf(out, ",\"time\":%.6f",
 		numachip_sample_seconds(numachip_meter_total(session->meter)));
 	print_counts(out, session, profile->chips);
-	print_stays(out, "samples", &profile->samples, true);
-	print_stays(out, "touches", &profile->touches, false);
+	print_histogram(out, "samples", &profile->samples, true);
+	print_histogram(out, "touches", &profile->touches, false);
 	print_marks(out, writer, profile->chips);
 	if (pages) {
 		fputs(",\"pages\":[", out);

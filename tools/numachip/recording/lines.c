@@ -8,7 +8,7 @@
 
 void lines_open(struct lines *lines, int fd)
 {
-	*lines = (struct lines){ .size = CHUNK + 1, .buffer = xcalloc(1, CHUNK + 1) };
+	*lines = (struct lines){ .size = CHUNK + 1, .buffer = alloc_array(1, CHUNK + 1) };
 	source_open(&lines->source, fd);
 }
 

@@ -97,7 +97,7 @@ struct marks marks_copy(const struct marks *marks)
 {
 	struct marks copy = *marks;
 
-	copy.regions = xcalloc(marks->count, sizeof(*copy.regions));
+	copy.regions = alloc_array(marks->count, sizeof(*copy.regions));
 	for (int i = 0; i < marks->count; i++) {
 		copy.regions[i] = marks->regions[i];
 		if (marks->regions[i].name)

@@ -192,15 +192,16 @@ static bool parse_stays(struct run *run, struct value stays, bool are_samples)
 		int chip = next_index(&item), site = next_index(&item);
 		double amount = next_amount(&item);
 		int thread = are_samples ? next_index(&item) : 0;
-		int arrivals = are_samples ? next_index(&item) : 0;
+		int migrations = are_samples ? next_index(&item) : 0;
 
 		if (chip < 0 || chip >= run->chip_count || site < 0 || site >= run->site_count ||
-		    !(amount >= 1 && amount < 0x1p53) || thread < 0 || arrivals < 0) {
+		    !(amount >= 1 && amount < 0x1p53) || thread < 0 || migrations < 0) {
 			is_whole = false;
 			continue;
 		}
 		(are_samples ? run_add_sample : run_add_touch)(
-			run, (struct stay){ chip, thread, site, arrivals, (uint64_t)amount });
+			run,
+			(struct sample_count){ chip, thread, site, migrations, (uint64_t)amount });
 	}
 	return is_whole;
 }

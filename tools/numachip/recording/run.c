@@ -73,7 +73,7 @@ struct chip_run *run_chip(struct run *run, int chip)
 	if (chip != NUMACHIP_TOTAL)
 		found = &run->chips[chip];
 	if (!found->totals)
-		found->totals = xcalloc(run->subject.columns, sizeof(*found->totals));
+		found->totals = alloc_array(run->subject.columns, sizeof(*found->totals));
 	return found;
 }
 
@@ -91,7 +91,7 @@ static bool sum_traffic(const struct run *run, int causes, const struct cell *ce
 			continue;
 		/* A chip that was added late has exact counts for the time that they cover. */
 		if (isnan(cells[i].value) ||
-		    (causes != NUMACHIP_MOVED && cells[i].coverage < threshold(LEAST_COVERAGE)))
+		    (causes != NUMACHIP_MOVED && cells[i].coverage < threshold(MIN_COVERAGE)))
 			return false;
 		for (int type = 0; type < TRAFFIC_TYPES; type++)
 			sums[type] += run->traffic_of[i] >> type & 1 ? (double)cells[i].value : 0;
@@ -142,17 +142,17 @@ void run_set_baseline(struct run *run, int chip, double seconds, int causes,
 			own->totals[i].baseline = (double)cells[i].value / seconds;
 }
 
-void run_add_sample(struct run *run, struct stay stay)
+void run_add_sample(struct run *run, struct sample_count stay)
 {
 	run->chips[stay.chip].cpu_seconds += (double)stay.amount * run->sample_period;
 	slices_add_sample(&run->slices, stay);
 }
 
-void run_add_touch(struct run *run, struct stay stay)
+void run_add_touch(struct run *run, struct sample_count stay)
 {
 	run->chips[stay.chip].pages += (double)stay.amount;
 	last_slice(&run->slices)->touched_bytes += (double)stay.amount;
-	stays_add(&last_slice(&run->slices)->touches, stay);
+	histogram_add(&last_slice(&run->slices)->touches, stay);
 }
 
 /*

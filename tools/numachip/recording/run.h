@@ -86,8 +86,8 @@ void run_add_counts(struct run *run, int chip, double seconds, int causes,
 		    const struct cell *cells);
 void run_set_baseline(struct run *run, int chip, double seconds, int causes,
 		      const struct cell *cells);
-void run_add_sample(struct run *run, struct stay stay);
-void run_add_touch(struct run *run, struct stay stay);
+void run_add_sample(struct run *run, struct sample_count stay);
+void run_add_touch(struct run *run, struct sample_count stay);
 /* @bytes has a count for each chip, or is NULL if the pages were not counted in this interval. */
 void run_note_pages(struct run *run, const double *bytes);
 

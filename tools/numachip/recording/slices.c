@@ -13,7 +13,7 @@
 static size_t size_of(const struct slices *slices, const struct slice *slice)
 {
 	return sizeof(*slice) + slices->chips * sizeof(*slice->chips) +
-	       (slice->samples.capacity + slice->touches.capacity) * sizeof(struct stay);
+	       (slice->samples.capacity + slice->touches.capacity) * sizeof(struct sample_count);
 }
 
 static void free_slice(struct slice *slice)
@@ -24,20 +24,21 @@ static void free_slice(struct slice *slice)
 }
 
 /* Only the threads that change chips need to be told apart in a long run. */
-static void copy_stays(const struct slices *slices, struct stays *to, const struct stays *from)
+static void copy_stays(const struct slices *slices, struct histogram *to,
+		       const struct histogram *from)
 {
 	for (size_t i = 0; i < from->count; i++) {
-		struct stay stay = from->items[i];
+		struct sample_count stay = from->items[i];
 
 		if (!map_find(&slices->travellers, stay.thread))
 			stay.thread = 0;
-		stays_add(to, stay);
+		histogram_add(to, stay);
 	}
 }
 
 static struct slice join(const struct slices *slices, struct slice first, struct slice *second)
 {
-	struct stays samples = { 0 };
+	struct histogram samples = { 0 };
 
 	copy_stays(slices, &samples, &first.samples);
 	copy_stays(slices, &samples, &second->samples);
@@ -100,7 +101,7 @@ void slices_extend(struct slices *slices, double time)
 	slices->items[slices->count++] = (struct slice){
 		.start = start,
 		.end = time,
-		.chips = xcalloc(slices->chips, sizeof(struct chip_slice)),
+		.chips = alloc_array(slices->chips, sizeof(struct chip_slice)),
 	};
 }
 
@@ -125,7 +126,7 @@ static void add_hops(struct traveller *traveller, const struct slice *slice, uin
 	struct spell *spell = count ? &traveller->spells[count - 1] : NULL;
 
 	if (!spell || slice->start - spell->end > threshold(HOP_SECONDS)) {
-		if (!spell || spell->hops >= threshold(LEAST_HOPS)) {
+		if (!spell || spell->hops >= threshold(MIN_HOPS)) {
 			traveller->spells =
 				grow_array(traveller->spells, count, count + 1, sizeof(*spell));
 			spell = &traveller->spells[traveller->spell_count++];
@@ -136,20 +137,20 @@ static void add_hops(struct traveller *traveller, const struct slice *slice, uin
 	spell->hops += hops;
 }
 
-void slices_add_sample(struct slices *slices, struct stay stay)
+void slices_add_sample(struct slices *slices, struct sample_count stay)
 {
 	struct slice *slice = last_slice(slices);
 
-	if (stay.arrivals)
+	if (stay.migrations)
 		add_hops(map_get(&slices->travellers, stay.thread, sizeof(struct traveller)), slice,
-			 stay.arrivals);
-	stays_add(&slice->samples, stay);
+			 stay.migrations);
+	histogram_add(&slice->samples, stay);
 }
 
 void slices_finish(struct slices *slices)
 {
 	for (int i = 0; i < slices->count; i++)
-		stays_compact(&slices->items[i].samples);
+		histogram_compact(&slices->items[i].samples);
 }
 
 static void free_traveller(void *data)

@@ -40,7 +40,7 @@ struct chip_slice {
 struct slice {
 	double start, end, touched_bytes;
 	struct chip_slice *chips;
-	struct stays samples, touches;
+	struct histogram samples, touches;
 	bool has_lost_samples;
 };
 
@@ -68,7 +68,7 @@ struct slices {
 /* Make room for an interval that ends at @time. */
 void slices_extend(struct slices *slices, double time);
 void slices_widen(struct slices *slices, int chips);
-void slices_add_sample(struct slices *slices, struct stay stay);
+void slices_add_sample(struct slices *slices, struct sample_count stay);
 /* Call this after the last interval. It sorts each slice's samples by chip. */
 void slices_finish(struct slices *slices);
 void slices_free(struct slices *slices);

@@ -18,7 +18,7 @@
 #define LAST_MARK "<!-- end of assets -->"
 
 /* About as many numbers as make a file that can still be sent by mail. */
-#define MOST_NUMBERS 1e6
+#define MAX_NUMBERS 1e6
 /* For each column: an interval has a value and a count, and a longer step up to five numbers. */
 #define INTERVAL_NUMBERS 2
 #define STEP_NUMBERS 5
@@ -53,9 +53,9 @@ static double choose_step(const struct history *history)
 		seconds += run->whole.end - run->whole.start;
 		widest = fmax(widest, width);
 	}
-	if (INTERVAL_NUMBERS * cells <= MOST_NUMBERS)
+	if (INTERVAL_NUMBERS * cells <= MAX_NUMBERS)
 		return 0;
-	return seconds / ceil(MOST_NUMBERS / (STEP_NUMBERS * widest));
+	return seconds / ceil(MAX_NUMBERS / (STEP_NUMBERS * widest));
 }
 
 static void print_data(FILE *out, const struct replay *replay)
@@ -63,7 +63,7 @@ static void print_data(FILE *out, const struct replay *replay)
 	struct reduction reduction = { .end = replay->history.end,
 				       .step_seconds = choose_step(&replay->history) };
 
-	print_tree(out, json_pack("{so so so}", "state", replay_tree(replay), "catalog",
+	print_json(out, json_pack("{so so so}", "state", replay_tree(replay), "catalog",
 				  catalog_tree(replay->catalog), "findings",
 				  report_tree(&replay->study)));
 	while (reduction_advance(&reduction, &replay->history, out))

@@ -82,7 +82,7 @@ static int compare_ranked(const void *first, const void *second)
 
 static json_t *json_findings(const struct study *study)
 {
-	struct ranked *ranked = xcalloc(study->count * KINDS, sizeof(*ranked));
+	struct ranked *ranked = alloc_array(study->count * KINDS, sizeof(*ranked));
 	json_t *list = json_array();
 	int count = 0;
 

@@ -54,7 +54,7 @@ void report(FILE *out, const char *path, bool as_json)
 
 	study_file(&study, path, NULL);
 	if (as_json)
-		print_tree(out, report_tree(&study));
+		print_json(out, report_tree(&study));
 	for (int i = 0; !as_json && i < study.count; i++)
 		print_series(out, &study, i);
 	study_free(&study);

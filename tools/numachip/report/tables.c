@@ -8,7 +8,7 @@
 #include "output/output.h"
 #include "report.h"
 
-#define MOST_TIMELINE_CHIPS 16
+#define MAX_TIMELINE_CHIPS 16
 
 static void fill_row(struct summary *summary, const struct session *session, int row,
 		     const struct series_row *from)
@@ -27,7 +27,7 @@ static void print_chips(FILE *out, const struct series *series)
 {
 	const struct subject *subject = &series->subject;
 	struct session session = {
-		.chips = xcalloc(series->means.chip_count + 1, sizeof(int)),
+		.chips = alloc_array(series->means.chip_count + 1, sizeof(int)),
 		.columns =
 			subject->command && subject->metrics ? subject->metrics : subject->columns,
 		.metrics = subject->metrics,
@@ -36,14 +36,14 @@ static void print_chips(FILE *out, const struct series *series)
 	struct summary summary = {
 		.runs = (int)series->means.seconds.count,
 		.seconds = (double)statistic_mean(&series->means.seconds),
-		.row_causes = xcalloc(series->means.chip_count + 1, sizeof(int)),
+		.row_causes = alloc_array(series->means.chip_count + 1, sizeof(int)),
 	};
 
 	for (int chip = 0; chip < series->means.chip_count; chip++)
 		if (series->means.chips[chip].values)
 			session.chips[session.rows++] = chip;
 	session.chips[session.rows++] = NUMACHIP_TOTAL;
-	summary.cells = xcalloc(session.rows * session.columns, sizeof(*summary.cells));
+	summary.cells = alloc_array(session.rows * session.columns, sizeof(*summary.cells));
 	for (int row = 0; row < session.rows - 1; row++)
 		fill_row(&summary, &session, row, &series->means.chips[session.chips[row]]);
 	fill_row(&summary, &session, session.rows - 1, &series->means.all);
@@ -71,7 +71,7 @@ static void print_program(FILE *out, const struct series *series)
 
 		if (seconds > 0 || pages > 0)
 			fprintf(out, "%5d  %9.2f s %3.0f%%  %11s %3.0f%%  %s\n", chip, seconds,
-				100 * seconds / fmax(all_seconds, 1e-9), byte_words(pages).text,
+				100 * seconds / fmax(all_seconds, 1e-9), format_bytes(pages).text,
 				100 * pages / fmax(all_pages, 1), row->cpus ? row->cpus : "");
 	}
 }
@@ -113,7 +113,7 @@ static int rank_of(const double *peaks, int count, int chip)
 static void print_timeline(FILE *out, const struct series *series)
 {
 	const struct timeline *timeline = &series->means.timeline;
-	double *peaks = xcalloc(timeline->chip_count, sizeof(*peaks));
+	double *peaks = alloc_array(timeline->chip_count, sizeof(*peaks));
 	/* An idle machine's noise is not blown up to the full height. */
 	double top = 4 * threshold(BUSY_RATE);
 	int present = 0;
@@ -128,12 +128,12 @@ static void print_timeline(FILE *out, const struct series *series)
 	fprintf(out, "\n%s over %s%.1f s%s; # is %s a second, ? unknown\n",
 		timeline->type == MISSES ? "Misses" : "Lost lines",
 		series->run_count > 1 ? "the first run's " : "", timeline->seconds,
-		present > MOST_TIMELINE_CHIPS ? ", on the busiest chips" : "",
-		count_words(top).text);
+		present > MAX_TIMELINE_CHIPS ? ", on the busiest chips" : "",
+		format_count(top).text);
 
 	for (int chip = 0; chip < timeline->chip_count; chip++) {
 		if (peaks[chip] < 0 ||
-		    rank_of(peaks, timeline->chip_count, chip) >= MOST_TIMELINE_CHIPS)
+		    rank_of(peaks, timeline->chip_count, chip) >= MAX_TIMELINE_CHIPS)
 			continue;
 		sprintf(label, "chip %d", chip);
 		print_rates(out, label, timeline->chips[chip], top);

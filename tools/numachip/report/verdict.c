@@ -7,13 +7,13 @@
 #include "report.h"
 
 #define SHOWN 3
-#define LEAST_SHOWN 0.05
+#define MIN_SHOWN 0.05
 #define WIDEST_COLUMN 40
 
 struct culprit_line {
 	const char *label, *function;
 	char *where;
-	struct words amount;
+	struct short_text amount;
 };
 
 static char *describe_place(const struct place *place)
@@ -43,11 +43,11 @@ static int add_lines(struct culprit_line *lines, const char *label, const struct
 	for (; count < MIN(culprits->count, SHOWN); count++) {
 		const struct culprit *culprit = &culprits->items[count];
 
-		if (culprit->amount < LEAST_SHOWN * culprits->items->amount)
+		if (culprit->amount < MIN_SHOWN * culprits->items->amount)
 			break;
 		lines[count] = (struct culprit_line){ count ? "" : label, culprit->at.function,
 						      describe_where(culprit),
-						      byte_words(culprit->amount) };
+						      format_bytes(culprit->amount) };
 		if (!are_bytes)
 			sprintf(lines[count].amount.text, "%.0f%%", 100 * culprit->amount);
 	}

@@ -80,7 +80,7 @@ bool client_begin_reply(struct client *client)
 	}
 	/* The time runs until it has taken everything, so sipping gains it nothing. */
 	if (!client_backlog(client))
-		client_set_deadline(client, CLIENT_PATIENCE);
+		client_set_deadline(client, CLIENT_TIMEOUT);
 	return true;
 }
 
@@ -177,5 +177,5 @@ void client_accept(struct server *server, const struct protocol *protocol, int f
 	/* The vendor's clients expect each reply in one piece. */
 	bufferevent_set_max_single_write(client->stream, MAX_BACKLOG);
 	bufferevent_enable(client->stream, EV_READ);
-	client_set_deadline(client, CLIENT_PATIENCE);
+	client_set_deadline(client, CLIENT_TIMEOUT);
 }

@@ -82,7 +82,7 @@ static enum progress advance_findings(struct feed *feed, const struct history *h
 		inquiry_add(&feed->inquiry, history, feed->reduction.next++);
 		return HAS_MORE;
 	}
-	print_tree(out, inquiry_finish(&feed->inquiry, history));
+	print_json(out, inquiry_finish(&feed->inquiry, history));
 	return IS_DONE;
 }
 
@@ -137,7 +137,7 @@ static enum progress make_piece(struct feed *feed, const struct history *history
 static void take_turn(struct feed *feed)
 {
 	struct client *client = feed->client;
-	int patience = feed->type == FEED_LINES ? LONG_PATIENCE : CLIENT_PATIENCE;
+	int timeout = feed->type == FEED_LINES ? LONG_TIMEOUT : CLIENT_TIMEOUT;
 	const struct history *history = client->server->shown.history;
 	enum progress progress;
 
@@ -153,7 +153,7 @@ static void take_turn(struct feed *feed)
 	}
 
 	progress = make_piece(feed, history);
-	client_set_deadline(client, client_backlog(client) ? patience : 0);
+	client_set_deadline(client, client_backlog(client) ? timeout : 0);
 	if (progress == HAS_MORE) {
 		feed_resume(client);
 	} else if (progress == IS_DONE) {
@@ -183,7 +183,7 @@ static void on_turn(evutil_socket_t fd, short what, void *data)
 
 void feed_start(struct client *client, enum feed_type type, const struct history_query *query)
 {
-	struct feed *feed = xcalloc(1, sizeof(*feed));
+	struct feed *feed = alloc_array(1, sizeof(*feed));
 
 	feed->client = client;
 	feed->type = type;

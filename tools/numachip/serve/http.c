@@ -48,7 +48,7 @@ static void send_recording(struct client *client, bool head_only)
 	}
 	evbuffer_add_file_segment(bufferevent_get_output(client->stream), segment, 0, -1);
 	evbuffer_file_segment_free(segment);
-	client_set_deadline(client, LONG_PATIENCE);
+	client_set_deadline(client, LONG_TIMEOUT);
 }
 
 static void send_sample(struct client *client, const struct http_request *request)

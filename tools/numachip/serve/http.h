@@ -12,7 +12,7 @@
 #define LINES "application/x-ndjson"
 
 /* Seconds to take a recording, or a piece of the kept lines. */
-#define LONG_PATIENCE 600
+#define LONG_TIMEOUT 600
 
 /* reply.c. With a @length of -1, the reply ends when the connection does. */
 void send_head(struct client *client, const char *type, ssize_t length);

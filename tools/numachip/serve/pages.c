@@ -52,11 +52,11 @@ static json_t *state_tree(const struct server *server)
 static void print_page(FILE *out, const struct server *server, enum page page)
 {
 	if (page == PAGE_STATE)
-		print_tree(out, state_tree(server));
+		print_json(out, state_tree(server));
 	else if (page == PAGE_CATALOG)
-		print_tree(out, catalog_tree(server->shown.history->catalog));
+		print_json(out, catalog_tree(server->shown.history->catalog));
 	else if (page == PAGE_FINDINGS)
-		print_tree(out, report_tree(&server->shown.replay.study));
+		print_json(out, report_tree(&server->shown.replay.study));
 	else
 		print_counts(out, server, page);
 }

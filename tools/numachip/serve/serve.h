@@ -15,7 +15,7 @@
 #include "access.h"
 
 /* Seconds to send a first request, and to take a reply. */
-#define CLIENT_PATIENCE 10
+#define CLIENT_TIMEOUT 10
 
 struct client;
 

@@ -69,10 +69,10 @@ struct affinities {
 static struct affinities affinities_new(void)
 {
 	for (size_t size = CPU_ALLOC_SIZE(sysconf(_SC_NPROCESSORS_CONF));; size *= 2) {
-		cpu_set_t *mask = xcalloc(1, size);
+		cpu_set_t *mask = alloc_array(1, size);
 
 		if (!sched_getaffinity(0, size, mask))
-			return (struct affinities){ size, xcalloc(1, size), mask };
+			return (struct affinities){ size, alloc_array(1, size), mask };
 		if (errno != EINVAL)
 			fatal(EXIT_FAILURE, "cannot find our own CPUs: %m");
 		free(mask);

@@ -50,8 +50,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		print_verdict(nowhere, &study->series[i]);
 		print_tables(nowhere, &study->series[i]);
 	}
-	print_tree(nowhere, report_tree(study));
-	print_tree(nowhere, replay_tree(&replay));
+	print_json(nowhere, report_tree(study));
+	print_json(nowhere, replay_tree(&replay));
 	reduction.end = replay.history.end;
 	while (reduction_advance(&reduction, &replay.history, nowhere))
 		;

@@ -49,10 +49,10 @@ static __attribute__((noinline)) void only_read(const volatile char *memory, lon
 /* They wait for each other at each page, so that both fault on it. */
 static __attribute__((noinline)) void *by_two_threads(void *memory) /* 1 */
 {
-	static atomic_long arrivals;
+	static atomic_long migrations;
 
 	for (long page = 0; page < UNIT / 4096; page++) {
-		for (arrivals++; arrivals < 2 * (page + 1);)
+		for (migrations++; migrations < 2 * (page + 1);)
 			;
 		((volatile char *)memory)[page * 4096] = 1;
 	}

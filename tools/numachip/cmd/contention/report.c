@@ -127,5 +127,5 @@ void print_findings_json(FILE *out, const struct findings *findings)
 		json_object_set_new(root, "all", json_effect(&findings->all));
 	}
 
-	print_tree(out, root);
+	print_json(out, root);
 }

@@ -31,7 +31,7 @@ typedef bool judge_fn(const struct probe *probe, int chip, bool report);
 /* A chip fails only if it does so every time. Returns whether all passed. */
 static bool try_on_all_chips(struct probe *probe, int chips, judge_fn *judge)
 {
-	bool *passed = xcalloc(chips, sizeof(*passed));
+	bool *passed = alloc_array(chips, sizeof(*passed));
 	int failures = chips;
 
 	for (int attempt = 1; attempt <= ATTEMPTS && failures; attempt++) {

@@ -17,7 +17,7 @@
 #define SHOWN 0.25
 #define ATTEMPTS 3
 /* A sweep may take a second, so a large machine has only this many chips tried. */
-#define MOST_CHIPS 16
+#define MAX_CHIPS 16
 
 bool run_on_reader(const struct numachip_machine *machine, int chip)
 {
@@ -154,7 +154,7 @@ static bool check_sweep(const struct numachip_machine *machine, struct probe *pr
 	int chips = numachip_machine_chips(machine), busiest = 0;
 	bool is_remote = !chip_has_node(machine, chip, node), made = is_allowed(node),
 	     right = false;
-	double *shown = xcalloc(chips, sizeof(*shown));
+	double *shown = alloc_array(chips, sizeof(*shown));
 
 	for (int attempt = 0; attempt < ATTEMPTS && made && !right; attempt++) {
 		made = sweep(machine, probe, chip, node, shown);
@@ -194,7 +194,7 @@ void check_memory(const struct numachip_machine *machine)
 
 	note_forbidden_nodes();
 	probe_start(&probe, machine, "chip_cycles,rem_hreq_started", "all");
-	for (int chip = 0; chip < chips; chip += (chips + MOST_CHIPS - 1) / MOST_CHIPS) {
+	for (int chip = 0; chip < chips; chip += (chips + MAX_CHIPS - 1) / MAX_CHIPS) {
 		bool has_remote = false, has_local = false;
 
 		/* One node of its own, and one of the next chip's. */

@@ -9,11 +9,11 @@ void write_regions(const struct output *output, region_format *format,
 	struct numachip_sample *sample;
 	struct region_result region = {
 		.session = &visited,
-		.passes = xcalloc(all->rows, sizeof(*region.passes)),
+		.passes = alloc_array(all->rows, sizeof(*region.passes)),
 	};
 
 	or_exit(numachip_sample_new(all->set, &sample));
-	visited.chips = xcalloc(all->rows, sizeof(*visited.chips));
+	visited.chips = alloc_array(all->rows, sizeof(*visited.chips));
 	region.sample = sample;
 	if (!numachip_markers_name(markers, 0))
 		warning("the command has marked no region; see NUMACHIP_BEGIN in libnumachip(3)");

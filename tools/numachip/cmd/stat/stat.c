@@ -69,7 +69,7 @@ static void check_options(const struct stat_run *stat)
 {
 	if (stat->output.regions && (!stat->job.command || job_is_followed(&stat->job)))
 		fatal(EXIT_USAGE, "--regions needs to start the command itself, after --");
-	if (stat->output.regions && stat->session.link.address)
+	if (stat->output.regions && stat->session.daemon.address)
 		fatal(EXIT_USAGE,
 		      "--regions reads the chips for each pass, which --connect cannot");
 	if (stat->session.hides_events && stat->format == &json)
@@ -158,7 +158,7 @@ static void write_interval(struct stat_run *stat, bool is_last)
 		.timestamp = (double)clock_ns(CLOCK_REALTIME) / SECOND,
 		.sample = stat->interval_ns ? numachip_meter_interval(stat->session.meter) : total,
 		.total = total,
-		.ends_early = is_last && stat->session.link.problem,
+		.ends_early = is_last && stat->session.daemon.problem,
 	};
 	struct summary summary = { 0 };
 
@@ -181,7 +181,7 @@ static bool end_run(struct stat_run *stat)
 
 	session_read_last(&stat->session);
 	note_multiplexing(stat);
-	is_cut_short = signals_interruption() || stat->job.status || stat->session.link.problem;
+	is_cut_short = signals_interruption() || stat->job.status || stat->session.daemon.problem;
 	is_last = is_cut_short || stat->run == stat->repeat;
 
 	/* A run that was cut short would spoil the mean of whole ones. */
@@ -239,16 +239,16 @@ int stat_main(int argc, char **argv)
 	stat.output.intervals = stat.interval_ns;
 	stat.output.repeats = stat.repeat > 1;
 	if (stat.output.regions)
-		stat.markers = marking_start(&stat.session, true);
+		stat.markers = markers_start(&stat.session, true);
 
 	if (!job->command && !job_is_followed(job) && !job->duration_ns && isatty(STDERR_FILENO))
 		warning("counting until Ctrl-C");
 	while (run_once(&stat))
 		;
 
-	has_lost_daemon = stat.session.link.problem;
+	has_lost_daemon = stat.session.daemon.problem;
 	if (stat.markers)
-		marking_end(stat.markers);
+		markers_end(stat.markers);
 	destination_close(&stat.destination);
 	summariser_free(&stat.summariser);
 	free(stat.explanation);

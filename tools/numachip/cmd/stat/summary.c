@@ -28,7 +28,7 @@ static struct row_statistics *row_statistics(struct summariser *summariser, int 
 	}
 	found = &summariser->rows[index];
 	if (!found->cells)
-		found->cells = xcalloc(summariser->session->columns, sizeof(*found->cells));
+		found->cells = alloc_array(summariser->session->columns, sizeof(*found->cells));
 	return found;
 }
 
@@ -109,9 +109,9 @@ struct summary summariser_finish(struct summariser *summariser)
 	struct summary summary = {
 		.runs = (int)summariser->seconds.count,
 		.seconds = (double)statistic_mean(&summariser->seconds),
-		.row_seconds = xcalloc(session->rows, sizeof(*summary.row_seconds)),
-		.row_causes = xcalloc(session->rows, sizeof(*summary.row_causes)),
-		.cells = xcalloc(session->rows * session->columns, sizeof(*summary.cells)),
+		.row_seconds = alloc_array(session->rows, sizeof(*summary.row_seconds)),
+		.row_causes = alloc_array(session->rows, sizeof(*summary.row_causes)),
+		.cells = alloc_array(session->rows * session->columns, sizeof(*summary.cells)),
 	};
 
 	for (int row = 0; row < session->rows; row++) {

@@ -8,7 +8,7 @@
 #include "screen.h"
 
 #define NOTICE_NS (10 * SECOND)
-#define MOST_PROCESSES 5
+#define MAX_PROCESSES 5
 #define VALUE_WIDTH 12
 
 static void draw_scale(const struct view *view)
@@ -100,7 +100,7 @@ static void draw_processes(struct view *view, int y, int end)
 	struct processes *all = &view->processes;
 	int chip = view->session->chips[view->selected];
 
-	end = MIN(end, y + 1 + MOST_PROCESSES);
+	end = MIN(end, y + 1 + MAX_PROCESSES);
 	if (!view->shows_processes || y + 1 >= end)
 		return;
 	put(y++, 0, A_BOLD, "%8s  %6s  %s  %s", "PID", "CPU", "remote pages", "busiest processes");
@@ -144,7 +144,7 @@ void draw(struct view *view)
 	} else {
 		draw_header(view);
 		if (view->is_table)
-			y = draw_table(view, MAX(lines - MOST_PROCESSES - 1, lines / 2));
+			y = draw_table(view, MAX(lines - MAX_PROCESSES - 1, lines / 2));
 		else
 			y = draw_map(view, lines);
 		draw_chip(view, y + 1);

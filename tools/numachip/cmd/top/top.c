@@ -128,7 +128,7 @@ static void end_interval(struct top *top)
 static bool goes_on(struct top *top, int key)
 {
 	return key != 'q' && key != ('C' & 0x1f) && isatty(STDIN_FILENO) &&
-	       !job_is_over(&top->job) && !top->session.link.problem;
+	       !job_is_over(&top->job) && !top->session.daemon.problem;
 }
 
 static void watch(struct top *top)
@@ -206,7 +206,7 @@ int top_main(int argc, char **argv)
 	top.view.session = &top.session;
 	top.view.column = view_first_column(&top.session);
 	top.view.processes.machine = top.session.machine;
-	top.view.shows_processes = !top.session.link.address || top.session.link.is_local;
+	top.view.shows_processes = !top.session.daemon.address || top.session.daemon.is_local;
 	if (top.view.shows_processes)
 		processes_update(&top.view.processes);
 
@@ -214,7 +214,7 @@ int top_main(int argc, char **argv)
 	job_start(&top.job);
 	watch(&top);
 
-	has_lost_daemon = top.session.link.problem;
+	has_lost_daemon = top.session.daemon.problem;
 	view_free(&top.view);
 	session_end(&top.session);
 	job_free(&top.job);

@@ -48,7 +48,7 @@ void view_add_interval(struct view *view)
 {
 	const struct session *session = view->session;
 	const struct numachip_sample *interval = numachip_meter_interval(session->meter);
-	struct view_cell *cells = xcalloc(session->rows * session->columns, sizeof(*cells));
+	struct view_cell *cells = alloc_array(session->rows * session->columns, sizeof(*cells));
 
 	if (view->chips != session->rows - 1)
 		forget_history(view);
@@ -57,7 +57,7 @@ void view_add_interval(struct view *view)
 	view->history[0] = cells;
 
 	free(view->causes);
-	view->causes = xcalloc(session->rows, sizeof(*view->causes));
+	view->causes = alloc_array(session->rows, sizeof(*view->causes));
 	view->chips = session->rows - 1;
 	for (int row = 0; row < session->rows; row++) {
 		view->causes[row] = numachip_sample_causes(interval, session->chips[row]);
@@ -132,7 +132,7 @@ int *view_sorted_rows(const struct view *view, enum order order)
 {
 	bool higher_is_better = view->session->column[view->column].higher_is_better;
 	struct sorting sorting = { view, (order == BEST_FIRST) == higher_is_better };
-	int *rows = xcalloc(view->chips, sizeof(*rows));
+	int *rows = alloc_array(view->chips, sizeof(*rows));
 
 	for (int row = 0; row < view->chips; row++)
 		rows[row] = row;
