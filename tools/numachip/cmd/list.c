@@ -9,16 +9,14 @@
 #include "output/format.h"
 #include "commands.h"
 
-static const char help[] =
-	"Usage: numachip list [OPTION...] [chips|events|metrics|groups [NAME...]]...\n"
-	"Show the chips, and what can be counted on them. Only chips needs the driver.\n"
-	"A NAME may be a glob, and after metrics, a group.\n\n"
-	"      --metric-file FILE  add the metrics in FILE, in perf's JSON format\n"
-	"      --names             print names alone, one a line\n\n"
-	"Examples:\n"
+static const struct usage usage = {
+	"numachip list",
+	"[chips|events|metrics|groups [NAME...]]...",
+	"Show the chips, and what can be counted on them. Only chips needs the driver. A NAME may be a glob, and after metrics, a group.",
 	"  numachip list chips\n"
 	"  numachip list metrics retry_ratio\n"
-	"  numachip list --metric-file mine.json metrics\n";
+	"  numachip list --metric-file mine.json metrics",
+};
 
 #define INDENT 4
 
@@ -188,24 +186,17 @@ static void check_name(const struct numachip_catalog *catalog, const struct sect
 
 int list_main(int argc, char **argv)
 {
-	static const struct option options[] = {
-		{ "metric-file", required_argument, NULL, OPTION_METRIC_FILE },
-		{ "names", no_argument, NULL, OPTION_OWN },
-		{ "help", no_argument, NULL, 'h' },
+	struct session session = { 0 };
+	const struct option_spec options[] = {
+		METRIC_FILE_OPTION(&session),
+		OPT_FLAG(0, "names", &names_only, "print names alone, one a line"),
 		{ 0 },
 	};
 	struct choice *chosen = alloc_array(argc + ARRAY_SIZE(sections), sizeof(*chosen));
-	struct session session = { 0 };
 	int count = 0, status = EXIT_SUCCESS;
 
-	while (optind < argc) {
-		int option = next_option(argc, argv, "", options, help);
-
-		if (option >= 0)
-			names_only |= !session_option(&session, option, optarg);
-		else if (optind < argc)
-			count = take_word(chosen, count, argv[optind++]);
-	}
+	for (char **word = parse_options(argc, argv, &usage, options); *word; word++)
+		count = take_word(chosen, count, *word);
 	for (bool all = !count; all && count < ARRAY_SIZE(sections); count++)
 		chosen[count].section = &sections[count];
 

@@ -15,36 +15,18 @@
 #define LOOK_NS (100 * MS)
 #define LOOK_FACTOR 100
 
-bool session_option(struct session *session, int option, const char *value)
+void session_request(struct session *session, int option, const char *value)
 {
-	if (option == 'c') {
-		if (session->chip_list)
-			fatal(EXIT_USAGE, "give -c once, with a list such as 0,2-3");
-		session->chip_list = value;
-		return true;
-	}
-	if (option == OPTION_PINNED) {
-		session->is_pinned = true;
-		return true;
-	}
-	if (option == OPTION_CONNECT) {
-		session->daemon.address = value;
-		return true;
-	}
-	if (option != 'e' && option != 'M' && option != OPTION_METRIC_FILE)
-		return false;
-
 	session->requests = grow_array(session->requests, session->request_count,
 				       session->request_count + 1, sizeof(*session->requests));
 	session->requests[session->request_count++] = (struct request){ option, value };
-	return true;
 }
 
 void session_load_catalog(struct session *session)
 {
 	or_exit(numachip_catalog_new(&session->catalog));
 	for (int i = 0; i < session->request_count; i++)
-		if (session->requests[i].option == OPTION_METRIC_FILE)
+		if (!session->requests[i].option)
 			or_exit(numachip_catalog_load(session->catalog,
 						      session->requests[i].value));
 }

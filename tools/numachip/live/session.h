@@ -3,28 +3,8 @@
 #ifndef LIVE_SESSION_H
 #define LIVE_SESSION_H
 
-#include "common/options.h"
 #include "target/job.h"
 #include "daemon_client.h"
-
-#define SESSION_LETTERS "e:M:c:"
-/* clang-format off */
-#define SESSION_OPTIONS                                                 \
-	{ "events", required_argument, NULL, 'e' },                     \
-	{ "metrics", required_argument, NULL, 'M' },                    \
-	{ "chips", required_argument, NULL, 'c' },                      \
-	{ "metric-file", required_argument, NULL, OPTION_METRIC_FILE }, \
-	{ "help", no_argument, NULL, 'h' }
-#define PINNED_OPTION { "pinned", no_argument, NULL, OPTION_PINNED }
-#define CONNECT_OPTION { "connect", required_argument, NULL, OPTION_CONNECT }
-/* clang-format on */
-#define SESSION_HELP                                                                         \
-	"  -e, --events LIST       events: names, globs, or numachip/TERMS/ as for perf\n"   \
-	"  -M, --metrics LIST      metrics, groups or all (default, without -e: overview)\n" \
-	"  -c, --chips LIST        chips, such as 0,2-3; or own, those of our CPUs\n"        \
-	"      --metric-file FILE  add the metrics in FILE, in perf's JSON format\n"
-#define PINNED_HELP "      --pinned            take the counters before other programs' events do\n"
-#define CONNECT_HELP "      --connect ADDRESS   count through numachip serve, with no privilege\n"
 
 /* A metric or an event. */
 struct column {
@@ -70,8 +50,8 @@ struct session {
 /* Those that are always worth a message. */
 #define RARE_CAUSES (NUMACHIP_ANY_CAUSE & ~NUMACHIP_MULTIPLEXED)
 
-/* Returns false if @option is not one of those above. */
-bool session_option(struct session *session, int option, const char *value);
+/* Add the value of -e or -M; or with an @option of 0, that of --metric-file. */
+void session_request(struct session *session, int option, const char *value);
 void session_load_catalog(struct session *session);
 void session_start(struct session *session);
 /* Count from zero, in intervals of @period_ns, which a daemon's may make longer. */

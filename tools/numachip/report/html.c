@@ -137,7 +137,7 @@ void report_html(const char *page_path, const char *path)
 	FILE *out;
 
 	if (strcmp(page_path, "-") != 0)
-		destination_option(&destination, 'o', page_path);
+		destination_choose(&destination, BY_PATH, page_path);
 	if (destination.path && destination_is_plain(&destination))
 		check_is_page(page_path);
 	replay_init(&replay, path);

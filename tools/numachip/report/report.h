@@ -14,6 +14,8 @@
 void report(FILE *out, const char *path, bool as_json);
 /* Write it as the dashboard, in one file. "-" is standard output. */
 void report_html(const char *page_path, const char *path);
+/* Compare the two recordings in @paths. */
+void report_difference(char *const *paths, bool as_json);
 
 void print_verdict(FILE *out, const struct series *series);
 void print_tables(FILE *out, const struct series *series);

@@ -13,6 +13,7 @@
 #include "history/replay.h"
 #include "live/session.h"
 #include "access.h"
+#include "parse.h"
 
 /* Seconds to send a first request, and to take a reply. */
 #define CLIENT_TIMEOUT 10
@@ -95,7 +96,21 @@ struct feeder {
 	int begun[FEED_TYPES];
 };
 
+#define MAX_LISTENERS 8
+
+struct endpoint {
+	struct server *server;
+	const struct protocol *protocol;
+	const char *text;
+	struct address address;
+	struct evconnlistener *listener;
+};
+
 struct server {
+	struct endpoint endpoints[MAX_LISTENERS];
+	int endpoint_count;
+	/* Whom to run as, or NULL for nobody. */
+	const char *user;
 	struct event_base *base;
 	struct session session;
 	struct opener opener;
@@ -110,12 +125,12 @@ struct server {
 	int64_t started_ns, reads;
 	/* When the latest did, by the calendar. */
 	double timestamp;
-	long interval_ms;
+	long interval_ms, max_clients;
 	struct access access;
 
 	/* The latest comes first. */
 	LIST_HEAD(client_list, client) clients;
-	int client_count, kind_counts[CLIENT_KINDS], max_clients;
+	int client_count, kind_counts[CLIENT_KINDS];
 };
 
 struct client {
@@ -134,6 +149,12 @@ struct client {
 	/* The protocol's own, freed with the client. */
 	void *state;
 };
+
+/* serve.c */
+void server_add_endpoint(struct server *server, const struct protocol *protocol, const char *text);
+bool server_speaks(const struct server *server, const struct protocol *protocol);
+/* Serve until a signal comes, and then free everything. */
+void server_run(struct server *server);
 
 /* pages.c */
 struct evbuffer *server_page(struct server *server, enum page page);

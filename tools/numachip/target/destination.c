@@ -8,6 +8,8 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "common/options.h"
+#include "common/text.h"
 #include "destination.h"
 #include "signals.h"
 
@@ -53,19 +55,17 @@ static char *name_descriptor(const char *text)
 	return xasprintf(DESCRIPTORS "%d", fd);
 }
 
-bool destination_option(struct destination *destination, int option, const char *value)
+void destination_choose(struct destination *destination, enum destination_form form,
+			const char *value)
 {
-	if (option != 'o' && option != OPTION_PATTERN && option != OPTION_LOG_FD)
-		return false;
-	if (destination->option && destination->option != option)
+	if (destination->form && destination->form != form)
 		fatal(EXIT_USAGE, "choose one of -o, --pattern and --log-fd");
-	destination->option = option;
+	destination->form = form;
 	free(destination->path);
-	if (option == OPTION_LOG_FD)
+	if (form == BY_DESCRIPTOR)
 		destination->path = name_descriptor(value);
 	else
-		destination->path = option == OPTION_PATTERN ? expand(value) : xstrdup(value);
-	return true;
+		destination->path = form == BY_PATTERN ? expand(value) : xstrdup(value);
 }
 
 void destination_part_from(struct destination *destination, struct job *job, bool is_table)
@@ -116,7 +116,7 @@ static int find_inherited(const struct destination *destination)
 	int found = -1;
 	DIR *fds;
 
-	if (destination->option == OPTION_LOG_FD)
+	if (destination->form == BY_DESCRIPTOR)
 		return atoi(destination->path + strlen(DESCRIPTORS));
 	fds = stat(destination->path, &file) ? NULL : opendir("/proc/self/fd");
 	if (!fds)

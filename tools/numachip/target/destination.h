@@ -3,25 +3,20 @@
 #ifndef TARGET_DESTINATION_H
 #define TARGET_DESTINATION_H
 
-#include "common/options.h"
 #include "job.h"
 
-#define DESTINATION_LETTERS "o:"
-/* clang-format off */
-#define DESTINATION_OPTIONS                                     \
-	{ "output", required_argument, NULL, 'o' },             \
-	{ "pattern", required_argument, NULL, OPTION_PATTERN }, \
-	{ "log-fd", required_argument, NULL, OPTION_LOG_FD }
-/* clang-format on */
-#define PATTERN_HELP \
-	"      --pattern FILE      like -o, with %p for our process id, %h for the host\n"
-#define LOG_FD_HELP "      --log-fd N          write to descriptor N\n"
+/* How the user has named it: with -o, --pattern or --log-fd. */
+enum destination_form {
+	BY_PATH = 1,
+	BY_PATTERN,
+	BY_DESCRIPTOR,
+};
 
 struct destination {
 	/* NULL for standard output, or for standard error if a command has that. */
 	char *path;
 	bool is_standard_error;
-	int option;
+	enum destination_form form;
 	/* It will hold a command line or a profile, so only its owner may read it. */
 	bool is_private;
 	/* Our caller has opened it for us, so it is not ours to empty, move or lock. */
@@ -32,8 +27,8 @@ struct destination {
 	char *buffer;
 };
 
-/* Returns false if @option is not one of DESTINATION_OPTIONS. */
-bool destination_option(struct destination *destination, int option, const char *value);
+void destination_choose(struct destination *destination, enum destination_form form,
+			const char *value);
 /* Without a path, a table leaves standard output to @job's command, and other results take it. */
 void destination_part_from(struct destination *destination, struct job *job, bool is_table);
 /* Whether it is the pipe or the file that standard output goes to. */

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
@@ -17,7 +16,6 @@
 
 /* How often we look whether a process that is not our child has ended. */
 #define LOOK_NS (50 * MS)
-#define MAX_DURATION_SECONDS 1e9
 
 /* The command that is running, where an exit can find it. */
 static struct {
@@ -25,32 +23,6 @@ static struct {
 	const char *name;
 	bool is_timer;
 } child;
-
-static int64_t parse_duration(const char *text)
-{
-	double seconds;
-
-	if (strspn(text, "0123456789.") != strlen(text) ||
-	    parse_decimal(text, &seconds) != strlen(text) || seconds < 0.001 ||
-	    seconds > MAX_DURATION_SECONDS)
-		fatal(EXIT_USAGE, "--duration must be seconds, such as 30 or 0.5, not '%s'", text);
-	return (int64_t)(seconds * SECOND);
-}
-
-bool job_option(struct job *job, int option, const char *value)
-{
-	if ((option == 'p' || option == OPTION_CGROUP) && job_is_followed(job))
-		fatal(EXIT_USAGE, "give one -p or one --cgroup");
-	if (option == 'p')
-		job->pid = (pid_t)parse_number(value, "-p", 1, INT_MAX);
-	else if (option == OPTION_CGROUP)
-		job->cgroup_name = value;
-	else if (option == OPTION_DURATION)
-		job->duration_ns = parse_duration(value);
-	else
-		return false;
-	return true;
-}
 
 static int wait_for_child(void)
 {

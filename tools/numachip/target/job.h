@@ -4,20 +4,7 @@
 #define TARGET_JOB_H
 
 #include "common/alloc.h"
-#include "common/options.h"
 #include "process.h"
-
-#define JOB_LETTERS "p:"
-/* clang-format off */
-#define JOB_OPTIONS                                           \
-	{ "pid", required_argument, NULL, 'p' },              \
-	{ "cgroup", required_argument, NULL, OPTION_CGROUP }, \
-	{ "duration", required_argument, NULL, OPTION_DURATION }
-/* clang-format on */
-#define JOB_HELP                                                                       \
-	"  -p, --pid PID           follow a running process until it ends\n"           \
-	"      --cgroup PATH       follow a cgroup, such as a batch job's, likewise\n" \
-	"      --duration SECONDS  stop counting after this long\n"
 
 struct job {
 	/* If a process or a cgroup is followed, a command only says for how long. */
@@ -40,10 +27,7 @@ static inline bool job_is_followed(const struct job *job)
 	return job->pid || job->cgroup_name;
 }
 
-/* Returns false if @option is not one of JOB_OPTIONS. */
-bool job_option(struct job *job, int option, const char *value);
-/* Check the options, for that many runs, and begin to catch signals. Call it before opening files.
- */
+/* Check the options for that many runs, and catch signals. Call it before opening files. */
 void job_prepare(struct job *job, int runs);
 /* The CPUs of what is followed, as a list to free. It is empty once that has gone. */
 char *job_cpus(const struct job *job);

@@ -23,6 +23,11 @@ def test_a_machine_with_no_chip_is_told_so():
     ("list metric", 2, "nearest is 'metrics'"),
     ("stat -I 1s", 2, "-I must be a whole number from 1 to 86400000, not '1s'"),
     ("stat -M", 2, "-M needs a value"),
+    ("stat --csv --outp", 2, "--outp needs a value"),
+    ("report file --json=1", 2, "--json takes no value"),
+    ("stat -Zq", 2, "no option '-Z'"),
+    ("stat --re 2", 2, "several options start with '--re'"),
+    ("doctor now", 2, "unexpected argument 'now'"),
     ("stat --csv --json", 2, "one of --csv and --json"),
     ("list metrics retry_ratoi", 2, "nearest is 'retry_ratio'"),
     ("list metrics evnts", 2, "nearest is 'events'"),
@@ -86,6 +91,9 @@ def test_a_python_program_runs_even_if_the_library_cannot_be_loaded():
     ("stat -M cache,ret", "cache,retry_ratio"),
     ("stat -e chi", "chip_cycles"),
     ("stat --js", "--json"),
+    ("top --metrics = ret", "retry_ratio"),
+    ("list ev", "events"),
+    ("list --metric-file ev", ""),
 ])
 def test_bash_completes(words, expected):
     script = f"""

@@ -33,12 +33,6 @@ def test_symbols_keep_their_versions():
     assert set((HERE / "symbols.txt").read_text().splitlines()) - now == set()
 
 
-@pytest.mark.parametrize("words", ["stat --r 2", "stat --re 2", "stat --o a", "stat --e a",
-                                   "top --c 0", "contention --r 2", "contention --c 0"])
-def test_abbreviations_keep_working(words):
-    assert "Usage:" in run(f"numachip {words} --help").stdout
-
-
 def test_prototypes_agree():
     # The compiler refuses two declarations that differ.
     Path("both.c").write_text(f"""

@@ -20,24 +20,14 @@
 #include "target/signals.h"
 #include "contention.h"
 
-/* clang-format off */
-static const char help[] =
-	"Usage: numachip contention [OPTION...] -w CO-RUNNER... -- PROGRAM [ARG...]\n"
-	"Run PROGRAM alone, each CO-RUNNER alone, and then together, and show the slowdown\n"
-	"and the extra traffic that each causes. The counters see chips, not tasks, so\n"
-	"keep the machine otherwise quiet.\n\n"
-	"  -w, --with CO-RUNNER    a shell command; it is started again if it ends early,\n"
-	"                          and stopped when PROGRAM ends. Give up to 8.\n"
-	"  -r, --repeat N          rounds, at least 2 (default: 5)\n"
-	"  -c, --chips LIST        count on these chips, such as PROGRAM's (default: all)\n"
-	"      --warm-up MS        a head start for the co-runners (default: 200)\n"
-	PINNED_HELP
-	"      --json              write one JSON object, to standard output\n"
-	"  -o, --output FILE       write to FILE, not to standard error\n"
-	PATTERN_HELP LOG_FD_HELP
-	"\nExample:\n"
-	"  numachip contention -w 'numactl -N 4 ./stream' -w ./indexer -- ./solver\n";
-/* clang-format on */
+static const struct usage usage = {
+	"numachip contention",
+	"-w COMMAND... -- PROGRAM [ARG...]",
+	"Run PROGRAM alone, each co-runner alone, and then together, and show the slowdown and the extra traffic that each causes."
+	" The counters see chips, not tasks, so keep the machine otherwise quiet.",
+	"  numachip contention -w 'numactl -N 4 ./stream' -w ./indexer -- ./solver",
+	.runs_command = true,
+};
 
 static const struct {
 	const char *event;
@@ -56,7 +46,7 @@ struct measurement {
 
 struct experiment {
 	struct session session;
-	struct findings findings;
+	struct results results;
 	struct job job;
 	struct destination destination;
 	int64_t warm_up_ns;
@@ -94,7 +84,7 @@ static void stop_co_runners(void)
 
 static void start_co_runner(struct experiment *experiment, int i)
 {
-	char *command[] = { "/bin/sh", "-c", experiment->findings.co_runners[i], NULL };
+	char *command[] = { "/bin/sh", "-c", experiment->results.co_runners[i], NULL };
 	pid_t pid = spawn(command, SPAWN_BACKGROUND);
 
 	if (pid < 0)
@@ -109,10 +99,10 @@ static void restart_co_runners(struct experiment *experiment)
 
 		if (!running[i] || waitpid(running[i], &status, WNOHANG) <= 0)
 			continue;
-		status = explain_status(experiment->findings.co_runners[i], status);
+		status = explain_status(experiment->results.co_runners[i], status);
 		if (status)
 			fatal(EXIT_FAILURE, "the co-runner '%s' failed, with status %d",
-			      experiment->findings.co_runners[i], status);
+			      experiment->results.co_runners[i], status);
 		kill(-running[i], SIGKILL);
 		start_co_runner(experiment, i);
 	}
@@ -140,12 +130,12 @@ static void supervise(struct experiment *experiment, int64_t ns)
 /* Count with the co-runners in @mask: for @seconds, or if that is 0, while the program runs. */
 static struct measurement measure(struct experiment *experiment, unsigned int mask, double seconds)
 {
-	struct findings *findings = &experiment->findings;
+	struct results *results = &experiment->results;
 	struct session *session = &experiment->session;
 	const struct numachip_sample *sample = numachip_meter_interval(session->meter);
 	struct measurement result = { { 0 } };
 
-	for (int i = 0; i < findings->count; i++)
+	for (int i = 0; i < results->count; i++)
 		if (mask >> i & 1)
 			start_co_runner(experiment, i);
 	if (mask && experiment->warm_up_ns)
@@ -169,11 +159,11 @@ static struct measurement measure(struct experiment *experiment, unsigned int ma
 
 		or_exit(numachip_sample_count(sample, NUMACHIP_TOTAL, i, &count));
 		result.of[counted[i].quantity] += (double)count;
-		if (coverage < findings->least_coverage)
-			findings->least_coverage = coverage;
+		if (coverage < results->least_coverage)
+			results->least_coverage = coverage;
 	}
-	if (findings->least_coverage < 1 && !findings->why_multiplexed)
-		findings->why_multiplexed = explain_multiplexing(session);
+	if (results->least_coverage < 1 && !results->why_multiplexed)
+		results->why_multiplexed = explain_multiplexing(session);
 	return result;
 }
 
@@ -197,7 +187,7 @@ static struct measurement run_together(struct experiment *experiment, const stru
 		double idle = rate(&base->idle, q), others = idle;
 		double own = base->alone.of[q] - idle * base->alone.of[TIME];
 
-		for (int i = 0; i < experiment->findings.count; i++)
+		for (int i = 0; i < experiment->results.count; i++)
 			if (mask >> i & 1)
 				others += rate(&base->co_runners[i], q) - idle;
 		extra.of[q] = together.of[q] - own - others * together.of[TIME];
@@ -212,78 +202,72 @@ static struct measurement run_together(struct experiment *experiment, const stru
 
 static void run_round(struct experiment *experiment)
 {
-	struct findings *findings = &experiment->findings;
+	struct results *results = &experiment->results;
 	struct measurement sum = { { 0 } }, extra;
 	struct baseline base;
 
 	base.alone = measure(experiment, 0, 0);
 	base.idle = measure(experiment, 0, base.alone.of[TIME]);
 	for (enum quantity q = TIME; q < QUANTITIES; q++)
-		statistic_add(&findings->alone[q], base.alone.of[q]);
+		statistic_add(&results->alone[q], base.alone.of[q]);
 
-	for (int i = 0; i < findings->count; i++) {
+	for (int i = 0; i < results->count; i++) {
 		base.co_runners[i] = measure(experiment, 1U << i, base.alone.of[TIME]);
-		extra = run_together(experiment, &base, 1U << i, &findings->each[i]);
+		extra = run_together(experiment, &base, 1U << i, &results->each[i]);
 		for (enum quantity q = TIME; q < QUANTITIES; q++)
 			sum.of[q] += extra.of[q];
 	}
-	if (findings->count == 1)
+	if (results->count == 1)
 		return;
 
-	extra = run_together(experiment, &base, (1U << findings->count) - 1, &findings->all);
+	extra = run_together(experiment, &base, (1U << results->count) - 1, &results->all);
 	for (enum quantity q = TIME; q < QUANTITIES; q++) {
-		statistic_add(&findings->combined.extra[q], extra.of[q] - sum.of[q]);
-		findings->combined.gross[q] = findings->all.gross[q];
+		statistic_add(&results->combined.extra[q], extra.of[q] - sum.of[q]);
+		results->combined.gross[q] = results->all.gross[q];
 	}
 }
 
-/* Returns whether JSON is wanted. */
-static bool parse_options(struct experiment *experiment, int argc, char **argv)
+static void take_co_runner(const struct option_spec *option, const char *command)
 {
-	enum {
-		OPTION_JSON = OPTION_OWN,
-		OPTION_WARM_UP
-	};
-	static const struct option options[] = {
-		{ "with", required_argument, NULL, 'w' },
-		{ "repeat", required_argument, NULL, 'r' },
-		{ "chips", required_argument, NULL, 'c' },
-		{ "warm-up", required_argument, NULL, OPTION_WARM_UP },
-		{ "json", no_argument, NULL, OPTION_JSON },
-		PINNED_OPTION,
-		DESTINATION_OPTIONS,
-		{ "help", no_argument, NULL, 'h' },
+	struct results *results = option->target;
+
+	if (results->count == MAX_CO_RUNNERS)
+		fatal(EXIT_USAGE, "there can be at most %d co-runners", MAX_CO_RUNNERS);
+	results->co_runners[results->count++] = (char *)command;
+}
+
+/* Returns whether JSON is wanted. */
+static bool configure(struct experiment *experiment, int argc, char **argv)
+{
+	long rounds = 5, warm_up_ms = 200;
+	bool json = false;
+	const struct option_spec options[] = {
+		OPT_CALL(
+			'w', "with", "COMMAND", take_co_runner, &experiment->results,
+			"a co-runner, for sh; it is started again if it ends early, and stopped when PROGRAM ends; give up to 8"),
+		OPT_NUMBER('r', "repeat", "N", &rounds, 2, 10000, "rounds (default: 5)"),
+		OPT_NUMBER(0, "warm-up", "MS", &warm_up_ms, 0, MAX_INTERVAL_MS,
+			   "a head start for the co-runners (default: 200)"),
+		CHIPS_OPTION(&experiment->session),
+		PINNED_OPTION(&experiment->session),
+		OPT_FLAG(0, "json", &json, "write one JSON object, to standard output"),
+		FILE_OPTIONS(&experiment->destination, "write to FILE, not to standard error"),
+		LOG_FD_OPTION(&experiment->destination),
 		{ 0 },
 	};
-	struct findings *findings = &experiment->findings;
-	bool json = false;
-	int option;
 
-	while ((option = next_option(argc, argv, DESTINATION_LETTERS "w:r:c:", options, help)) >=
-	       0) {
-		if (option == 'w' && findings->count == MAX_CO_RUNNERS)
-			fatal(EXIT_USAGE, "there can be at most %d co-runners", MAX_CO_RUNNERS);
-		if (option == 'w')
-			findings->co_runners[findings->count++] = optarg;
-		else if (option == 'r')
-			findings->rounds = (int)parse_number(optarg, "-r", 2, 10000);
-		else if (option == OPTION_WARM_UP)
-			experiment->warm_up_ns =
-				parse_number(optarg, "--warm-up", 0, MAX_INTERVAL_MS) * MS;
-		else if (!destination_option(&experiment->destination, option, optarg))
-			json |= !session_option(&experiment->session, option, optarg);
-	}
-
-	if (!findings->count || optind == argc)
-		fatal(EXIT_USAGE, "give a co-runner and a program: -w CO-RUNNER -- PROGRAM");
-	experiment->job.command = argv + optind;
+	experiment->job.command = parse_options(argc, argv, &usage, options);
+	if (!experiment->results.count || !*experiment->job.command)
+		fatal(EXIT_USAGE, "give a co-runner and a program: -w COMMAND -- PROGRAM");
+	experiment->results.rounds = (int)rounds;
+	experiment->warm_up_ns = warm_up_ms * MS;
 	destination_part_from(&experiment->destination, &experiment->job, !json);
 	return json;
 }
 
 static void run_rounds(struct experiment *experiment)
 {
-	int rounds = experiment->findings.rounds;
+	int rounds = experiment->results.rounds;
 	int64_t start_ns;
 
 	/* The first run fills caches, and would make every later one look fast. */
@@ -305,15 +289,14 @@ int contention_main(int argc, char **argv)
 {
 	char *co_runners[MAX_CO_RUNNERS];
 	struct experiment experiment = {
-		.findings = { .rounds = 5, .co_runners = co_runners, .least_coverage = 1 },
+		.results = { .co_runners = co_runners, .least_coverage = 1 },
 		.destination.is_private = true,
-		.warm_up_ns = 200 * MS,
 	};
-	bool json = parse_options(&experiment, argc, argv);
+	bool json = configure(&experiment, argc, argv);
 
-	job_prepare(&experiment.job, experiment.findings.rounds);
+	job_prepare(&experiment.job, experiment.results.rounds);
 	for (int i = 0; i < ARRAY_SIZE(counted); i++)
-		session_option(&experiment.session, 'e', counted[i].event);
+		session_request(&experiment.session, 'e', counted[i].event);
 	session_start(&experiment.session);
 	destination_stream(&experiment.destination);
 
@@ -322,10 +305,10 @@ int contention_main(int argc, char **argv)
 	run_rounds(&experiment);
 
 	destination_empty(&experiment.destination);
-	(json ? print_findings_json : print_findings)(experiment.destination.stream,
-						      &experiment.findings);
+	(json ? print_results_json : print_results)(experiment.destination.stream,
+						    &experiment.results);
 	destination_close(&experiment.destination);
-	free(experiment.findings.why_multiplexed);
+	free(experiment.results.why_multiplexed);
 	session_end(&experiment.session);
 	return EXIT_SUCCESS;
 }

@@ -24,7 +24,7 @@ struct effect {
 	struct statistic gross[QUANTITIES];
 };
 
-struct findings {
+struct results {
 	int rounds, count;
 	char **co_runners;
 	struct statistic alone[QUANTITIES];
@@ -35,7 +35,7 @@ struct findings {
 	char *why_multiplexed;
 };
 
-void print_findings(FILE *out, const struct findings *findings);
-void print_findings_json(FILE *out, const struct findings *findings);
+void print_results(FILE *out, const struct results *results);
+void print_results_json(FILE *out, const struct results *results);
 
 #endif

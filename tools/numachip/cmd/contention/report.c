@@ -50,42 +50,42 @@ static void print_layer(FILE *out, const struct effect *effect, enum quantity q,
 	fprintf(out, "  %s\n", replace_controls(text, '?'));
 }
 
-static void print_stack(FILE *out, const struct findings *findings, enum quantity q)
+static void print_stack(FILE *out, const struct results *results, enum quantity q)
 {
-	double longest = fmax(mean(&findings->all.extra[q]), mean(&findings->combined.extra[q]));
+	double longest = fmax(mean(&results->all.extra[q]), mean(&results->combined.extra[q]));
 
-	for (int i = 0; i < findings->count; i++)
-		longest = fmax(longest, mean(&findings->each[i].extra[q]));
+	for (int i = 0; i < results->count; i++)
+		longest = fmax(longest, mean(&results->each[i].extra[q]));
 
 	if (q == TIME)
-		fprintf(out, "Slowdown, from %.3f s +- %.3f alone:\n", mean(&findings->alone[q]),
-			statistic_margin(&findings->alone[q]));
+		fprintf(out, "Slowdown, from %.3f s +- %.3f alone:\n", mean(&results->alone[q]),
+			statistic_margin(&results->alone[q]));
 	else
 		fprintf(out, "\nExtra %s, on top of %.0f +- %.0f alone:\n", names[q],
-			mean(&findings->alone[q]), statistic_margin(&findings->alone[q]));
+			mean(&results->alone[q]), statistic_margin(&results->alone[q]));
 
-	for (int i = 0; i < findings->count; i++)
-		print_layer(out, &findings->each[i], q, findings->co_runners[i], longest);
-	if (findings->count > 1) {
-		print_layer(out, &findings->combined, q, "(only in combination)", longest);
-		print_layer(out, &findings->all, q, "= all together", longest);
+	for (int i = 0; i < results->count; i++)
+		print_layer(out, &results->each[i], q, results->co_runners[i], longest);
+	if (results->count > 1) {
+		print_layer(out, &results->combined, q, "(only in combination)", longest);
+		print_layer(out, &results->all, q, "= all together", longest);
 	}
 }
 
-void print_findings(FILE *out, const struct findings *findings)
+void print_results(FILE *out, const struct results *results)
 {
 	for (enum quantity q = TIME; q < QUANTITIES; q++)
-		print_stack(out, findings, q);
+		print_stack(out, results, q);
 
 	fprintf(out, "\nMeans of %d rounds, +- their 95%% confidence interval.\n%s\n",
-		findings->rounds, caveat);
+		results->rounds, caveat);
 	fputs("(<2%) marks what is under 2% of all that was counted; -c with the program's chips sees more.\n",
 	      out);
-	if (findings->least_coverage < 1)
+	if (results->least_coverage < 1)
 		fprintf(out,
 			"Events were multiplexed, so counts are estimates: one run was counted for"
 			" only %.0f%% of its time.\n%s\n",
-			floor(100 * findings->least_coverage), findings->why_multiplexed);
+			floor(100 * results->least_coverage), results->why_multiplexed);
 }
 
 static json_t *json_statistic(const struct statistic *statistic)
@@ -106,25 +106,25 @@ static json_t *json_effect(const struct effect *effect)
 	return object;
 }
 
-void print_findings_json(FILE *out, const struct findings *findings)
+void print_results_json(FILE *out, const struct results *results)
 {
 	json_t *alone = json_object(), *each = json_array();
-	json_t *root = json_pack("{sisisfsososs}", "version", 1, "rounds", findings->rounds,
-				 "least_coverage", findings->least_coverage, "alone", alone,
+	json_t *root = json_pack("{sisisfsososs}", "version", 1, "rounds", results->rounds,
+				 "least_coverage", results->least_coverage, "alone", alone,
 				 "co_runners", each, "note", caveat);
 
 	for (enum quantity q = TIME; q < QUANTITIES; q++)
 		json_object_set_new(alone, q == TIME ? "seconds" : names[q],
-				    json_statistic(&findings->alone[q]));
-	for (int i = 0; i < findings->count; i++) {
-		json_t *effect = json_effect(&findings->each[i]);
+				    json_statistic(&results->alone[q]));
+	for (int i = 0; i < results->count; i++) {
+		json_t *effect = json_effect(&results->each[i]);
 
-		json_object_set_new(effect, "command", json_text_or_null(findings->co_runners[i]));
+		json_object_set_new(effect, "command", json_text_or_null(results->co_runners[i]));
 		json_array_append_new(each, effect);
 	}
-	if (findings->count > 1) {
-		json_object_set_new(root, "combined", json_effect(&findings->combined));
-		json_object_set_new(root, "all", json_effect(&findings->all));
+	if (results->count > 1) {
+		json_object_set_new(root, "combined", json_effect(&results->combined));
+		json_object_set_new(root, "all", json_effect(&results->all));
 	}
 
 	print_json(out, root);

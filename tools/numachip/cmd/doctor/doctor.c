@@ -13,14 +13,12 @@
 #include "target/process.h"
 #include "doctor.h"
 
-static const char help[] =
-	"Usage: numachip doctor [--hardware]\n"
-	"Check the machine, the driver and your permissions, and say how to fix what is\n"
-	"wrong. The status is 1 if anything is.\n\n"
-	"      --hardware          also check what the driver assumes about the chip, and\n"
-	"                          print a report for a bug. Keep the machine quiet.\n\n"
-	"Example:\n"
-	"  sudo numachip doctor --hardware\n";
+static const struct usage usage = {
+	"numachip doctor",
+	NULL,
+	"Check the machine, the driver and your permissions, and say how to fix what is wrong. The status is 1 if anything is.",
+	"  sudo numachip doctor --hardware",
+};
 
 /* The kernel's configuration may be nowhere to be found, but anyone can read its symbols' names. */
 static void check_kernel(void)
@@ -189,18 +187,16 @@ static void check_other_tools(const struct numachip_machine *machine)
 
 int doctor_main(int argc, char **argv)
 {
-	static const struct option options[] = {
-		{ "hardware", no_argument, NULL, 'H' },
-		{ "help", no_argument, NULL, 'h' },
+	bool hardware = false, can_count;
+	const struct option_spec options[] = {
+		OPT_FLAG(
+			0, "hardware", &hardware,
+			"also check what the driver assumes about the chip, and print a report for a bug; keep the machine quiet"),
 		{ 0 },
 	};
-	bool hardware = false, can_count;
 	struct numachip_machine *machine;
 
-	while (next_option(argc, argv, "", options, help) >= 0)
-		hardware = true;
-	expect_no_arguments(argc, argv);
-
+	parse_options(argc, argv, &usage, options);
 	if (hardware)
 		describe_system();
 	if (numachip_machine_open(&machine)) {

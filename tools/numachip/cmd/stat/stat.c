@@ -11,28 +11,18 @@
 #include "regions.h"
 #include "summary.h"
 
-/* clang-format off */
-static const char help[] =
-	"Usage: numachip stat [OPTION...] [-- COMMAND [ARG...]]\n"
-	"Count on each chip while COMMAND runs, or until Ctrl-C. The counters see\n"
-	"everything on a chip's server, not only COMMAND. The status is COMMAND's.\n"
-	"With a COMMAND, the table goes to standard error.\n\n"
-	SESSION_HELP PINNED_HELP CONNECT_HELP JOB_HELP
-	"  -I, --interval MS       also print every MS milliseconds, and show the peak\n"
-	"  -r, --repeat N          run COMMAND N times, and show the mean and spread\n"
-	"      --regions           also show the regions that COMMAND marks\n"
-	"      --no-counts         show the metrics alone\n"
-	"      --csv, --json       write for programs, with ratios from 0 to 1; without\n"
-	"                          -o, COMMAND's output then goes to standard error\n"
-	"  -o, --output FILE       write to FILE\n"
-	PATTERN_HELP LOG_FD_HELP
-	"\nExamples:\n"
+static const struct usage usage = {
+	"numachip stat",
+	"[-- COMMAND [ARG...]]",
+	"Count on each chip while COMMAND runs, or until Ctrl-C. The counters see everything on a chip's server, not only COMMAND."
+	" The status is COMMAND's. With a COMMAND, a table goes to standard error; CSV and JSON keep standard output, and COMMAND's goes to standard error.",
 	"  numachip stat -- ./solver\n"
 	"  numachip stat -M cache,retry_ratio -r 5 -- ./solver\n"
 	"  numachip stat -e rem_hreq_ctag_miss -c 0-3 -I 1000 --json -o run.jsonl\n"
 	"  numachip stat --connect 9747 -p 1234\n"
-	"  numachip stat -- gzip <data >data.gz\n";
-/* clang-format on */
+	"  numachip stat -- gzip <data >data.gz",
+	.runs_command = true,
+};
 
 static const struct format {
 	output_format *interval;
@@ -45,7 +35,7 @@ struct stat_run {
 	struct job job;
 	struct destination destination;
 	int64_t interval_ns;
-	int repeat;
+	long repeat;
 	const struct format *format;
 	struct output output;
 	struct numachip_markers *markers;
@@ -57,13 +47,6 @@ struct stat_run {
 	/* Why the events are multiplexed, once they have been. */
 	char *explanation;
 };
-
-static void choose_format(struct stat_run *stat, const struct format *format)
-{
-	if (stat->format != &table && stat->format != format)
-		fatal(EXIT_USAGE, "choose one of --csv and --json");
-	stat->format = format;
-}
 
 static void check_options(const struct stat_run *stat)
 {
@@ -77,50 +60,35 @@ static void check_options(const struct stat_run *stat)
 				  " them, use: jq -c 'del(.counts)'");
 }
 
-static void parse_options(struct stat_run *stat, int argc, char **argv)
+static void configure(struct stat_run *stat, int argc, char **argv)
 {
-	enum {
-		OPTION_CSV = OPTION_OWN,
-		OPTION_JSON,
-		OPTION_REGIONS,
-		OPTION_NO_COUNTS
-	};
-	static const char letters[] = SESSION_LETTERS JOB_LETTERS DESTINATION_LETTERS "I:r:";
-	static const struct option options[] = {
-		SESSION_OPTIONS,
-		PINNED_OPTION,
-		CONNECT_OPTION,
-		JOB_OPTIONS,
-		DESTINATION_OPTIONS,
-		{ "interval", required_argument, NULL, 'I' },
-		{ "repeat", required_argument, NULL, 'r' },
-		{ "regions", no_argument, NULL, OPTION_REGIONS },
-		{ "no-counts", no_argument, NULL, OPTION_NO_COUNTS },
-		{ "csv", no_argument, NULL, OPTION_CSV },
-		{ "json", no_argument, NULL, OPTION_JSON },
-		/* Scripts may have these abbreviations, which --regions would make ambiguous. */
-		{ "r", required_argument, NULL, 'r' },
-		{ "re", required_argument, NULL, 'r' },
+	bool as_csv = false, as_json = false;
+	long interval_ms = 0;
+	const struct option_spec options[] = {
+		EVENT_OPTIONS(&stat->session),
+		PINNED_OPTION(&stat->session),
+		CONNECT_OPTION(&stat->session),
+		JOB_OPTIONS(&stat->job),
+		OPT_NUMBER('I', "interval", "MS", &interval_ms, 1, MAX_INTERVAL_MS,
+			   "also print every MS milliseconds, and show the peak"),
+		OPT_NUMBER('r', "repeat", "N", &stat->repeat, 1, 1000000,
+			   "run COMMAND N times, and show the mean and spread"),
+		OPT_FLAG(0, "regions", &stat->output.regions,
+			 "also show the regions that COMMAND marks"),
+		OPT_FLAG(0, "no-counts", &stat->session.hides_events, "show the metrics alone"),
+		OPT_FLAG(0, "csv", &as_csv, "write one value a line, with ratios from 0 to 1"),
+		OPT_FLAG(0, "json", &as_json, "write one object for each chip and interval"),
+		FILE_OPTIONS(&stat->destination, "write to FILE"),
+		LOG_FD_OPTION(&stat->destination),
 		{ 0 },
 	};
-	int option;
+	char **command = parse_options(argc, argv, &usage, options);
 
-	while ((option = next_option(argc, argv, letters, options, help)) >= 0) {
-		if (option == 'I')
-			stat->interval_ns = parse_number(optarg, "-I", 1, MAX_INTERVAL_MS) * MS;
-		else if (option == 'r')
-			stat->repeat = (int)parse_number(optarg, "-r", 1, 1000000);
-		else if (option == OPTION_REGIONS)
-			stat->output.regions = true;
-		else if (option == OPTION_NO_COUNTS)
-			stat->session.hides_events = true;
-		else if (option == OPTION_CSV || option == OPTION_JSON)
-			choose_format(stat, option == OPTION_CSV ? &csv : &json);
-		else if (!job_option(&stat->job, option, optarg) &&
-			 !destination_option(&stat->destination, option, optarg))
-			session_option(&stat->session, option, optarg);
-	}
-	stat->job.command = optind < argc ? argv + optind : NULL;
+	if (as_csv && as_json)
+		fatal(EXIT_USAGE, "choose one of --csv and --json");
+	stat->format = as_csv ? &csv : as_json ? &json : &table;
+	stat->interval_ns = interval_ms * MS;
+	stat->job.command = *command ? command : NULL;
 	stat->destination.is_private = stat->output.regions;
 	destination_part_from(&stat->destination, &stat->job, stat->format == &table);
 	check_options(stat);
@@ -224,11 +192,11 @@ static bool run_once(struct stat_run *stat)
 
 int stat_main(int argc, char **argv)
 {
-	struct stat_run stat = { .repeat = 1, .format = &table };
+	struct stat_run stat = { .repeat = 1 };
 	const struct job *job = &stat.job;
 	bool has_lost_daemon;
 
-	parse_options(&stat, argc, argv);
+	configure(&stat, argc, argv);
 	job_prepare(&stat.job, stat.repeat);
 	stat.session.job = job;
 	session_start(&stat.session);

@@ -8,20 +8,14 @@
 #include "live/multiplexing.h"
 #include "screen.h"
 
-/* clang-format off */
-static const char help[] =
-	"Usage: numachip top [OPTION...]\n"
-	"Show the chips live, as a heat map or a table in which bad is hot, with the\n"
-	"busiest processes of one.\n\n"
-	SESSION_HELP PINNED_HELP CONNECT_HELP JOB_HELP
-	"  -I, --interval MS       update every MS milliseconds (default: 1000)\n"
-	"      --table             start with the table\n\n"
-	"Keys: Tab and Shift-Tab choose the value, the arrows a chip, h the worst chip;\n"
-	"t shows the table, and s sorts it; Space pauses and q quits.\n\n"
-	"Examples:\n"
+static const struct usage usage = {
+	"numachip top",
+	NULL,
+	"Show the chips live, as a heat map or a table in which bad is hot, with the busiest processes of one."
+	" Tab and Shift-Tab choose the value, the arrows a chip, and h the worst chip. t shows the table, s sorts it, Space pauses and q quits.",
 	"  numachip top -M contention -I 500\n"
-	"  numachip top --connect 9747 -c own\n";
-/* clang-format on */
+	"  numachip top --connect 9747 -c own",
+};
 
 /* While waiting for a key, we look this often for the daemon's reply and for a signal. */
 #define LOOK_MS 100
@@ -30,7 +24,6 @@ struct top {
 	struct session session;
 	struct job job;
 	struct view view;
-	int64_t interval_ns;
 	/* For when the screen is given back. */
 	FILE *notices;
 };
@@ -163,39 +156,23 @@ static void watch(struct top *top)
 	free(notices);
 }
 
-static void parse_options(struct top *top, int argc, char **argv)
-{
-	static const struct option options[] = {
-		SESSION_OPTIONS,
-		PINNED_OPTION,
-		CONNECT_OPTION,
-		JOB_OPTIONS,
-		{ "interval", required_argument, NULL, 'I' },
-		{ "table", no_argument, NULL, OPTION_OWN },
-		/* Scripts may have this abbreviation, which --connect would make ambiguous. */
-		{ "c", required_argument, NULL, 'c' },
-		{ 0 },
-	};
-	int option;
-
-	while ((option = next_option(argc, argv, SESSION_LETTERS JOB_LETTERS "I:", options,
-				     help)) >= 0) {
-		if (option == 'I')
-			top->interval_ns = parse_number(optarg, "-I", 10, MAX_INTERVAL_MS) * MS;
-		else if (option == OPTION_OWN)
-			top->view.is_table = true;
-		else if (!job_option(&top->job, option, optarg))
-			session_option(&top->session, option, optarg);
-	}
-	expect_no_arguments(argc, argv);
-}
-
 int top_main(int argc, char **argv)
 {
-	struct top top = { .interval_ns = SECOND, .view.per_line = 1 };
+	struct top top = { .view.per_line = 1 };
+	long interval_ms = 1000;
+	const struct option_spec options[] = {
+		EVENT_OPTIONS(&top.session),
+		PINNED_OPTION(&top.session),
+		CONNECT_OPTION(&top.session),
+		JOB_OPTIONS(&top.job),
+		OPT_NUMBER('I', "interval", "MS", &interval_ms, 10, MAX_INTERVAL_MS,
+			   "update every MS milliseconds (default: 1000)"),
+		OPT_FLAG(0, "table", &top.view.is_table, "start with the table"),
+		{ 0 },
+	};
 	bool has_lost_daemon;
 
-	parse_options(&top, argc, argv);
+	parse_options(argc, argv, &usage, options);
 	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
 		fatal(EXIT_USAGE,
 		      "top needs a terminal; for a file or a pipe, use: numachip stat -I 1000");
@@ -210,7 +187,7 @@ int top_main(int argc, char **argv)
 	if (top.view.shows_processes)
 		processes_update(&top.view.processes);
 
-	session_begin(&top.session, top.interval_ns);
+	session_begin(&top.session, interval_ms * MS);
 	job_start(&top.job);
 	watch(&top);
 

@@ -4,21 +4,11 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "report/report.h"
 #include "diagnosis/study.h"
 #include "diagnosis/thresholds.h"
-#include "output/format.h"
-#include "output/json_value.h"
-#include "commands.h"
-
-static const char help[] =
-	"Usage: numachip diff [OPTION...] BEFORE AFTER\n"
-	"Compare two recordings: elapsed time, each metric less the idle baseline, and the\n"
-	"findings. A verdict needs several runs in each, from numachip record -r.\n\n"
-	"      --json              write one JSON object\n\n"
-	"Examples:\n"
-	"  numachip record -r 5 -o before.data -- ./solver\n"
-	"  numachip record -r 5 -o after.data -- ./solver-fixed\n"
-	"  numachip diff before.data after.data\n";
+#include "format.h"
+#include "json_value.h"
 
 #define DIFF_VERSION 1
 
@@ -242,29 +232,17 @@ static void print_as_json(const struct comparison *comparison)
 				     json_text_or_null(comparison->why_no_verdict)));
 }
 
-int diff_main(int argc, char **argv)
+void report_difference(char *const *paths, bool as_json)
 {
-	static const struct option options[] = {
-		{ "json", no_argument, NULL, OPTION_OWN },
-		{ "help", no_argument, NULL, 'h' },
-		{ 0 },
-	};
 	struct comparison comparison = { 0 };
 	struct study studies[SIDES];
-	struct file_arguments files = { 0 };
-	bool as_json = false;
-
-	while (next_option_or_file(argc, argv, options, help, &files) >= 0)
-		as_json = true;
-	if (files.count != SIDES)
-		fatal(EXIT_USAGE, "give two recordings: the one before, and the one after");
 
 	for (enum side side = 0; side < SIDES; side++) {
-		study_file(&studies[side], files.paths[side], NULL);
+		study_file(&studies[side], paths[side], NULL);
 		if (studies[side].count > 1)
 			fatal(EXIT_FAILURE,
 			      "%s has runs of different commands or events, which have no mean",
-			      files.paths[side]);
+			      paths[side]);
 		comparison.series[side] = studies[side].series;
 	}
 	compare(&comparison);
@@ -273,5 +251,4 @@ int diff_main(int argc, char **argv)
 	free(comparison.changes);
 	for (enum side side = 0; side < SIDES; side++)
 		study_free(&studies[side]);
-	return 0;
 }

@@ -1,31 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-/* numachip record: the chips' counts over time, beside what the program was doing. */
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "cmd/commands.h"
 #include "common/clock.h"
 #include "common/text.h"
 #include "live/markers.h"
 #include "live/multiplexing.h"
 #include "target/signals.h"
 #include "page_counter.h"
-#include "record.h"
+#include "recorder.h"
 #include "writer.h"
-
-/* clang-format off */
-static const char help[] =
-	"Usage: numachip record [OPTION...] -- COMMAND [ARG...]\n"
-	"Record the chips' counts while COMMAND runs, with its functions and its pages,\n"
-	"for numachip report and numachip diff. The status is COMMAND's.\n\n"
-	RECORD_HELP
-	"  -o, --output FILE       write to FILE (default: " DEFAULT_RECORDING ")\n"
-	PATTERN_HELP LOG_FD_HELP
-	"\nExamples:\n"
-	"  numachip record -- ./solver\n"
-	"  numachip record -r 5 -o before.data -- ./solver\n"
-	"  numachip record -p 1234 --duration 10\n";
-/* clang-format on */
 
 #define BASELINE_NS (300 * MS)
 
@@ -47,30 +31,6 @@ struct recorder {
 	uint64_t lost;
 	bool has_explained_multiplexing;
 };
-
-bool record_option(struct record_options *options, int option, const char *value)
-{
-	if (option == 'I')
-		options->interval_ns = parse_number(value, "-I", 10, 3600000) * MS;
-	else if (option == 'r')
-		options->repeat = (int)parse_number(value, "-r", 1, 1000);
-	else if (option == OPTION_PINNED)
-		options->is_pinned = true;
-	else
-		return job_option(&options->job, option, value) ||
-		       destination_option(&options->file, option, value);
-	return true;
-}
-
-void record_prepare(struct record_options *options, int argc, char **argv)
-{
-	if (optind < argc)
-		options->job.command = argv + optind;
-	if (!options->job.command && !job_is_followed(&options->job))
-		fatal(EXIT_USAGE, "give a command after --, or -p PID, or --cgroup PATH");
-	options->file.is_private = true;
-	job_prepare(&options->job, options->repeat);
-}
 
 static void tell_of_multiplexing(struct recorder *recorder)
 {
@@ -190,7 +150,7 @@ static void choose_events(struct session *session)
 
 	or_exit(numachip_machine_open(&machine));
 	for (int i = 0; i < MIN(ARRAY_SIZE(events), numachip_machine_counters(machine)); i++)
-		session_option(session, 'e', events[i]);
+		session_request(session, 'e', events[i]);
 	numachip_machine_close(machine);
 }
 
@@ -201,7 +161,7 @@ int record(struct record_options *options)
 		.options = options,
 		.job = job,
 		.session.is_pinned = options->is_pinned,
-		.interval_ns = options->interval_ns ? options->interval_ns : 100 * MS,
+		.interval_ns = options->interval_ms * MS,
 	};
 	int run = 0;
 
@@ -219,33 +179,10 @@ int record(struct record_options *options)
 	if (job->status && run < options->repeat)
 		warning("run %d ended with status %d, so there were no more", run, job->status);
 	if (recorder.lost)
-		warning("samples lost: %llu", (unsigned long long)recorder.lost);
+		warning("samples that the kernel dropped: %llu", (unsigned long long)recorder.lost);
 	writer_close(&recorder.writer);
 	profile_free(&recorder.profile);
 	session_end(&recorder.session);
 	job_free(job);
 	return job->status;
-}
-
-int record_main(int argc, char **argv)
-{
-	static const struct option long_options[] = { RECORD_OPTIONS, { 0 } };
-	struct record_options options = { 0 };
-	int option, status;
-
-	while ((option = next_option(argc, argv, RECORD_LETTERS, long_options, help)) >= 0)
-		record_option(&options, option, optarg);
-	if (!options.file.path)
-		options.file.path = xstrdup(DEFAULT_RECORDING);
-	record_prepare(&options, argc, argv);
-	/* One byte of the command's would spoil the compressed data. */
-	if (destination_is_standard_output(&options.file))
-		options.job.flags = SPAWN_ASIDE;
-
-	status = record(&options);
-	if (isatty(STDERR_FILENO) && !options.file.is_inherited)
-		warning("wrote %s; see it with: numachip report %s", options.file.path,
-			options.file.path);
-	destination_close(&options.file);
-	return status;
 }

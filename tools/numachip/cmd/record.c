@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: GPL-2.0
+/* numachip record, and numachip analyze, which records and reports in one step. */
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "commands.h"
+#include "profiler/recorder.h"
+#include "report/report.h"
+
+static const struct usage record_usage = {
+	"numachip record",
+	"-- COMMAND [ARG...]",
+	"Record the chips' counts while COMMAND runs, with its functions and its pages, for numachip report and numachip diff. The status is COMMAND's.",
+	"  numachip record -- ./solver\n"
+	"  numachip record -r 5 -o before.data -- ./solver\n"
+	"  numachip record -p 1234 --duration 10",
+	.runs_command = true,
+};
+
+static const struct usage analyze_usage = {
+	"numachip analyze",
+	"-- COMMAND [ARG...]",
+	"Run COMMAND, and say what slowed it and which code is to blame. The report goes to standard error, and the status is COMMAND's.",
+	"  numachip analyze -- ./solver\n"
+	"  numachip analyze -p 1234 --duration 10",
+	.runs_command = true,
+};
+
+/* clang-format off */
+#define RECORD_OPTIONS(options)								\
+	OPT_NUMBER('I', "interval", "MS", &(options)->interval_ms, 10, 3600000,		\
+		   "read the chips every MS milliseconds (default: 100)"),		\
+	OPT_NUMBER('r', "repeat", "N", &(options)->repeat, 1, 1000, "run COMMAND N times"), \
+	JOB_OPTIONS(&(options)->job), PINNED_OPTION(options)
+/* clang-format on */
+
+static const struct record_options defaults = { .interval_ms = 100, .file.is_private = true };
+
+static void prepare(struct record_options *options, char **command)
+{
+	options->job.command = *command ? command : NULL;
+	if (!*command && !job_is_followed(&options->job))
+		fatal(EXIT_USAGE, "give a command after --, or -p PID, or --cgroup PATH");
+	job_prepare(&options->job, (int)options->repeat);
+}
+
+int record_main(int argc, char **argv)
+{
+	struct record_options chosen = defaults;
+	struct destination *file = &chosen.file;
+	const struct option_spec options[] = {
+		RECORD_OPTIONS(&chosen),
+		FILE_OPTIONS(file, "write to FILE (default: " DEFAULT_RECORDING ")"),
+		LOG_FD_OPTION(file),
+		{ 0 },
+	};
+	int status;
+
+	prepare(&chosen, parse_options(argc, argv, &record_usage, options));
+	if (!file->path)
+		file->path = xstrdup(DEFAULT_RECORDING);
+	/* One byte of the command's would damage the compressed data. */
+	if (destination_is_standard_output(file))
+		chosen.job.flags = SPAWN_ASIDE;
+
+	status = record(&chosen);
+	if (isatty(STDERR_FILENO) && !file->is_inherited)
+		warning("wrote %s; see it with: numachip report %s", file->path, file->path);
+	destination_close(file);
+	return status;
+}
+
+/* A file with no name leaves nothing behind, however we end. */
+static char *open_scratch_file(void)
+{
+	int fd = memfd_create("recording", MFD_CLOEXEC);
+
+	if (fd < 0)
+		fatal(EXIT_FAILURE, "cannot make room for the recording: %m");
+	return xasprintf("/proc/self/fd/%d", fd);
+}
+
+int analyze_main(int argc, char **argv)
+{
+	struct record_options chosen = defaults;
+	struct destination log = { 0 }, *file = &chosen.file;
+	bool as_json = false;
+	const struct option_spec options[] = {
+		RECORD_OPTIONS(&chosen),
+		FILE_OPTIONS(file, "keep the recording in FILE, for numachip diff"),
+		LOG_FD_OPTION(&log),
+		OPT_FLAG(
+			0, "json", &as_json,
+			"write one JSON object; without --log-fd, COMMAND's output goes to standard error"),
+		{ 0 },
+	};
+	int status;
+
+	prepare(&chosen, parse_options(argc, argv, &analyze_usage, options));
+	destination_part_from(&log, &chosen.job, !as_json);
+	if (!file->path)
+		file->path = open_scratch_file();
+	else if (!destination_is_plain(file))
+		fatal(EXIT_USAGE, "%s is no plain file, so it could not be read back", file->path);
+	destination_stream(&log);
+
+	status = record(&chosen);
+	report(log.stream, file->path, as_json);
+	destination_close(&log);
+	destination_close(file);
+	return status;
+}

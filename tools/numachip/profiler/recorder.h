@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Recording the chips' counts over time, beside what the program was doing. */
+#ifndef PROFILER_RECORDER_H
+#define PROFILER_RECORDER_H
+
+#include "target/destination.h"
+
+struct record_options {
+	struct job job;
+	struct destination file;
+	long interval_ms, repeat;
+	bool is_pinned;
+};
+
+/* Returns the command's status. */
+int record(struct record_options *options);
+
+#endif
