@@ -144,30 +144,26 @@ static int find_chips(struct numachip_machine *machine)
 	return 0;
 }
 
-/* Drivers that do not say have all eight. */
-static int read_counters(void)
-{
-	char text[16];
-
-	read_text(text, sizeof(text), PMU_DIR "/num_counters");
-	return atoi(text) > 0 ? MIN(atoi(text), NUMACHIP_COUNTERS) : NUMACHIP_COUNTERS;
-}
-
 int numachip_machine_open(struct numachip_machine **opened)
 {
 	struct numachip_machine *machine;
-	char type[16];
-	int result = read_text(type, sizeof(type), PMU_DIR "/type");
+	char counters[16];
+	int result;
 
-	if (result == -ENOENT)
+	if (access(PMU_DIR, F_OK) && errno == ENOENT)
 		return fail_without_pmu();
+	result = read_text(counters, sizeof(counters), PMU_DIR "/num_counters");
 	if (result)
-		return fail(-result, PMU_DIR "/type: %s", strerror(-result));
+		return fail(
+			-result,
+			PMU_DIR
+			"/num_counters: %s; if an older driver is loaded, as root run: rmmod numachip_pmu && modprobe numachip_pmu",
+			strerror(-result));
 
 	machine = calloc(1, sizeof(*machine));
 	if (!machine)
 		return out_of_memory();
-	machine->counters = read_counters();
+	machine->counters = MIN(atoi(counters), NUMACHIP_COUNTERS);
 	result = find_chips(machine);
 	if (result)
 		numachip_machine_close(machine);

@@ -56,8 +56,13 @@ static void name_family(char *family, const char *name)
 
 void prometheus_check_names(const struct session *session)
 {
-	static const char *const own[] = { "events_total", "coverage_ratio", "chip_info",
-					   "interference_total" };
+	static const char *const own[] = { "events_total",
+					   "coverage_ratio",
+					   "chip_info",
+					   "interference_total",
+					   "interval_spoiled",
+					   "spoiled_intervals_total",
+					   "last_read_timestamp_seconds" };
 
 	for (int i = 0; i < session->metrics; i++) {
 		char family[FAMILY_SIZE], other[FAMILY_SIZE];
@@ -144,28 +149,12 @@ static void print_interference(FILE *out, const struct server *server)
 	}
 }
 
-static bool metric_has_family(const struct session *session, const char *wanted)
-{
-	char family[FAMILY_SIZE];
-
-	for (int i = 0; i < session->metrics; i++) {
-		name_family(family, session->column[i].name);
-		if (!strcmp(family, wanted))
-			return true;
-	}
-	return false;
-}
-
 /* Either whether the latest interval has each cause, or how many intervals have had it. */
 static void print_spoiled(FILE *out, const struct server *server, const char *family,
 			  const char *help, bool is_total)
 {
 	const struct session *session = &server->session;
 	const struct numachip_sample *interval = numachip_meter_interval(session->meter);
-
-	/* A user's metric keeps a name that was once free. */
-	if (metric_has_family(session, family))
-		return;
 
 	print_header(out, family, is_total ? "counter" : "gauge", help);
 	for (int row = 0; row < session->rows - 1; row++) {
@@ -183,8 +172,6 @@ static void print_last_reads(FILE *out, const struct server *server)
 	static const char family[] = "numachip_last_read_timestamp_seconds";
 	const struct session *session = &server->session;
 
-	if (metric_has_family(session, family))
-		return;
 	print_header(out, family, "gauge", "When the chip's counters were last read");
 	for (int row = 0; row < session->rows - 1; row++)
 		if (server->records[row].last_read_ns)

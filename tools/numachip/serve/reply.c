@@ -51,8 +51,6 @@ void send_head(struct client *client, const char *type, ssize_t length)
 	const struct server *server = client->server;
 
 	begin_head(output, 200, type, length);
-	if (server->shown.path)
-		evbuffer_add_printf(output, "Numachip-Replay: yes\r\n");
 	if (client->kind == CLIENT_SAMPLE)
 		evbuffer_add_printf(output,
 				    READ_HEADER ": %" PRId64 "\r\n" INTERVAL_HEADER

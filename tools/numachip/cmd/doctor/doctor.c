@@ -67,18 +67,8 @@ static void check_scrubbing(const struct numachip_machine *machine)
 {
 	int scrubbing = 0, chips = numachip_machine_chips(machine);
 
-	for (int chip = 0; chip < chips; chip++) {
-		int scrubs = numachip_chip_scrubs(machine, chip);
-
-		if (scrubs < 0) {
-			report_finding(PROBLEM,
-				       "the loaded driver does not look for ECC scrubbing, and may"
-				       " stop it; as root, run: rmmod numachip_pmu && modprobe"
-				       " numachip_pmu");
-			return;
-		}
-		scrubbing += scrubs;
-	}
+	for (int chip = 0; chip < chips; chip++)
+		scrubbing += (int)or_exit(numachip_chip_scrubs(machine, chip));
 	if (scrubbing)
 		report_finding(NOTE,
 			       "ECC scrubbing is on in %d of %d chips, and counter 7 is its timer;"
