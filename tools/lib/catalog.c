@@ -122,7 +122,7 @@ void catalog_prune(struct numachip_catalog *catalog, int count, int group_count)
 		struct numachip_metric *metric = catalog->metrics[i];
 
 		if (i >= count || metric->error) {
-			metric_free(metric);
+			numachip_metric_free(metric);
 			continue;
 		}
 		enter(catalog->metric_numbers, metric->name, json_integer(kept));

@@ -6,8 +6,10 @@
 #include "../common/text.h"
 #include "metric.h"
 
-void metric_free(struct numachip_metric *metric)
+void numachip_metric_free(struct numachip_metric *metric)
 {
+	if (!metric)
+		return;
 	free(metric->name);
 	free(metric->expression);
 	free(metric->summary);

@@ -27,7 +27,6 @@ struct numachip_metric {
 	const struct numachip_metric *faulty;
 };
 
-void metric_free(struct numachip_metric *metric);
 /* Step through the groups in "a; b", copying each into @name. */
 bool next_group(const char **groups, char name[NAME_SIZE]);
 

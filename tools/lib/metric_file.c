@@ -226,7 +226,7 @@ static int add_entry(const struct reader *reader, struct numachip_catalog *catal
 
 	if (is_event && metric->name)
 		catalog_refuse(catalog, metric->name);
-	metric_free(metric);
+	numachip_metric_free(metric);
 	return is_event ? 0 : result;
 }
 

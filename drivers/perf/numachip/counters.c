@@ -11,7 +11,7 @@
 #include "numachip.h"
 
 /* At 1 GHz, half of a counter's range lasts nine minutes. */
-#define NUMACHIP_POLL_NS	(60 * NSEC_PER_SEC)
+#define NUMACHIP_POLL_NS	(NUMACHIP_POLL_SECONDS * NSEC_PER_SEC)
 #define NUMACHIP_REWIND_AT	BIT_ULL(39)
 
 #define NUMACHIP_ALL_COUNTERS	GENMASK(NUMACHIP_COUNTERS - 1, 0)

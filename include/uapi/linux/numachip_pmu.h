@@ -18,4 +18,7 @@
 /* Distinct events that a chip can count at once. */
 #define NUMACHIP_COUNTERS		8
 
+/* The longest that another tool's change to a running counter's set-up can go unnoticed. */
+#define NUMACHIP_POLL_SECONDS		60
+
 #endif /* _UAPI_LINUX_NUMACHIP_PMU_H */

@@ -157,6 +157,16 @@ const char *numachip_metric_event(const struct numachip_metric *metric, int even
  */
 double numachip_metric_evaluate(const struct numachip_metric *metric, const double *counts,
 				double seconds, int sources, int chips);
+/*
+ * Compile an @expression of events and the catalog's metrics, for a machine of @chips, into text
+ * that can be stored with the counts; see numachip-metrics(5). Free @postfix with free().
+ */
+int numachip_catalog_compile(const struct numachip_catalog *catalog, const char *expression,
+			     int chips, char **postfix);
+/* Make a metric of such text. Only numachip_metric_event() and _evaluate() can be used on it. */
+int numachip_metric_import(const char *postfix, struct numachip_metric **metric);
+/* Free a metric from numachip_metric_import(). */
+void numachip_metric_free(struct numachip_metric *metric);
 
 /* Choosing what to count. A call that fails changes nothing, and none works after the start. */
 

@@ -352,6 +352,31 @@ static void size_and_nesting_are_limited(void **state)
 	free(text);
 }
 
+static void a_formula_can_be_stored_and_needs_no_catalog_then(void **state)
+{
+	static const char *const damaged[] = { "", "1 +", "1 2", "1  2 +", "banana", "1 2 if" };
+	struct numachip_metric *metric;
+	char *text;
+
+	assert_int_equal(
+		numachip_catalog_compile(
+			catalog,
+			"-remote_bandwidth / #num_chips if 0.5 < numachip@mask\\=3@ else 7", 4,
+			&text),
+		0);
+	assert_string_equal(text, "64.0 rem_hreq_ctag_miss * duration_time / neg 4.0 /"
+				  " 0.5 select=0x0,mask=0x03,compare=0x00 < 7.0 if");
+	assert_int_equal(numachip_metric_import(text, &metric), 0);
+	assert_true(numachip_metric_evaluate(metric, (double[]){ 10, 1 }, 2, 1, 1) == -80);
+	assert_true(numachip_metric_evaluate(metric, (double[]){ 10, 0 }, 2, 1, 1) == 7);
+	numachip_metric_free(metric);
+	free(text);
+
+	for (size_t i = 0; i < sizeof(damaged) / sizeof(*damaged); i++)
+		assert_int_equal(numachip_metric_import(damaged[i], &metric), -EINVAL);
+	assert_int_equal(numachip_catalog_compile(catalog, "1 +", 1, &text), -EINVAL);
+}
+
 #define CATALOG_TEST(name) cmocka_unit_test_setup_teardown(name, setup, teardown)
 
 int main(void)
@@ -371,6 +396,7 @@ int main(void)
 		CATALOG_TEST(an_expression_is_parsed_once),
 		CATALOG_TEST(aliases_nest_32_deep_in_either_order),
 		CATALOG_TEST(size_and_nesting_are_limited),
+		CATALOG_TEST(a_formula_can_be_stored_and_needs_no_catalog_then),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
