@@ -92,7 +92,7 @@ static int compile(const char *text)
 	struct numachip_metric *metric = new_metric(text);
 	int result = metric_compile(metric, catalog);
 
-	metric_free(metric);
+	numachip_metric_free(metric);
 	return result;
 }
 
@@ -106,7 +106,7 @@ static double evaluate(const char *text)
 	if (metric_compile(metric, catalog))
 		fail_msg("%s", numachip_error());
 	value = formula_evaluate(&metric->formula, &inputs);
-	metric_free(metric);
+	numachip_metric_free(metric);
 	return value;
 }
 
