@@ -94,8 +94,8 @@ build/tests/serve_fuzz: $(call fuzzed,tools/tests/numachip/serve_fuzz.c \
 	$(link_fuzzer)
 
 build/tests/recording_fuzz: $(call fuzzed,tools/tests/numachip/recording_fuzz.c $(COMMON_SOURCES) \
-		$(wildcard $(patsubst %,tools/numachip/%/*.c,recording diagnosis report output history \
-		dashboard data live target))) $(LIBRARY)
+		$(wildcard $(patsubst %,tools/numachip/%/*.c,diagnosis output \
+		dashboard data target))) $(LIBRARY)
 	$(link_fuzzer) $(WITH_LIBRARY) -ljansson -lz -lm
 
 BENCH_OPTIONS := $(SELFTEST_OPTIONS) -Iselftests

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/format.h"
 #include "common/suggest.h"
 #include "live/session.h"
-#include "output/format.h"
 #include "commands.h"
 
 static const struct usage usage = {

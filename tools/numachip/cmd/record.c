@@ -3,9 +3,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "commands.h"
+#include "output/report.h"
 #include "profiler/recorder.h"
-#include "report/report.h"
+#include "commands.h"
 
 static const struct usage record_usage = {
 	"numachip record",

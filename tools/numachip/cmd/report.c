@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* numachip report, and numachip diff: what recordings say. */
-#include "commands.h"
+#include "common/format.h"
 #include "diagnosis/thresholds.h"
-#include "output/format.h"
-#include "report/report.h"
+#include "output/report.h"
+#include "commands.h"
 
 static const struct usage report_usage = {
 	"numachip report",

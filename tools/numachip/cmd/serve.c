@@ -52,7 +52,7 @@ static char **configure(struct server *server, int argc, char **argv, const stru
 		OPT_CALL(0, "vendor", "ADDRESS", take_address, server,
 			 "serve the protocol of the vendor's nc_stat_d here too"),
 		OPT_TEXT(
-			0, "replay", "FILE", &server->shown.path,
+			0, "replay", "FILE", &server->replay.path,
 			"show a file of numachip record or stat --json; this needs no driver, and its URL has a secret in it"),
 		OPT_NUMBER(0, "keep", "SECONDS", &keep_seconds, 1, 31622400,
 			   "keep this much history (default: 3600)"),
@@ -69,12 +69,12 @@ static char **configure(struct server *server, int argc, char **argv, const stru
 	};
 	char **arguments = parse_options(argc, argv, usage, options);
 
-	if (server->shown.path &&
+	if (server->replay.path &&
 	    (server->session.request_count || server->session.chip_list || keep_seconds ||
 	     keep_mb || *arguments || server_speaks(server, &vendor_protocol)))
 		fatal(EXIT_USAGE, "--replay shows a file as it is, and only on the dashboard");
-	server->shown.own.max_seconds = (double)(keep_seconds ? keep_seconds : KEEP_SECONDS);
-	server->shown.own.max_bytes = (keep_mb ? keep_mb : KEEP_MB) * 1000000;
+	server->own_history.max_seconds = (double)(keep_seconds ? keep_seconds : KEEP_SECONDS);
+	server->own_history.max_bytes = (keep_mb ? keep_mb : KEEP_MB) * 1000000;
 	return arguments;
 }
 

@@ -4,7 +4,7 @@
 #include "common/alloc.h"
 #include "histogram.h"
 
-static int compare_stays(const void *first, const void *second)
+static int compare_counts(const void *first, const void *second)
 {
 	const struct sample_count *a = first, *b = second;
 
@@ -15,45 +15,46 @@ static int compare_stays(const void *first, const void *second)
 	return (a->site > b->site) - (a->site < b->site);
 }
 
-static void join(struct sample_count *stay, const struct sample_count *same)
+static void add_up(struct sample_count *sum, const struct sample_count *same)
 {
-	stay->migrations += same->migrations;
-	stay->amount += same->amount;
+	sum->migrations += same->migrations;
+	sum->amount += same->amount;
 }
 
-void histogram_compact(struct histogram *stays)
+void histogram_compact(struct histogram *histogram)
 {
 	size_t sorted = 1, kept = 1;
 
-	while (sorted < stays->count &&
-	       compare_stays(&stays->items[sorted - 1], &stays->items[sorted]) < 0)
+	while (sorted < histogram->count &&
+	       compare_counts(&histogram->items[sorted - 1], &histogram->items[sorted]) < 0)
 		sorted++;
-	if (sorted >= stays->count)
+	if (sorted >= histogram->count)
 		return;
 
-	qsort(stays->items, stays->count, sizeof(*stays->items), compare_stays);
-	for (size_t i = 1; i < stays->count; i++) {
-		if (compare_stays(&stays->items[kept - 1], &stays->items[i]))
-			stays->items[kept++] = stays->items[i];
+	qsort(histogram->items, histogram->count, sizeof(*histogram->items), compare_counts);
+	for (size_t i = 1; i < histogram->count; i++) {
+		if (compare_counts(&histogram->items[kept - 1], &histogram->items[i]))
+			histogram->items[kept++] = histogram->items[i];
 		else
-			join(&stays->items[kept - 1], &stays->items[i]);
+			add_up(&histogram->items[kept - 1], &histogram->items[i]);
 	}
-	stays->count = kept;
+	histogram->count = kept;
 }
 
-void histogram_add(struct histogram *stays, struct sample_count stay)
+void histogram_add(struct histogram *histogram, struct sample_count added)
 {
-	if (stays->count && !compare_stays(&stays->items[stays->count - 1], &stay)) {
-		join(&stays->items[stays->count - 1], &stay);
+	if (histogram->count && !compare_counts(&histogram->items[histogram->count - 1], &added)) {
+		add_up(&histogram->items[histogram->count - 1], &added);
 		return;
 	}
-	if (stays->count == stays->capacity) {
+	if (histogram->count == histogram->capacity) {
 		size_t capacity;
 
-		histogram_compact(stays);
-		capacity = MAX(stays->capacity, stays->count + stays->count / 2 + 4);
-		stays->items = grow_array(stays->items, stays->capacity, capacity, sizeof(stay));
-		stays->capacity = capacity;
+		histogram_compact(histogram);
+		capacity = MAX(histogram->capacity, histogram->count + histogram->count / 2 + 4);
+		histogram->items =
+			grow_array(histogram->items, histogram->capacity, capacity, sizeof(added));
+		histogram->capacity = capacity;
 	}
-	stays->items[stays->count++] = stay;
+	histogram->items[histogram->count++] = added;
 }

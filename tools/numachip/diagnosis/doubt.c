@@ -1,78 +1,75 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <math.h>
-#include <sys/param.h>
 
 #include "doubt.h"
 #include "thresholds.h"
 
-static double busy_count(const struct run *run, int slice, int chip)
+static double busy_count(const struct traffic *traffic, int interval, int chip)
 {
-	return threshold(BUSY_RATE) * run->slices.items[slice].chips[chip].seconds;
+	return threshold(BUSY_RATE) * traffic_at(traffic, interval, chip)->seconds;
 }
 
 /* 0 if it is no more than an idle chip's. */
-static double count_if_busy(const struct run *run, int slice, int chip, enum traffic_type type)
+static double count_if_busy(const struct traffic *traffic, int interval, int chip, enum role role)
 {
-	double count = excess(run, slice, chip, type);
+	double count = above_baseline(traffic, interval, chip, role);
 
-	return count > busy_count(run, slice, chip) ? count : 0;
+	return count > busy_count(traffic, interval, chip) ? count : 0;
 }
 
-static enum traffic_type request_type(const struct run *run)
+static enum role request_role(const struct traffic *traffic)
 {
-	return run->has_traffic[MISSES] ? MISSES : LOOK_UPS;
+	return traffic->has[ROLE_MISSES] ? ROLE_MISSES : ROLE_LOOKUPS;
 }
 
-/* Whether the chip loses lines in step with its requests, in the slices from @first on. */
-static bool is_steady(const struct run *run, int first, int count, int chip)
+/* Whether its invalidations keep step with its requests, in the intervals from @first on. */
+static bool is_steady(const struct traffic *traffic, int first, int count, int chip)
 {
 	double least = INFINITY, most = 0;
 
-	if (first < 0 || first + count > run->slices.count)
+	if (first < 0 || first + count > traffic->count)
 		return false;
 	for (int i = first; i < first + count; i++) {
-		double lost = count_if_busy(run, i, chip, TAKEN);
-		double requests = run->has_traffic[request_type(run)] ?
-					  count_if_busy(run, i, chip, request_type(run)) :
-					  run->slices.items[i].chips[chip].seconds;
+		double invalidated = count_if_busy(traffic, i, chip, ROLE_INVALIDATIONS);
+		double requests = traffic->has[request_role(traffic)] ?
+					  count_if_busy(traffic, i, chip, request_role(traffic)) :
+					  traffic_at(traffic, i, chip)->seconds;
 
-		if (lost == 0 || requests == 0)
+		if (invalidated == 0 || requests == 0)
 			return false;
-		least = fmin(least, lost / requests);
-		most = fmax(most, lost / requests);
+		least = fmin(least, invalidated / requests);
+		most = fmax(most, invalidated / requests);
 	}
 	return most <= threshold(STEADY_FACTOR) * least;
 }
 
 /* Clearing is over before the pages are used, so there the two take turns. */
-static bool is_lasting(const struct run *run, int slice, int chip)
+static bool is_lasting(const struct traffic *traffic, int interval, int chip)
 {
 	int count = (int)threshold(LASTING_INTERVALS);
 
-	for (int first = slice - count + 1; first <= slice; first++)
-		if (is_steady(run, first, count, chip))
+	for (int first = interval - count + 1; first <= interval; first++)
+		if (is_steady(traffic, first, count, chip))
 			return true;
 	return false;
 }
 
-struct doubts doubts_new(const struct run *run)
+struct doubts doubts_new(const struct traffic *traffic)
 {
-	struct doubts doubts = { run };
-	int chips = 0;
+	struct doubts doubts = { traffic };
 
-	for (int chip = 0; chip < run->chip_count; chip++)
-		chips += run->chips[chip].totals != NULL;
-	if (run->subject.command || !run->has_traffic[TAKEN] || !run->has_traffic[PROBED] ||
-	    chips < 2)
+	if (traffic->has_profile || !traffic->has[ROLE_INVALIDATIONS] ||
+	    !traffic->has[ROLE_PROBES_IN] || traffic->whole.row_count < 2)
 		return doubts;
 
-	doubts.probes = alloc_array(run->slices.count, sizeof(*doubts.probes));
-	doubts.requests = alloc_array(run->slices.count, sizeof(*doubts.requests));
-	for (int slice = 0; slice < run->slices.count; slice++) {
-		for (int chip = 0; chip < run->chip_count; chip++) {
-			doubts.probes[slice] += count_if_busy(run, slice, chip, PROBED);
-			doubts.requests[slice] +=
-				count_if_busy(run, slice, chip, request_type(run));
+	doubts.probes = alloc_array(traffic->count, sizeof(*doubts.probes));
+	doubts.requests = alloc_array(traffic->count, sizeof(*doubts.requests));
+	for (int interval = 0; interval < traffic->count; interval++) {
+		for (int chip = 0; chip < traffic->chips; chip++) {
+			doubts.probes[interval] +=
+				count_if_busy(traffic, interval, chip, ROLE_PROBES_IN);
+			doubts.requests[interval] +=
+				count_if_busy(traffic, interval, chip, request_role(traffic));
 		}
 	}
 	return doubts;
@@ -84,58 +81,61 @@ void doubts_free(struct doubts *doubts)
 	free(doubts->requests);
 }
 
-/* Those of other chips than @chip, beyond @each for a request. Uncounted, they may be any number.
- */
-static double spare_probes(const struct doubts *doubts, int slice, int chip, double each)
+/* The other chips' probes beyond @each for a request. If not counted, they may be any number. */
+static double spare_probes(const struct doubts *doubts, int interval, int chip, double each)
 {
 	if (!doubts->probes)
 		return INFINITY;
-	return fmax(doubts->probes[slice] - count_if_busy(doubts->run, slice, chip, PROBED) -
-			    each * doubts->requests[slice],
+	return fmax(doubts->probes[interval] -
+			    count_if_busy(doubts->traffic, interval, chip, ROLE_PROBES_IN) -
+			    each * doubts->requests[interval],
 		    0);
 }
 
-double reused_lines(const struct doubts *doubts, int slice, int chip)
+double reused_lines(const struct doubts *doubts, int interval, int chip)
 {
-	const struct run *run = doubts->run;
-	double lost = excess(run, slice, chip, TAKEN);
+	const struct traffic *traffic = doubts->traffic;
+	double invalidated = above_baseline(traffic, interval, chip, ROLE_INVALIDATIONS);
 
-	if (run->subject.command || lost == 0 || is_lasting(run, slice, chip))
+	if (traffic->has_profile || invalidated == 0 || is_lasting(traffic, interval, chip))
 		return 0;
-	return fmin(lost, spare_probes(doubts, slice, chip, threshold(PROBES_PER_MISS)));
+	return fmin(invalidated, spare_probes(doubts, interval, chip, threshold(PROBES_PER_MISS)));
 }
 
 /* Each takes a probe at the home and one at this chip, beyond the one of each for its miss. */
-static double uncounted_downgrades(const struct doubts *doubts, int slice, int chip)
+static double uncounted_downgrades(const struct doubts *doubts, int interval, int chip)
 {
-	const struct run *run = doubts->run;
-	double recalls = excess(run, slice, chip, RECALLED) - excess(run, slice, chip, MISSES) -
-			 excess(run, slice, chip, TAKEN);
+	const struct traffic *traffic = doubts->traffic;
+	double recalls = above_baseline(traffic, interval, chip, ROLE_PROBES_OUT) -
+			 above_baseline(traffic, interval, chip, ROLE_MISSES) -
+			 above_baseline(traffic, interval, chip, ROLE_INVALIDATIONS);
 
-	if (run->has_traffic[DOWNGRADED])
+	if (traffic->has[ROLE_DOWNGRADES])
 		return 0;
-	return fmin(spare_probes(doubts, slice, chip, 1),
-		    run->has_traffic[RECALLED] ? fmax(recalls, 0) : INFINITY);
+	return fmin(spare_probes(doubts, interval, chip, 1),
+		    traffic->has[ROLE_PROBES_OUT] ? fmax(recalls, 0) : INFINITY);
 }
 
-/* Whether most of its misses are for lines that it cannot have lost again. */
-static bool keeps_its_lines(const struct doubts *doubts, int slice, int chip)
+/* Whether most of its misses are for lines that cannot have been invalidated since their last. */
+static bool keeps_its_lines(const struct doubts *doubts, int interval, int chip)
 {
-	const struct run *run = doubts->run;
-	double shared = threshold(MISSES_PER_LOSS) * excess(run, slice, chip, TAKEN) +
-			uncounted_downgrades(doubts, slice, chip);
+	const struct traffic *traffic = doubts->traffic;
+	double shared = threshold(MISSES_PER_INVALIDATION) *
+				above_baseline(traffic, interval, chip, ROLE_INVALIDATIONS) +
+			uncounted_downgrades(doubts, interval, chip);
 
-	return excess(run, slice, chip, MISSES) - shared >
-	       fmax(shared, busy_count(run, slice, chip));
+	return above_baseline(traffic, interval, chip, ROLE_MISSES) - shared >
+	       fmax(shared, busy_count(traffic, interval, chip));
 }
 
-double doubtful_misses(const struct doubts *doubts, int slice, int chip, double fetched)
+double doubtful_misses(const struct doubts *doubts, int interval, int chip, double fetched)
 {
-	double doubtful = threshold(MISSES_PER_LOSS) * reused_lines(doubts, slice, chip) +
-			  uncounted_downgrades(doubts, slice, chip);
+	double doubtful =
+		threshold(MISSES_PER_INVALIDATION) * reused_lines(doubts, interval, chip) +
+		uncounted_downgrades(doubts, interval, chip);
 
 	/* The same fetching goes on next to it, with no such doubt. */
-	for (int i = MAX(slice - 1, 0); i <= slice + 1 && i < doubts->run->slices.count; i++)
+	for (int i = MAX(interval - 1, 0); i <= interval + 1 && i < doubts->traffic->count; i++)
 		if (keeps_its_lines(doubts, i, chip))
 			return 0;
 	return fmin(fetched, doubtful);

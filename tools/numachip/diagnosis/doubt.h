@@ -8,21 +8,21 @@
 #ifndef DIAGNOSIS_DOUBT_H
 #define DIAGNOSIS_DOUBT_H
 
-#include "recording/run.h"
+#include "traffic.h"
 
 struct doubts {
-	const struct run *run;
-	/* For each slice, over all chips that are busy: their probes, and their requests. */
+	const struct traffic *traffic;
+	/* For each interval, over all chips that are busy: their probes, and their requests. */
 	double *probes, *requests;
 };
 
 /* A run with a profile has none. */
-struct doubts doubts_new(const struct run *run);
+struct doubts doubts_new(const struct traffic *traffic);
 void doubts_free(struct doubts *doubts);
 
-/* How many of the lines that the chip lost in @slice may have gone with a reused page. */
-double reused_lines(const struct doubts *doubts, int slice, int chip);
+/* How many of the lines invalidated in @interval may have gone with a reused page. */
+double reused_lines(const struct doubts *doubts, int interval, int chip);
 /* How many of its @fetched misses, which are not known to be shared, may be so all the same. */
-double doubtful_misses(const struct doubts *doubts, int slice, int chip, double fetched);
+double doubtful_misses(const struct doubts *doubts, int interval, int chip, double fetched);
 
 #endif

@@ -1,60 +1,60 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "output/format.h"
-#include "explain.h"
+#include "common/format.h"
+#include "finding.h"
 #include "thresholds.h"
 
-struct chip_words {
+struct chip_names {
 	/* To be freed. */
 	char *text;
 	/* The ending of a verb that has these chips as its subject. */
-	const char *s, *es;
+	const char *es;
 };
 
-static struct chip_words name_chips(const bool *is_chosen, int count)
+static struct chip_names name_chips(const struct finding *finding, const bool *is_chosen)
 {
 	struct number_list list = { 0 };
 
-	for (int chip = 0; chip < count; chip++)
+	for (int chip = 0; chip < finding->chip_count; chip++)
 		if (is_chosen[chip])
-			number_list_add(&list, chip);
-	return (struct chip_words){ list.count ? format_chip_list(&list) : xstrdup("other chips"),
-				    list.count == 1 ? "s" : "", list.count == 1 ? "es" : "" };
+			number_list_add(&list, finding->chip_numbers[chip]);
+	return (struct chip_names){ list.count ? format_chip_list(&list) : xstrdup("other chips"),
+				    list.count == 1 ? "es" : "" };
 }
 
-static struct short_text bandwidth(const struct fault *fault)
+static struct short_text bandwidth(const struct finding *finding)
 {
-	return format_bytes(fault->misses * LINE_BYTES / fault->seconds);
+	return format_bytes(finding->misses * LINE_BYTES / finding->seconds);
 }
 
-static char *describe_fetching(const struct fault *fault, const struct chip_words *chips)
+static char *describe_fetching(const struct finding *finding, const struct chip_names *chips)
 {
-	struct chip_words homes = name_chips(fault->is_home, fault->chip_count);
+	struct chip_names homes = name_chips(finding, finding->is_home);
 	char *text = xasprintf("%s fetch%s %s/s from %s", chips->text, chips->es,
-			       bandwidth(fault).text, homes.text);
+			       bandwidth(finding).text, homes.text);
 
 	free(homes.text);
 	return text;
 }
 
-static char *explain_placement(struct fault *fault, const struct run *run,
-			       const struct evidence *evidence, const struct chip_words *chips)
+static char *explain_placement(struct finding *finding, const struct traffic *traffic,
+			       const struct evidence *evidence, const struct chip_names *chips)
 {
-	struct chip_words homes = name_chips(fault->is_home, fault->chip_count);
+	struct chip_names homes = name_chips(finding, finding->is_home);
 	const char *advice =
 		"Initialise the data in the threads that use it, or try: numactl --interleave=all";
 
-	if (!run->subject.command) {
-		fault->inferred = xstrdup(
-			"that data lies away from its users, as few of the fetched lines are lost again");
+	if (!traffic->has_profile) {
+		finding->inferred = xstrdup(
+			"that data lies away from its users, as few of the fetched lines are then invalidated");
 	} else if (evidence->pages_at_homes < threshold(MIN_REMOTE_BYTES)) {
-		fault->evidence = xasprintf(
+		finding->evidence = xasprintf(
 			"%.0f%% of the program's time there is in the kernel; %s of its own pages is on %s",
 			100 * evidence->kernel_share, format_bytes(evidence->pages_at_homes).text,
 			homes.text);
 		advice =
 			"The data may be the page cache's: read a file on the server that wrote or first read it.";
 	} else {
-		fault->evidence = xasprintf(
+		finding->evidence = xasprintf(
 			"%.0f%% of the program's %s is on %s; %.0f%% of its CPU time is on %s",
 			100 * evidence->pages_at_homes / evidence->pages,
 			format_bytes(evidence->pages).text, homes.text, 100 * evidence->cpu_share,
@@ -63,113 +63,116 @@ static char *explain_placement(struct fault *fault, const struct run *run,
 			advice =
 				"Have each thread use the pages that it initialised, or copy read-only data to each server.";
 	}
-	fault->advice = xstrdup(advice);
+	finding->advice = xstrdup(advice);
 	free(homes.text);
-	return describe_fetching(fault, chips);
+	return describe_fetching(finding, chips);
 }
 
-static char *describe_losing(const struct fault *fault, const struct evidence *evidence,
-			     const struct chip_words *chips)
+static char *describe_invalidations(const struct finding *finding, const struct evidence *evidence,
+				    const struct chip_names *chips)
 {
-	return xasprintf("%s lose%s %s lines a second to other servers", chips->text, chips->s,
-			 format_count(evidence->lost_lines / fault->seconds).text);
+	return xasprintf("other servers invalidate %s lines a second on %s",
+			 format_count(evidence->invalidations / finding->seconds).text,
+			 chips->text);
 }
 
-static char *explain_sharing(struct fault *fault, const struct run *run,
-			     const struct evidence *evidence, const struct chip_words *chips)
+static char *explain_sharing(struct finding *finding, const struct traffic *traffic,
+			     const struct evidence *evidence, const struct chip_names *chips)
 {
-	if (run->has_traffic[MISSES])
-		fault->evidence = xasprintf(
-			"%s lines were lost to a write or a read elsewhere, and fetched again",
-			format_count(evidence->lost_lines).text);
-	if (!run->subject.command)
-		fault->inferred = xstrdup("that several servers keep using the same lines");
-	fault->advice = xstrdup(
+	if (traffic->has[ROLE_MISSES])
+		finding->evidence = xasprintf(
+			"%s lines were invalidated by a write or downgraded by a read elsewhere, and fetched again",
+			format_count(evidence->invalidations).text);
+	if (!traffic->has_profile)
+		finding->inferred = xstrdup("that several servers keep using the same lines");
+	finding->advice = xstrdup(
 		"The counters cannot tell false sharing from a hot lock or atomic. Give each thread's data"
 		" a 64-byte line of its own, or work in private and merge less often.");
-	return describe_losing(fault, evidence, chips);
+	return describe_invalidations(finding, evidence, chips);
 }
 
-static char *explain_capacity(struct fault *fault, const struct run *run,
-			      const struct evidence *evidence, const struct chip_words *chips)
+static char *explain_capacity(struct finding *finding, const struct traffic *traffic,
+			      const struct evidence *evidence, const struct chip_names *chips)
 {
-	fault->evidence = xasprintf(
+	finding->evidence = xasprintf(
 		"%s was evicted from the remote cache, %.1f times the %s that there was to fetch",
 		format_bytes(evidence->evicted_bytes).text,
 		evidence->evicted_bytes / evidence->remote_bytes,
 		format_bytes(evidence->remote_bytes).text);
-	fault->advice =
+	finding->advice =
 		xstrdup("The remote cache is too small for this. Finish with one block of the"
 			" data before the next, or keep less of it on other servers.");
 	return xasprintf("%s fetch%s the same lines again, at %s/s", chips->text, chips->es,
-			 bandwidth(fault).text);
+			 bandwidth(finding).text);
 }
 
-static char *explain_migration(struct fault *fault, const struct run *run,
-			       const struct evidence *evidence, const struct chip_words *chips)
+static char *explain_migration(struct finding *finding, const struct traffic *traffic,
+			       const struct evidence *evidence, const struct chip_names *chips)
 {
-	fault->evidence =
-		xasprintf("%.0f thread%s changed chips at least %.0f times", evidence->migrants,
-			  evidence->migrants == 1 ? "" : "s", evidence->hops);
-	fault->advice = xstrdup(
+	finding->evidence = xasprintf(
+		"%.0f thread%s changed chips at least %.0f times", evidence->migrating_threads,
+		evidence->migrating_threads == 1 ? "" : "s", evidence->migrations);
+	finding->advice = xstrdup(
 		"Pin each thread to one server: OMP_PROC_BIND=true, taskset or numactl --cpunodebind");
-	return xasprintf("threads hop between %s, and fetch %s/s after them", chips->text,
-			 bandwidth(fault).text);
+	return xasprintf("threads migrate between %s, and fetch their data after them at %s/s",
+			 chips->text, bandwidth(finding).text);
 }
 
-static char *explain_neighbour(struct fault *fault, const struct run *run,
-			       const struct evidence *evidence, const struct chip_words *chips)
+static char *explain_neighbour(struct finding *finding, const struct traffic *traffic,
+			       const struct evidence *evidence, const struct chip_names *chips)
 {
-	double share = evidence->foretold / fault->misses;
+	double share = evidence->in_baseline / finding->misses;
 
-	fault->evidence = xasprintf(
+	finding->evidence = xasprintf(
 		"%.0f%% of it was there before the program started; %.0f%% came where the program was"
 		" absent, or had nothing to fetch or share",
 		100 * share, 100 * (1 - share));
-	fault->inferred = xstrdup("that the traffic is another program's, or the kernel's");
-	fault->advice =
+	finding->inferred = xstrdup("that the traffic is another program's, or the kernel's");
+	finding->advice =
 		xstrdup("It may or may not slow this program: numachip contention measures that.");
-	return xasprintf("other programs fetch %s/s on %s", bandwidth(fault).text, chips->text);
+	return xasprintf("other programs fetch %s/s on %s", bandwidth(finding).text, chips->text);
 }
 
-static char *explain_remote(struct fault *fault, const struct run *run,
-			    const struct evidence *evidence, const struct chip_words *chips)
+static char *explain_remote(struct finding *finding, const struct traffic *traffic,
+			    const struct evidence *evidence, const struct chip_names *chips)
 {
-	char *traffic = run->has_traffic[MISSES] ? describe_fetching(fault, chips) :
-						   describe_losing(fault, evidence, chips);
-	char *what = xasprintf("traffic of an unknown kind; %s", traffic);
+	char *seen = traffic->has[ROLE_MISSES] ? describe_fetching(finding, chips) :
+						 describe_invalidations(finding, evidence, chips);
+	char *what = xasprintf("traffic of an unknown kind; %s", seen);
 
-	fault->inferred = xstrdup("nothing, as these counts do not show whether lines are shared");
-	fault->advice = xstrdup(
+	finding->inferred =
+		xstrdup("nothing, as these counts do not show whether lines are shared");
+	finding->advice = xstrdup(
 		"To find out, run: numachip analyze -p PID, or numachip analyze -- COMMAND");
-	free(traffic);
+	free(seen);
 	return what;
 }
 
-void explain(struct fault *fault, const struct run *run, const struct evidence *evidence)
+void explain(struct finding *finding, const struct traffic *traffic,
+	     const struct evidence *evidence)
 {
-	static char *(*const explainers[KINDS])(struct fault *, const struct run *,
+	static char *(*const explainers[KINDS])(struct finding *, const struct traffic *,
 						const struct evidence *,
-						const struct chip_words *) = {
+						const struct chip_names *) = {
 		explain_placement, explain_sharing,   explain_capacity,
 		explain_migration, explain_neighbour, explain_remote,
 	};
-	struct chip_words chips = name_chips(fault->is_affected, fault->chip_count);
+	struct chip_names chips = name_chips(finding, finding->is_affected);
 
-	fault->what = explainers[fault->kind](fault, run, evidence, &chips);
+	finding->what = explainers[finding->kind](finding, traffic, evidence, &chips);
 	free(chips.text);
-	fault->headline =
-		xasprintf("%s, from %.1f s to %.1f s", fault->what, fault->start, fault->end);
+	finding->headline =
+		xasprintf("%s, from %.1f s to %.1f s", finding->what, finding->start, finding->end);
 
-	if (!run->has_traffic[MISSES])
-		fault->measured =
-			xasprintf("%s lost lines", format_count(evidence->lost_lines).text);
+	if (!traffic->has[ROLE_MISSES])
+		finding->measured =
+			xasprintf("%s invalidations", format_count(evidence->invalidations).text);
 	else
-		fault->measured = xasprintf(
-			"%s misses%s", format_count(fault->misses).text,
-			run->subject.command ? ", and where the threads and pages were" : "");
-	if (!fault->inferred)
-		fault->inferred = xasprintf(
+		finding->measured = xasprintf(
+			"%s misses%s", format_count(finding->misses).text,
+			traffic->has_profile ? ", and where the threads and pages were" : "");
+	if (!finding->inferred)
+		finding->inferred = xasprintf(
 			"that this code caused them; at %g us each, they are %.0f%% of the program's CPU time",
-			1e6 * threshold(MISS_SECONDS), 100 * fault->cost);
+			1e6 * threshold(MISS_SECONDS), 100 * finding->cost);
 }

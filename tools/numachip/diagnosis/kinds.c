@@ -1,33 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <math.h>
-#include <string.h>
-#include <sys/param.h>
 
 #include "doubt.h"
-#include "kinds.h"
 #include "thresholds.h"
 
-/* What is carried from one slice to the next for a chip. */
+/* What is carried from one interval to the next for a chip. */
 struct chip_state {
-	/* Lines that it has lost and not yet missed. */
-	double lost_lines;
-	/* Of its samples in this slice. */
-	double samples, of_migrants, in_kernel;
+	/* Its lines that have been invalidated and not yet missed. */
+	double invalidations;
+	/* Of its samples in this interval. */
+	double samples, of_migrating, in_kernel;
 };
 
 struct state {
 	struct chip_state *chips;
 	double all_pages;
-	bool has_invalidations;
 	struct doubts doubts;
 	/* The two chips that the program was last seen on, and when. */
 	int last_chip[2];
 	double last_seen[2];
-	/* When two threads were last seen to run in turn or together, and a migrant to arrive. */
+	/* When two threads were last seen to run in turn or together, and one to migrate. */
 	double company_time;
 	uint32_t last_thread;
-	int arrival_slice;
-	/* The time with shared lines, and their misses: away from hops, and just after one. */
+	int migration_interval;
+	/* The time with shared lines, and their misses: between migrations, and just after one. */
 	double shared_seconds[2], shared_misses[2];
 };
 
@@ -39,72 +35,29 @@ const char *kind_name(enum kind kind)
 	return names[kind];
 }
 
-bool can_judge(const struct run *run, enum kind kind)
+bool can_judge(const struct traffic *traffic, enum kind kind)
 {
 	if (kind == SHARING)
-		return run->has_traffic[TAKEN];
+		return traffic->has[ROLE_INVALIDATIONS];
 	if (kind == REMOTE)
-		return run->has_traffic[MISSES] || run->has_traffic[TAKEN];
-	if (kind == CAPACITY && !run->has_traffic[EVICTED])
+		return traffic->has[ROLE_MISSES] || traffic->has[ROLE_INVALIDATIONS];
+	if (kind == CAPACITY && !traffic->has[ROLE_EVICTIONS])
 		return false;
-	return run->has_traffic[MISSES] && (kind == PLACEMENT || run->subject.command);
+	return traffic->has[ROLE_MISSES] && (kind == PLACEMENT || traffic->has_profile);
 }
 
-bool has_invalidations(const struct run *run)
+static bool is_running(const struct traffic *traffic, int interval, int chip)
 {
-	return run_find_event(run, "rem_sprb_invalidate") >= 0 &&
-	       run_find_event(run, "rem_sprb_read_invalidate") >= 0;
+	return traffic_at(traffic, interval, chip)->cpu_seconds >
+	       threshold(MIN_PRESENCE) *
+		       (traffic->intervals[interval].end - traffic->intervals[interval].start);
 }
 
-/* A spell is widened by the longest gap, for the stays before its first hop and after its last. */
-static int compare_with_spell(const void *key, const void *item)
+/* The kernel tells of dropped samples only with the next one that it has room for. */
+static bool is_absent(const struct traffic *traffic, int interval, int chip)
 {
-	const struct slice *slice = key;
-	const struct spell *spell = item;
-
-	if (slice->end <= spell->start - threshold(HOP_SECONDS))
-		return -1;
-	return slice->start >= spell->end + threshold(HOP_SECONDS);
-}
-
-bool is_migrant(const struct run *run, uint32_t thread, const struct slice *slice)
-{
-	const struct traveller *traveller = map_find(&run->slices.travellers, thread);
-	int count = traveller ? traveller->spell_count : 0;
-
-	if (count && traveller->spells[count - 1].hops < threshold(MIN_HOPS))
-		count--;
-	return count &&
-	       bsearch(slice, traveller->spells, count, sizeof(struct spell), compare_with_spell);
-}
-
-double sound_share(const struct chip_slice *counted)
-{
-	return counted->spoiled_seconds > 0 ?
-		       counted->seconds / (counted->seconds + counted->spoiled_seconds) :
-		       1;
-}
-
-bool is_in_kernel(const struct run *run, uint32_t site)
-{
-	return run->sites[site].function && !strcmp(run->sites[site].function, "[kernel]");
-}
-
-static bool is_running(const struct verdicts *verdicts, int slice, int chip)
-{
-	const struct slices *slices = &verdicts->run->slices;
-
-	return verdict_at(verdicts, slice, chip)->cpu_seconds >
-	       threshold(MIN_PRESENCE) * (slices->items[slice].end - slices->items[slice].start);
-}
-
-/* The kernel tells of lost samples only with the next one that it has room for. */
-static bool is_absent(const struct verdicts *verdicts, int slice, int chip)
-{
-	const struct slices *slices = &verdicts->run->slices;
-
-	for (int i = MAX(slice - 1, 0); i <= slice + 1 && i < slices->count; i++)
-		if (is_running(verdicts, i, chip) || slices->items[i].has_lost_samples)
+	for (int i = MAX(interval - 1, 0); i <= interval + 1 && i < traffic->count; i++)
+		if (is_running(traffic, i, chip) || traffic->intervals[i].has_dropped_samples)
 			return false;
 	return true;
 }
@@ -119,92 +72,95 @@ static void see_chip(struct state *state, int chip, double time)
 	state->last_seen[0] = time;
 }
 
-static void enter_slice(const struct run *run, struct state *state, int index)
+static void enter_interval(const struct traffic *traffic, struct state *state, int index)
 {
-	const struct slice *slice = &run->slices.items[index];
-	double fading = exp((slice->start - slice->end) / threshold(RECENT_SECONDS));
+	const struct traffic_interval *interval = &traffic->intervals[index];
+	double fading = exp((interval->start - interval->end) / threshold(RECENT_SECONDS));
 
 	state->all_pages = 0;
-	for (int chip = 0; chip < run->chip_count; chip++) {
-		state->chips[chip] = (struct chip_state){ state->chips[chip].lost_lines * fading };
-		state->all_pages += slice->chips[chip].pages;
+	for (int chip = 0; chip < traffic->chips; chip++) {
+		state->chips[chip] =
+			(struct chip_state){ state->chips[chip].invalidations * fading };
+		state->all_pages += interval->chips[chip].pages;
 	}
-	for (size_t i = 0; i < slice->samples.count; i++) {
-		const struct sample_count *stay = &slice->samples.items[i];
-		struct chip_state *chip = &state->chips[stay->chip];
-		bool migrates = is_migrant(run, stay->thread, slice);
+	for_each_count(sample, &interval->samples) {
+		struct chip_state *chip = &state->chips[sample->chip];
+		bool migrates = is_migrating(traffic, sample->thread, interval);
 
-		chip->samples += (double)stay->amount;
-		chip->of_migrants += migrates ? (double)stay->amount : 0;
-		chip->in_kernel += is_in_kernel(run, stay->site) ? (double)stay->amount : 0;
-		see_chip(state, (int)stay->chip, slice->end);
-		if (migrates && stay->migrations)
-			state->arrival_slice = index;
+		chip->samples += (double)sample->amount;
+		chip->of_migrating += migrates ? (double)sample->amount : 0;
+		chip->in_kernel += is_in_kernel(traffic, sample->site) ? (double)sample->amount : 0;
+		see_chip(state, (int)sample->chip, interval->end);
+		if (migrates && sample->migrations)
+			state->migration_interval = index;
 		/* Thread 0 stands for any number of them. */
-		if (!stay->thread || (state->last_thread && stay->thread != state->last_thread))
-			state->company_time = slice->end;
-		state->last_thread = stay->thread;
+		if (!sample->thread || (state->last_thread && sample->thread != state->last_thread))
+			state->company_time = interval->end;
+		state->last_thread = sample->thread;
 	}
 }
 
-/* Without the misses, take it that each lost line that was asked for again was missed. */
-static double misses_of(const struct run *run, int slice, int chip)
+/* Without the misses, take it that each invalidated line is missed if it is looked up. */
+static double misses_of(const struct traffic *traffic, int interval, int chip)
 {
-	if (run->has_traffic[MISSES])
-		return excess(run, slice, chip, MISSES);
-	return fmin(excess(run, slice, chip, TAKEN),
-		    run->has_traffic[LOOK_UPS] ? excess(run, slice, chip, LOOK_UPS) : INFINITY);
+	if (traffic->has[ROLE_MISSES])
+		return above_baseline(traffic, interval, chip, ROLE_MISSES);
+	return fmin(above_baseline(traffic, interval, chip, ROLE_INVALIDATIONS),
+		    traffic->has[ROLE_LOOKUPS] ?
+			    above_baseline(traffic, interval, chip, ROLE_LOOKUPS) :
+			    INFINITY);
 }
 
-/* A first touch is reported only when its page has been cleared, which may be a slice later. */
-static double touched_around(const struct slices *slices, int slice)
+/* A first touch is reported once its page has been cleared, which may be an interval later. */
+static double touched_around(const struct traffic *traffic, int interval)
 {
 	double bytes = 0;
 
-	for (int i = MAX(slice - 1, 0); i <= slice + 1 && i < slices->count; i++)
-		bytes += slices->items[i].touched_bytes;
+	for (int i = MAX(interval - 1, 0); i <= interval + 1 && i < traffic->count; i++)
+		bytes += traffic->intervals[i].touched_bytes;
 	return bytes;
 }
 
 /* How many of the chip's @misses were for lines that another server had taken. */
-static double count_shared(const struct run *run, struct chip_state *state, int slice, int chip,
-			   double misses, double reused)
+static double count_shared(const struct traffic *traffic, struct chip_state *state, int interval,
+			   int chip, double misses, double reused)
 {
-	double taken = excess(run, slice, chip, TAKEN) - reused, earlier = state->lost_lines;
-	double dirty = excess(run, slice, chip, TAKEN_DIRTY);
+	double taken = above_baseline(traffic, interval, chip, ROLE_INVALIDATIONS) - reused,
+	       earlier = state->invalidations;
+	double dirty = above_baseline(traffic, interval, chip, ROLE_DIRTY_INVALIDATIONS);
 
 	/* Clearing a reused page takes its lines from other chips, which never miss them. */
-	if (taken > threshold(MISSES_PER_LOSS) * misses)
-		taken = fmax(taken - touched_around(&run->slices, slice) / LINE_BYTES, 0);
-	state->lost_lines = fmax(earlier + taken - misses, 0);
+	if (taken > threshold(MISSES_PER_INVALIDATION) * misses)
+		taken = fmax(taken - touched_around(traffic, interval) / LINE_BYTES, 0);
+	state->invalidations = fmax(earlier + taken - misses, 0);
 
 	/* A line that goes in two steps is counted twice already, if downgrades are counted. */
-	dirty = run->has_traffic[DOWNGRADED] ? fmin(dirty, taken) : taken;
-	return fmin(misses, threshold(MISSES_PER_LOSS) * (earlier + dirty) + taken - dirty);
+	dirty = traffic->has[ROLE_DOWNGRADES] ? fmin(dirty, taken) : taken;
+	return fmin(misses, threshold(MISSES_PER_INVALIDATION) * (earlier + dirty) + taken - dirty);
 }
 
-static bool is_after_hop(const struct state *state, int slice)
+static bool is_after_migration(const struct state *state, int interval)
 {
-	return slice <= state->arrival_slice + 1;
+	return interval <= state->migration_interval + 1;
 }
 
 /* Divide misses that came while the program was running on the chip. */
-static void judge_own(const struct run *run, const struct state *state, int index, int chip,
-		      double shared, double fetched, struct verdict *verdict)
+static void judge_own(const struct traffic *traffic, const struct state *state, int index, int chip,
+		      double shared, double fetched, struct chip_traffic *counted)
 {
-	float *misses = verdict->misses;
-	const struct slice *slice = &run->slices.items[index];
+	float *misses = counted->misses;
+	const struct traffic_interval *interval = &traffic->intervals[index];
 	const struct chip_state *own = &state->chips[chip];
-	double recently = slice->start - threshold(RECENT_SECONDS);
-	double migrants = own->of_migrants / own->samples, kernel = own->in_kernel / own->samples;
+	double recently = interval->start - threshold(RECENT_SECONDS);
+	double migrating = own->of_migrating / own->samples, kernel = own->in_kernel / own->samples;
 	bool has_company = state->company_time > recently;
 	bool was_elsewhere = state->last_seen[state->last_chip[0] == chip] > recently;
 
-	/* A migrant takes its own lines away from the chip that it has left. */
-	if (!has_company || is_after_hop(state, index)) {
-		*(has_company ? &verdict->unsettled : &misses[MIGRATION]) +=
-			(float)(migrants * shared);
-		shared -= migrants * shared;
+	/* A migrating thread takes its own lines away from the chip that it has left. */
+	if (!has_company || is_after_migration(state, index)) {
+		*(has_company ? &counted->undecided : &misses[MIGRATION]) +=
+			(float)(migrating * shared);
+		shared -= migrating * shared;
 	}
 	if (!was_elsewhere)
 		misses[NEIGHBOUR] += (float)shared;
@@ -213,9 +169,9 @@ static void judge_own(const struct run *run, const struct state *state, int inde
 	else
 		fetched += shared;
 
-	misses[MIGRATION] += (float)(migrants * fetched);
-	fetched -= migrants * fetched;
-	if (state->all_pages - slice->chips[chip].pages >= threshold(MIN_REMOTE_BYTES) ||
+	misses[MIGRATION] += (float)(migrating * fetched);
+	fetched -= migrating * fetched;
+	if (state->all_pages - interval->chips[chip].pages >= threshold(MIN_REMOTE_BYTES) ||
 	    kernel >= threshold(KERNEL_SHARE))
 		misses[PLACEMENT] += (float)fetched;
 	else if (kernel < threshold(KERNEL_SHARE) / 2)
@@ -223,182 +179,157 @@ static void judge_own(const struct run *run, const struct state *state, int inde
 }
 
 /* Divide the misses of a run that has nothing but counts. */
-static void judge_counts(const struct state *state, int slice, int chip, double shared,
-			 double fetched, float *misses)
+static void judge_counts(const struct traffic *traffic, const struct state *state, int interval,
+			 int chip, double shared, double fetched, float *misses)
 {
 	double doubtful;
 
 	/* Between two invalidations, a shared line can be downgraded and missed many times. */
-	if (shared > fetched && !state->doubts.run->has_traffic[DOWNGRADED]) {
+	if (shared > fetched && !traffic->has[ROLE_DOWNGRADES]) {
 		misses[SHARING] = (float)(shared + fetched);
 		return;
 	}
-	doubtful = state->has_invalidations ?
-			   doubtful_misses(&state->doubts, slice, chip, fetched) :
+	doubtful = traffic->has_all_invalidations ?
+			   doubtful_misses(&state->doubts, interval, chip, fetched) :
 			   0;
 	misses[SHARING] = (float)shared;
 	misses[REMOTE] = (float)doubtful;
 	misses[PLACEMENT] = (float)(fetched - doubtful);
 }
 
-static void judge(const struct verdicts *verdicts, struct state *state, int slice, int chip)
+static void judge(const struct traffic *traffic, struct state *state, int interval, int chip)
 {
-	const struct run *run = verdicts->run;
-	const struct chip_slice *counted = &run->slices.items[slice].chips[chip];
-	double baseline = run->chips[chip].baseline[MISSES], busy = threshold(BUSY_RATE);
-	double all = misses_of(run, slice, chip);
-	double shared = count_shared(run, &state->chips[chip], slice, chip, all,
-				     reused_lines(&state->doubts, slice, chip));
-	float *misses = verdict_at(verdicts, slice, chip)->misses;
+	struct chip_traffic *counted = traffic_at(traffic, interval, chip);
+	double baseline = traffic->chip[chip].baseline[ROLE_MISSES], busy = threshold(BUSY_RATE);
+	double all = misses_of(traffic, interval, chip);
+	double shared = count_shared(traffic, &state->chips[chip], interval, chip, all,
+				     reused_lines(&state->doubts, interval, chip));
+	float *misses = counted->misses;
 
 	if (baseline >= busy)
-		misses[NEIGHBOUR] = (float)(counted->counts[MISSES] - all);
+		misses[NEIGHBOUR] = (float)(counted->counts[ROLE_MISSES] - all);
 	if (all <= (busy + threshold(BASELINE_NOISE) * baseline) * counted->seconds)
 		return;
 
-	if (!run->subject.command) {
-		judge_counts(state, slice, chip, shared, all - shared, misses);
-	} else if (is_running(verdicts, slice, chip)) {
-		judge_own(run, state, slice, chip, shared, all - shared,
-			  verdict_at(verdicts, slice, chip));
-	} else if (is_absent(verdicts, slice, chip)) {
+	if (!traffic->has_profile) {
+		judge_counts(traffic, state, interval, chip, shared, all - shared, misses);
+	} else if (is_running(traffic, interval, chip)) {
+		judge_own(traffic, state, interval, chip, shared, all - shared, counted);
+	} else if (is_absent(traffic, interval, chip)) {
 		misses[NEIGHBOUR] += (float)all;
 	}
-	if (!state->has_invalidations) {
+	if (!traffic->has_all_invalidations) {
 		misses[REMOTE] += misses[PLACEMENT];
 		misses[PLACEMENT] = 0;
 	}
 	if (misses[PLACEMENT] > 0) {
 		misses[CAPACITY] =
-			fminf(misses[PLACEMENT], (float)excess(run, slice, chip, EVICTED));
-		verdicts->evicted_bytes[chip] += misses[CAPACITY] * LINE_BYTES;
-		verdicts->remote_bytes[chip] =
-			fmax(verdicts->remote_bytes[chip], state->all_pages - counted->pages);
+			fminf(misses[PLACEMENT],
+			      (float)above_baseline(traffic, interval, chip, ROLE_EVICTIONS));
+		traffic->chip[chip].evicted_bytes += misses[CAPACITY] * LINE_BYTES;
+		traffic->chip[chip].remote_bytes =
+			fmax(traffic->chip[chip].remote_bytes, state->all_pages - counted->pages);
 	}
 }
 
-static void leave_slice(const struct verdicts *verdicts, struct state *state, int index)
+static void leave_interval(const struct traffic *traffic, struct state *state, int index)
 {
-	const struct slice *slice = &verdicts->run->slices.items[index];
-	bool is_unsettled = is_after_hop(state, index);
+	const struct traffic_interval *interval = &traffic->intervals[index];
+	bool is_undecided = is_after_migration(state, index);
 
-	if (state->company_time < slice->end)
+	if (state->company_time < interval->end)
 		return;
-	state->shared_seconds[is_unsettled] += slice->end - slice->start;
-	for (int chip = 0; chip < verdicts->run->chip_count; chip++) {
-		const struct verdict *verdict = verdict_at(verdicts, index, chip);
+	state->shared_seconds[is_undecided] += interval->end - interval->start;
+	for (int chip = 0; chip < traffic->chips; chip++) {
+		const struct chip_traffic *counted = traffic_at(traffic, index, chip);
 
-		state->shared_misses[is_unsettled] += verdict->misses[SHARING] + verdict->unsettled;
+		state->shared_misses[is_undecided] += counted->misses[SHARING] + counted->undecided;
 	}
 }
 
-/* Threads that share lines while they stay put would do so without their hops. */
-static void settle(const struct verdicts *verdicts, const struct state *state)
+/* Threads that share lines between their migrations would also do so without them. */
+static void decide_after_migrations(const struct traffic *traffic, const struct state *state)
 {
 	const double *seconds = state->shared_seconds, *misses = state->shared_misses;
 	bool is_sharing =
 		misses[0] * seconds[1] > threshold(SETTLED_SHARE) * misses[1] * seconds[0];
-	size_t count = (size_t)verdicts->run->slices.count * verdicts->run->chip_count;
 
-	for (struct verdict *verdict = verdicts->items; verdict < verdicts->items + count;
-	     verdict++)
-		verdict->misses[is_sharing ? SHARING : MIGRATION] += verdict->unsettled;
+	for (int interval = 0; interval < traffic->count; interval++) {
+		for (int chip = 0; chip < traffic->chips; chip++) {
+			struct chip_traffic *counted = traffic_at(traffic, interval, chip);
+
+			counted->misses[is_sharing ? SHARING : MIGRATION] += counted->undecided;
+		}
+	}
 }
 
 /* Evictions show a lack of room only as far as they pass all that there was to fetch. */
-static void keep_refetches(const struct verdicts *verdicts)
+static void keep_refetches(const struct traffic *traffic)
 {
-	const struct run *run = verdicts->run;
-	double *touched = alloc_array(run->chip_count, sizeof(*touched)), all_touched = 0;
+	double *touched = alloc_array(traffic->chips, sizeof(*touched)), all_touched = 0;
 
-	for (int slice = 0; slice < run->slices.count; slice++) {
-		const struct histogram *touches = &run->slices.items[slice].touches;
-
-		all_touched += run->slices.items[slice].touched_bytes;
-		for (size_t i = 0; i < touches->count; i++)
-			touched[touches->items[i].chip] += (double)touches->items[i].amount;
+	for (int interval = 0; interval < traffic->count; interval++) {
+		all_touched += traffic->intervals[interval].touched_bytes;
+		for_each_count(touch, &traffic->intervals[interval].touches)
+			touched[touch->chip] += (double)touch->amount;
 	}
-	for (int chip = 0; chip < run->chip_count; chip++) {
-		double remote = fmax(verdicts->remote_bytes[chip], all_touched - touched[chip]);
-		double evicted = verdicts->evicted_bytes[chip], share = 0;
+	for (int chip = 0; chip < traffic->chips; chip++) {
+		double remote = fmax(traffic->chip[chip].remote_bytes, all_touched - touched[chip]);
+		double evicted = traffic->chip[chip].evicted_bytes, share = 0;
 
 		if (remote >= threshold(MIN_REMOTE_BYTES) &&
 		    evicted > threshold(REFETCH_FACTOR) * remote)
 			share = 1 - remote / evicted;
-		verdicts->remote_bytes[chip] = remote;
-		for (int slice = 0; slice < run->slices.count; slice++)
-			verdict_at(verdicts, slice, chip)->misses[CAPACITY] *= (float)share;
+		traffic->chip[chip].remote_bytes = remote;
+		for (int interval = 0; interval < traffic->count; interval++)
+			traffic_at(traffic, interval, chip)->misses[CAPACITY] *= (float)share;
 	}
 	free(touched);
 }
 
 /* A program is judged where it ran. Without one, every chip has to be seen. */
-static void measure_soundness(struct verdicts *verdicts)
+static void measure_usable_time(struct traffic *traffic)
 {
-	const struct run *run = verdicts->run;
-	double least = threshold(SOUND_SHARE), cpu_seconds = 0;
+	double least = threshold(USABLE_SHARE), cpu_seconds = 0;
+	bool has_usable = false, has_unseen_chip = false;
 
-	verdicts->is_thorough = run->spoiled_intervals < run->intervals;
-	for (int chip = 0; chip < run->chip_count; chip++) {
-		double seconds = 0;
-
-		for (int slice = 0; slice < run->slices.count; slice++) {
-			const struct chip_slice *counted = &run->slices.items[slice].chips[chip];
-			double cpu = verdict_at(verdicts, slice, chip)->cpu_seconds;
-
-			seconds += counted->seconds;
-			cpu_seconds += cpu;
-			verdicts->sound_cpu_seconds += cpu * sound_share(counted);
-		}
-		if (!run->subject.command && seconds < least * run->chips[chip].seconds)
-			verdicts->is_thorough = false;
+	for_each_row(row, &traffic->whole) {
+		has_usable |= row->unusable_intervals < row->intervals;
+		has_unseen_chip |=
+			!traffic->has_profile && row->usable_seconds < least * row->seconds;
 	}
-	if (verdicts->sound_cpu_seconds < least * cpu_seconds)
-		verdicts->is_thorough = false;
+	for (int chip = 0; chip < traffic->chips; chip++) {
+		for (int interval = 0; interval < traffic->count; interval++) {
+			const struct chip_traffic *counted = traffic_at(traffic, interval, chip);
+
+			cpu_seconds += counted->cpu_seconds;
+			traffic->usable_cpu_seconds += counted->cpu_seconds * usable_share(counted);
+		}
+	}
+	traffic->is_mostly_usable = has_usable && !has_unseen_chip &&
+				    traffic->usable_cpu_seconds >= least * cpu_seconds;
 }
 
-void verdicts_make(struct verdicts *verdicts, const struct run *run)
+void classify_misses(struct traffic *traffic)
 {
 	struct state state = {
-		.chips = alloc_array(run->chip_count, sizeof(*state.chips)),
-		.has_invalidations = has_invalidations(run),
-		.doubts = doubts_new(run),
+		.chips = alloc_array(traffic->chips, sizeof(*state.chips)),
+		.doubts = doubts_new(traffic),
 		.last_chip = { -1, -1 },
 		.last_seen = { -INFINITY, -INFINITY },
 		.company_time = -INFINITY,
-		.arrival_slice = -2,
+		.migration_interval = -2,
 	};
 
-	*verdicts = (struct verdicts){
-		.run = run,
-		.items = alloc_array((size_t)run->slices.count * run->chip_count,
-				     sizeof(struct verdict)),
-		.evicted_bytes = alloc_array(run->chip_count, sizeof(double)),
-		.remote_bytes = alloc_array(run->chip_count, sizeof(double)),
-	};
-	for (int slice = 0; slice < run->slices.count; slice++) {
-		const struct histogram *samples = &run->slices.items[slice].samples;
-
-		for (size_t i = 0; i < samples->count; i++)
-			verdict_at(verdicts, slice, (int)samples->items[i].chip)->cpu_seconds +=
-				(float)((double)samples->items[i].amount * run->sample_period);
+	for (int interval = 0; interval < traffic->count; interval++) {
+		enter_interval(traffic, &state, interval);
+		for (int chip = 0; chip < traffic->chips; chip++)
+			judge(traffic, &state, interval, chip);
+		leave_interval(traffic, &state, interval);
 	}
-	for (int slice = 0; slice < run->slices.count; slice++) {
-		enter_slice(run, &state, slice);
-		for (int chip = 0; chip < run->chip_count; chip++)
-			judge(verdicts, &state, slice, chip);
-		leave_slice(verdicts, &state, slice);
-	}
-	settle(verdicts, &state);
-	keep_refetches(verdicts);
-	measure_soundness(verdicts);
+	decide_after_migrations(traffic, &state);
+	keep_refetches(traffic);
+	measure_usable_time(traffic);
 	free(state.chips);
 	doubts_free(&state.doubts);
-}
-
-void verdicts_free(struct verdicts *verdicts)
-{
-	free(verdicts->items);
-	free(verdicts->evicted_bytes);
-	free(verdicts->remote_bytes);
 }

@@ -1,59 +1,90 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <math.h>
 
-#include "timeline.h"
+#include "analysis.h"
 
-/* Add the @share of a slice that falls in a step. */
-static void add_slice(struct timeline *timeline, const struct verdicts *verdicts, int slice,
-		      int step, double share, double *seconds)
+/* A region that ends where a column does must not reach into the next by a rounding error. */
+#define MIN_OVERLAP 1e-9
+
+/* How much of @span lies in a column of a timeline of @seconds. */
+static double share_in_column(struct span span, int column, double seconds)
 {
-	const struct chip_slice *chips = verdicts->run->slices.items[slice].chips;
+	double overlap = fmin(span.end, seconds * (column + 1) / TIMELINE_WIDTH) -
+			 fmax(span.start, seconds * column / TIMELINE_WIDTH);
 
-	for (int chip = 0; chip < timeline->chip_count; chip++) {
-		timeline->chips[chip][step] += share * chips[chip].counts[timeline->type];
-		seconds[chip] += share * chips[chip].seconds;
-		for (enum kind kind = 0; kind < KINDS; kind++)
-			timeline->kinds[kind][step] +=
-				share * verdict_at(verdicts, slice, chip)->misses[kind] *
-				TIMELINE_STEPS / timeline->seconds;
-	}
+	return overlap > MIN_OVERLAP * seconds ? overlap / (span.end - span.start) : 0;
 }
 
-void timeline_make(struct timeline *timeline, const struct verdicts *verdicts)
+static void draw_column(struct timeline *timeline, const struct traffic *traffic, int column)
 {
-	const struct run *run = verdicts->run;
-	enum traffic_type type = run->has_traffic[MISSES] ? MISSES : TAKEN;
-	const struct slice *slices = run->slices.items;
+	double *seconds = alloc_array(traffic->chips, sizeof(*seconds));
 
-	*timeline = (struct timeline){ .seconds = run->seconds, .type = type };
-	timeline->marks = marks_copy(&run->marks);
-	if (!run->has_traffic[type] || run->slices.count < 2)
-		return;
-	timeline->chip_count = run->chip_count;
-	timeline->chips = alloc_array(run->chip_count, sizeof(*timeline->chips));
+	for (const struct traffic_interval *each = traffic->intervals;
+	     each < traffic->intervals + traffic->count; each++) {
+		double share = share_in_column((struct span){ each->start, each->end }, column,
+					       traffic->seconds);
 
-	for (int step = 0, first = 0; step < TIMELINE_STEPS; step++) {
-		double start = run->seconds * step / TIMELINE_STEPS;
-		double end = run->seconds * (step + 1) / TIMELINE_STEPS;
-		double *seconds = alloc_array(run->chip_count, sizeof(*seconds));
-
-		while (first < run->slices.count && slices[first].end <= start)
-			first++;
-		for (int i = first; i < run->slices.count && slices[i].start < end; i++) {
-			double overlap = fmin(end, slices[i].end) - fmax(start, slices[i].start);
-
-			if (overlap > 0)
-				add_slice(timeline, verdicts, i, step,
-					  overlap / (slices[i].end - slices[i].start), seconds);
+		for (int chip = 0; share > 0 && chip < traffic->chips; chip++) {
+			timeline->chips[chip].rates[column] +=
+				share * each->chips[chip].counts[timeline->role];
+			seconds[chip] += share * each->chips[chip].seconds;
+			for (enum kind kind = 0; kind < KINDS; kind++)
+				timeline->kinds[kind][column] += share *
+								 each->chips[chip].misses[kind] *
+								 TIMELINE_WIDTH / traffic->seconds;
 		}
-		for (int chip = 0; chip < run->chip_count; chip++)
-			timeline->chips[chip][step] /= seconds[chip] > 0 ? seconds[chip] : NAN;
-		free(seconds);
 	}
+	for (int chip = 0; chip < traffic->chips; chip++) {
+		timeline->chips[chip].number = traffic->chip[chip].number;
+		timeline->chips[chip].rates[column] /= seconds[chip] > 0 ? seconds[chip] : NAN;
+	}
+	free(seconds);
 }
 
-void timeline_free(struct timeline *timeline)
+void timeline_draw_traffic(struct timeline *timeline, const struct traffic *traffic)
 {
-	free(timeline->chips);
-	marks_free(&timeline->marks);
+	timeline->seconds = traffic->seconds;
+	timeline->peak_time = traffic->run->peak_time;
+	timeline->role = traffic->has[ROLE_MISSES] ? ROLE_MISSES : ROLE_INVALIDATIONS;
+	if (!traffic->has[timeline->role] || traffic->count < 2)
+		return;
+	timeline->chip_count = traffic->chips;
+	timeline->chips = alloc_array(traffic->chips, sizeof(*timeline->chips));
+	for (int column = 0; column < TIMELINE_WIDTH; column++)
+		draw_column(timeline, traffic, column);
+}
+
+struct timeline_region *timeline_draw_regions(const struct run *run, const struct store *store)
+{
+	struct timeline_region *drawn = alloc_array(run->region_count, sizeof(*drawn));
+	struct cursor cursor = { store, store->first, run->region_count ? store->end : 0 };
+
+	for (int i = 0; i < run->region_count; i++) {
+		const struct region *region = &run->regions[i];
+
+		drawn[i] = (struct timeline_region){ region->name, region->passes, region->seconds,
+						     NAN, NAN };
+		if (region->span_count) {
+			drawn[i].start = region->spans->start;
+			drawn[i].end = region->spans[region->span_count - 1].end;
+		}
+	}
+	for (const struct interval *each; (each = cursor_next(&cursor));) {
+		for (int column = 0; column < TIMELINE_WIDTH; column++) {
+			double share = share_in_column((struct span){ each->start, each->end },
+						       column, run->seconds);
+
+			for (size_t i = 0; share > 0 && i < each->histograms[REGION_TIMES].count;
+			     i++) {
+				const struct sample_count *time =
+					&each->histograms[REGION_TIMES].items[i];
+
+				drawn[time->site].shares[column] += share * (double)time->amount /
+								    1e6 * TIMELINE_WIDTH /
+								    run->seconds;
+			}
+		}
+	}
+	cursor_free(&cursor);
+	return drawn;
 }

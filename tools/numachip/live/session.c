@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/param.h>
+#include <math.h>
 
 #include "common/clock.h"
 #include "target/cpus.h"
@@ -10,8 +8,7 @@
 #include "session.h"
 
 #define LONG_WAIT_NS (5 * SECOND)
-/* How often to look for new CPUs; but a job of many threads is given no more than 1% of our time.
- */
+/* How often to look for new CPUs, as long as that takes no more than 1% of our time. */
 #define LOOK_NS (100 * MS)
 #define LOOK_FACTOR 100
 
@@ -75,53 +72,90 @@ static void add_requests(struct session *session, int option)
 	}
 }
 
-static const char *describe_event(const char *name)
+static void make_schema(struct session *session)
 {
-	int event = numachip_event_find(name);
+	struct schema *schema = &session->schema;
+	const struct numachip_metric *metric;
+	const char *name;
 
-	return event < 0 ? name : numachip_event_description(event);
+	schema->model = &numachip1;
+	for (int i = 0; (metric = numachip_set_metric(session->set, i)); i++)
+		schema_add_metric(schema, metric);
+	for (int i = 0; !session->hides_events && (name = numachip_set_event(session->set, i));
+	     i++) {
+		int event = numachip_event_find(name);
+
+		schema_add(schema, name, true)->summary =
+			event < 0 ? name : numachip_event_description(event);
+	}
+	if (!schema->columns)
+		fatal(EXIT_USAGE, "--no-counts leaves nothing to show; add metrics with -M");
+	schema_finish(schema, session->catalog, numachip_machine_chips(session->machine));
+	session->run = (struct run){ schema, .clock = NAN, .has_ended = true };
 }
 
-static void make_columns(struct session *session)
+static void add_chips(struct session *session)
 {
-	int events = session->hides_events ? 0 : numachip_set_event_count(session->set);
-
-	session->metrics = numachip_set_metric_count(session->set);
-	session->columns = session->metrics + events;
-	session->column = alloc_array(session->columns, sizeof(*session->column));
-
-	for (int i = 0; i < session->metrics; i++) {
-		const struct numachip_metric *metric = numachip_set_metric(session->set, i);
-
-		session->column[i] = (struct column){
-			.name = numachip_metric_name(metric),
-			.unit = numachip_metric_unit(metric),
-			.summary = numachip_metric_summary(metric),
-			.scale = numachip_metric_scale(metric),
-			.higher_is_better = numachip_metric_higher_is_better(metric),
-		};
-	}
-	for (int i = 0; i < events; i++) {
-		const char *name = numachip_set_event(session->set, i);
-
-		session->column[session->metrics + i] =
-			(struct column){ name, "", describe_event(name), 1, true };
-	}
-}
-
-static void make_rows(struct session *session)
-{
-	int chips = numachip_machine_chips(session->machine);
-
-	free(session->chips);
-	session->chips = alloc_array(chips + 1, sizeof(*session->chips));
-	session->known_chips = chips;
+	session->known_chips = numachip_machine_chips(session->machine);
 	session->has_added_chips = false;
-	session->rows = 0;
-	for (int chip = 0; chip < chips; chip++)
+	for (int chip = 0; chip < session->known_chips; chip++)
 		if (numachip_set_has_chip(session->set, chip))
-			session->chips[session->rows++] = chip;
-	session->chips[session->rows++] = NUMACHIP_TOTAL;
+			run_chip(&session->run, chip)->cpus =
+				numachip_chip_cpus(session->machine, chip);
+}
+
+static long double count_of(const struct numachip_sample *sample, int chip, int event)
+{
+	uint64_t count;
+
+	return numachip_sample_count(sample, chip, event, &count) ? NAN : (long double)count;
+}
+
+void session_fill_row(const struct session *session, struct interval *interval,
+		      const struct numachip_sample *sample, int chip)
+{
+	const struct numachip_sample *totals = numachip_meter_total(session->meter);
+	struct row *row;
+
+	if (!interval->run)
+		interval_reset(interval, &session->run);
+	row = interval_row(interval, chip);
+	row->causes = numachip_sample_causes(sample, chip);
+	row->seconds = numachip_sample_chip_seconds(sample, chip);
+	for (int i = 0; i < session->schema.metrics; i++) {
+		row->cells[i].value = numachip_sample_metric(sample, chip, i);
+		row->cells[i].coverage = numachip_sample_metric_coverage(sample, chip, i);
+	}
+	for (int event = 0; session->schema.metrics + event < session->schema.columns; event++) {
+		struct cell *cell = &row->cells[session->schema.metrics + event];
+		long double total = count_of(totals, chip, event);
+
+		cell->value = count_of(sample, chip, event);
+		cell->coverage = numachip_sample_coverage(sample, chip, event);
+		cell->gain = (double)(total - (cell->total > 0 ? cell->total : 0));
+		cell->total = total;
+	}
+}
+
+void session_fill(const struct session *session, struct interval *interval,
+		  const struct numachip_sample *sample)
+{
+	for (int i = 0; i < session->run.chip_count; i++)
+		session_fill_row(session, interval, sample, session->run.chips[i].number);
+	session_fill_row(session, interval, sample, NUMACHIP_TOTAL);
+	interval->start = interval->end;
+	interval->end =
+		session->run.origin + numachip_sample_seconds(numachip_meter_total(session->meter));
+	interval->timestamp = session->latest.timestamp;
+}
+
+static void take_latest(struct session *session)
+{
+	double timestamp = (double)clock_ns(CLOCK_REALTIME) / SECOND;
+
+	session_fill(session, &session->latest, numachip_meter_interval(session->meter));
+	session->latest.timestamp = timestamp;
+	run_note_time(&session->run, session->latest.end, timestamp);
 }
 
 /* The CPUs that choose the chips, to be freed; or NULL if none do. */
@@ -200,15 +234,14 @@ void session_start(struct session *session)
 		or_exit(numachip_set_pin(session->set));
 	choose_chips(session);
 
-	make_columns(session);
-	if (!session->columns)
-		fatal(EXIT_USAGE, "--no-counts leaves nothing to show; add metrics with -M");
-	make_rows(session);
+	make_schema(session);
+	add_chips(session);
 	/* Each event on each chip takes a file descriptor. */
 	raise_file_limit();
 	signals_begin_counting();
 	or_exit(numachip_set_start(session->set));
 	or_exit(numachip_meter_new(session->set, &session->meter));
+	take_latest(session);
 	session_tell(session, NUMACHIP_LOST);
 	if (session->daemon.address)
 		warning("counting through the daemon at %s, so times are rounded outwards to its"
@@ -265,8 +298,9 @@ static void read_meter(struct session *session)
 	/* A chip that cannot be looked at now is tried again with the next interval. */
 	if (numachip_machine_refresh(session->machine) > 0 || chips > session->known_chips ||
 	    session->has_added_chips)
-		make_rows(session);
+		add_chips(session);
 	or_exit(numachip_meter_read(session->meter));
+	take_latest(session);
 }
 
 void session_read(struct session *session)
@@ -334,6 +368,7 @@ void session_end(struct session *session)
 	numachip_machine_close(session->machine);
 	free(session->requests);
 	free(session->cpus);
-	free(session->chips);
-	free(session->column);
+	free(session->run.chips);
+	interval_free(&session->latest);
+	schema_free(&session->schema);
 }

@@ -1,17 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* From the options that say what to count, to a meter, and the rows and columns that it fills. */
+/* From the options that say what to count, to a meter and the intervals that it gives. */
 #ifndef LIVE_SESSION_H
 #define LIVE_SESSION_H
 
+#include "data/interval.h"
 #include "target/job.h"
 #include "daemon_client.h"
-
-/* A metric or an event. */
-struct column {
-	const char *name, *unit, *summary;
-	double scale;
-	bool is_event, higher_is_better;
-};
 
 struct session {
 	/* The values of -e, -M and --metric-file, in order. */
@@ -33,14 +27,15 @@ struct session {
 	struct numachip_set *set;
 	struct numachip_meter *meter;
 
-	/* The chosen chips, and last NUMACHIP_TOTAL. A read brings in any that are new. */
-	int rows, *chips, known_chips;
+	struct schema schema;
+	/* It has the chosen chips. A read brings in any that are new. */
+	struct run run;
+	int known_chips;
 	/* If CPUs chose them: those as last seen, and when to look again. */
 	char *cpus;
 	int64_t next_look_ns;
-	/* The metrics, and then the events. */
-	int columns, metrics;
-	struct column *column;
+	/* The meter's latest interval, with a row for the total. */
+	struct interval latest;
 
 	/* How long an interval is, and when the next ends. */
 	int64_t period_ns, deadline_ns;
@@ -65,6 +60,12 @@ bool session_is_due(const struct session *session);
 void session_read(struct session *session);
 /* The same for the last one of a run. It releases the counters until the next begins. */
 void session_read_last(struct session *session);
+/* Put one chip's part of a sample of the session's set into a plain interval. */
+void session_fill_row(const struct session *session, struct interval *interval,
+		      const struct numachip_sample *sample, int chip);
+/* The same for all chips and the total, with the times of the latest read. */
+void session_fill(const struct session *session, struct interval *interval,
+		  const struct numachip_sample *sample);
 /* Say on standard error what the meter has to tell of @causes. */
 void session_tell(struct session *session, int causes);
 /* Stop counting, tell of any interference that this brings to light, and free everything. */

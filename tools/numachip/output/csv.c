@@ -1,58 +1,58 @@
 // SPDX-License-Identifier: GPL-2.0
 /* One value a line. */
-#include <string.h>
-
 #include "output.h"
 
-static void print_value(FILE *out, int chip, const char *name, struct cell cell)
+static void print_value(FILE *out, int chip, const char *name, long double value, double coverage)
 {
 	const char *quote = strchr(name, ',') ? "\"" : "";
 
-	if (chip == NUMACHIP_TOTAL)
-		fputs("total", out);
-	else
-		fprintf(out, "%d", chip);
+	print_chip(out, chip, 0, "total");
 	fprintf(out, ",%s%s%s,", quote, name, quote);
-	print_number(out, cell.value, cell.coverage == 0 ? "not counted" : "n/a");
+	print_number(out, value, coverage == 0 ? "not counted" : "n/a");
 	fputc(',', out);
-	print_number(out, cell.coverage, "");
+	print_number(out, coverage, "");
 }
 
-void output_csv(const struct output *output, const struct interval *interval,
-		const struct summary *summary)
+static void print_summary(FILE *out, const struct summary *summary, const char *end)
 {
-	const struct session *session = output->session;
-	int cells = session->rows * session->columns;
+	for (int row = 0; row < summary->row_count; row++) {
+		for (int i = 0; i < summary->schema->columns; i++) {
+			struct summary_cell cell = summary_cell(summary, row, i);
+			const long double rest[] = { cell.mean, cell.peak, cell.spread };
+
+			fprintf(out, "summary,,%.6f,",
+				statistic_mean_or_zero(&summary->rows[row].seconds));
+			print_value(out, summary->rows[row].chip, summary->schema->column[i].name,
+				    cell.value, cell.coverage);
+			for (int field = 0; field < ARRAY_SIZE(rest); field++) {
+				fputc(',', out);
+				print_number(out, rest[field], "");
+			}
+			fputs(end, out);
+		}
+	}
+}
+
+void write_csv(const struct output *output, const struct interval *interval,
+	       const struct summary *summary)
+{
+	const struct schema *schema = interval->run->schema;
 	const char *end = output->regions ? ",\n" : "\n";
 	FILE *out = output->out;
 
 	if (!output->intervals_written)
 		fprintf(out, "run,time,seconds,chip,name,value,coverage,mean,peak,spread%s\n",
 			output->regions ? ",region" : "");
-
-	for (int i = 0; i < cells; i++) {
-		int row = i / session->columns;
-
-		fprintf(out, "%d,%.6f,%.6f,", interval->run, interval->time,
-			numachip_sample_chip_seconds(interval->sample, session->chips[row]));
-		print_value(out, session->chips[row], session->column[i % session->columns].name,
-			    cell_of(session, interval->sample, row, i % session->columns));
-		fprintf(out, ",,,%s", end);
-	}
-
-	for (int i = 0; summary && (output->intervals || output->repeats) && i < cells; i++) {
-		const struct summary_cell *cell = &summary->cells[i];
-		const long double rest[] = { cell->mean, cell->peak, cell->spread };
-
-		fprintf(out, "summary,,%.6f,", summary->row_seconds[i / session->columns]);
-		print_value(out, session->chips[i / session->columns],
-			    session->column[i % session->columns].name, cell->whole);
-		for (int field = 0; field < ARRAY_SIZE(rest); field++) {
-			fputc(',', out);
-			print_number(out, rest[field], "");
+	for_each_row(row, interval) {
+		for (int i = 0; i < schema->columns; i++) {
+			fprintf(out, "%d,%.6f,%.6f,", output->run, interval->end, row->seconds);
+			print_value(out, row->chip, schema->column[i].name, row->cells[i].value,
+				    row->cells[i].coverage);
+			fprintf(out, ",,,%s", end);
 		}
-		fputs(end, out);
 	}
+	if (summary && (output->intervals || output->repeats))
+		print_summary(out, summary, end);
 }
 
 /* A spreadsheet would take a name that starts with one of these for a formula, quoted or not. */
@@ -67,25 +67,22 @@ static void print_text(FILE *out, const char *text)
 	fputc('"', out);
 }
 
-void output_region_csv(const struct output *output, const struct region_result *region)
+void write_region_csv(const struct output *output, const char *name,
+		      const struct interval *interval, const int64_t *passes)
 {
-	const struct session *session = region->session;
+	const struct schema *schema = interval->run->schema;
 	FILE *out = output->out;
 
-	for (int row = 0; row < session->rows; row++) {
-		int chip = session->chips[row];
-
-		for (int i = -1; i < session->columns; i++) {
-			fprintf(out, "region,,%.9f,",
-				numachip_sample_chip_seconds(region->sample, chip));
+	for_each_row(row, interval) {
+		for (int i = -1; i < schema->columns; i++) {
+			fprintf(out, "region,,%.9f,", row->seconds);
 			if (i < 0)
-				print_value(out, chip, "passes",
-					    (struct cell){ region->passes[row], 1 });
+				print_value(out, row->chip, "passes", *passes++, 1);
 			else
-				print_value(out, chip, session->column[i].name,
-					    cell_of(session, region->sample, row, i));
+				print_value(out, row->chip, schema->column[i].name,
+					    row->cells[i].value, row->cells[i].coverage);
 			fputs(",,,,", out);
-			print_text(out, region->name);
+			print_text(out, name);
 			fputc('\n', out);
 		}
 	}

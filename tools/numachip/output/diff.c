@@ -1,14 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* numachip diff: whether a fix has worked. */
 #include <math.h>
-#include <string.h>
-#include <sys/param.h>
 
-#include "report/report.h"
-#include "diagnosis/study.h"
 #include "diagnosis/thresholds.h"
-#include "format.h"
-#include "json_value.h"
+#include "report.h"
 
 #define DIFF_VERSION 1
 
@@ -26,7 +21,7 @@ struct change {
 };
 
 struct comparison {
-	const struct series *series[SIDES];
+	const struct run_group *group[SIDES];
 	/* Elapsed time comes first. */
 	struct change *changes;
 	int count;
@@ -69,10 +64,10 @@ static void add_change(struct comparison *comparison, struct change change)
 
 static void compare(struct comparison *comparison)
 {
-	const struct series *before = comparison->series[BEFORE],
-			    *after = comparison->series[AFTER];
+	const struct run_group *before = comparison->group[BEFORE],
+			       *after = comparison->group[AFTER];
 
-	if (before->means.seconds.count < 2 || after->means.seconds.count < 2)
+	if (before->means.net.seconds.count < 2 || after->means.net.seconds.count < 2)
 		comparison->why_no_verdict =
 			"one run cannot show how much runs vary; record with -r 5";
 	if (before->is_attached || after->is_attached)
@@ -81,39 +76,38 @@ static void compare(struct comparison *comparison)
 		comparison->why_no_verdict = "a run failed, was interrupted or is cut off";
 
 	comparison->changes =
-		alloc_array(before->subject.columns + 1, sizeof(*comparison->changes));
+		alloc_array(before->schema->columns + 1, sizeof(*comparison->changes));
 	add_change(comparison,
-		   (struct change){ &elapsed, { &before->means.seconds, &after->means.seconds } });
-	for (int i = 0; i < before->subject.columns; i++) {
-		for (int j = 0; j < after->subject.columns; j++) {
-			if (strcmp(before->subject.column[i].name, after->subject.column[j].name) !=
-			    0)
-				continue;
-			add_change(comparison, (struct change){ &before->subject.column[i],
-								{ &before->means.net[i],
-								  &after->means.net[j] } });
-			if ((before->means.all.causes | after->means.all.causes) &
-			    ~NUMACHIP_MULTIPLEXED)
-				comparison->changes[comparison->count - 1].verdict = NULL;
-			break;
-		}
+		   (struct change){ &elapsed,
+				    { &before->means.net.seconds, &after->means.net.seconds } });
+	for (int i = 0; i < before->schema->columns; i++) {
+		const struct summary_row *was = before->means.net.rows, *is = after->means.net.rows;
+		const struct column *column = &before->schema->column[i];
+		int j = schema_find(after->schema, column->name, column->is_event);
+
+		if (j < 0 || j >= after->schema->columns)
+			continue;
+		add_change(comparison,
+			   (struct change){ column, { &was->values[i], &is->values[j] } });
+		if ((was->causes | is->causes) & ~NUMACHIP_MULTIPLEXED)
+			comparison->changes[comparison->count - 1].verdict = NULL;
 	}
 }
 
 /* NULL if neither recording has this kind of finding. */
-static const char *fate_of(const struct comparison *comparison, enum kind kind)
+static const char *outcome_of(const struct comparison *comparison, enum kind kind)
 {
-	const struct series *before = comparison->series[BEFORE],
-			    *after = comparison->series[AFTER];
-	bool was = series_has(before, kind), is = series_has(after, kind);
+	const struct run_group *before = comparison->group[BEFORE],
+			       *after = comparison->group[AFTER];
+	bool was = group_has(before, kind), is = group_has(after, kind);
 
 	if (was == is)
 		return is ? "stayed" : NULL;
 	if (!before->means.judged[kind] || !after->means.judged[kind])
 		return "unknown";
 	/* The same traffic may only have been given a name in the other. */
-	if (kind == REMOTE && (series_has(is ? before : after, PLACEMENT) ||
-			       series_has(is ? before : after, SHARING)))
+	if (kind == REMOTE &&
+	    (group_has(is ? before : after, PLACEMENT) || group_has(is ? before : after, SHARING)))
 		return "unknown";
 	return is ? "came" : "went";
 }
@@ -121,8 +115,8 @@ static const char *fate_of(const struct comparison *comparison, enum kind kind)
 static void print_side(const struct change *change, enum side side)
 {
 	double margin = statistic_margin(change->values[side]) / fabs(mean(change, side));
-	char text[CELL_TEXT_SIZE + 16];
-	int length = format_cell(text, change->column, (struct cell){ mean(change, side), 1 });
+	char text[VALUE_TEXT_SIZE + 16];
+	int length = format_value(text, change->column, mean(change, side), 1);
 
 	if (isfinite(margin))
 		sprintf(text + length, " +-%.0f%%", 100 * fmin(margin, 1e6));
@@ -151,18 +145,19 @@ static void print_remarks(const struct comparison *comparison)
 
 	putchar('\n');
 	for (enum side side = 0; side < SIDES; side++) {
-		const struct series *series = comparison->series[side];
+		const struct run_group *group = comparison->group[side];
 
-		print_wrapped(stdout, 0, 2, 100, "%s: %ld run%s of %s, %s%s.", names[side],
-			      series->means.seconds.count,
-			      series->means.seconds.count == 1 ? "" : "s",
-			      series->subject.command ? series->subject.command : "numachip stat",
-			      series->lacks_baseline ? "with no sound baseline" :
-						       "less the idle baseline",
-			      series->means.all.causes & ~NUMACHIP_MULTIPLEXED ?
-				      "; a lost chip or interference has spoiled the counts" :
-			      series->means.all.causes ? "; the counts are multiplexed estimates" :
-							 "");
+		print_wrapped(
+			stdout, 0, 2, 100, "%s: %ld run%s of %s, %s%s.", names[side],
+			group->means.values.seconds.count,
+			group->means.values.seconds.count == 1 ? "" : "s",
+			group->schema->command ? group->schema->command : "numachip stat",
+			group->lacks_baseline ? "with no usable baseline" :
+						"less the idle baseline",
+			group->means.net.rows->causes & ~NUMACHIP_MULTIPLEXED ?
+				"; a lost chip or interference has made the counts incomplete" :
+			group->means.net.rows->causes ? "; the counts are multiplexed estimates" :
+							"");
 	}
 	if (comparison->why_no_verdict)
 		printf("No verdict: %s.\n", comparison->why_no_verdict);
@@ -182,32 +177,33 @@ static void print_text(const struct comparison *comparison)
 
 	putchar('\n');
 	for (enum kind kind = 0; kind < KINDS; kind++) {
-		const char *fate = fate_of(comparison, kind);
+		const char *outcome = outcome_of(comparison, kind);
 
-		if (fate && ++findings)
+		if (outcome && ++findings)
 			printf("%s: %s\n", kind_name(kind),
-			       strcmp(fate, "unknown") ?
-				       fate :
+			       strcmp(outcome, "unknown") ?
+				       outcome :
 				       "found in one, and the other cannot show it");
 	}
 	if (!findings)
-		puts(comparison->series[BEFORE]->is_patchy || comparison->series[AFTER]->is_patchy ?
-			     "Too many intervals are spoiled to compare the findings." :
+		puts(comparison->group[BEFORE]->is_too_incomplete ||
+				     comparison->group[AFTER]->is_too_incomplete ?
+			     "Too many intervals are incomplete to compare the findings." :
 			     "Neither has a finding.");
 	print_remarks(comparison);
 }
 
-static json_t *json_side(const struct change *change, enum side side)
+static json_t *side_to_json(const struct change *change, enum side side)
 {
 	return json_pack("{sososI}", "mean", json_number_or_null(mean(change, side)), "margin",
 			 json_number_or_null(statistic_margin(change->values[side])), "runs",
 			 (json_int_t)change->values[side]->count);
 }
 
-static json_t *json_change(const struct change *change)
+static json_t *change_to_json(const struct change *change)
 {
-	return json_pack("{sosososo}", "before", json_side(change, BEFORE), "after",
-			 json_side(change, AFTER), "change",
+	return json_pack("{sosososo}", "before", side_to_json(change, BEFORE), "after",
+			 side_to_json(change, AFTER), "change",
 			 json_number_or_null(relative_change(change)), "verdict",
 			 json_text_or_null(change->verdict));
 }
@@ -220,35 +216,35 @@ static void print_as_json(const struct comparison *comparison)
 		const struct change *change = &comparison->changes[i];
 
 		json_object_set_new(change->column->is_event ? counts : metrics,
-				    change->column->name, json_change(change));
+				    change->column->name, change_to_json(change));
 	}
 	for (enum kind kind = 0; kind < KINDS; kind++)
-		if (fate_of(comparison, kind))
+		if (outcome_of(comparison, kind))
 			json_object_set_new(findings, kind_name(kind),
-					    json_string(fate_of(comparison, kind)));
+					    json_string(outcome_of(comparison, kind)));
 	print_json(stdout, json_pack("{sisososososo}", "version", DIFF_VERSION, "elapsed",
-				     json_change(comparison->changes), "metrics", metrics, "counts",
-				     counts, "findings", findings, "no_verdict",
+				     change_to_json(comparison->changes), "metrics", metrics,
+				     "counts", counts, "findings", findings, "no_verdict",
 				     json_text_or_null(comparison->why_no_verdict)));
 }
 
 void report_difference(char *const *paths, bool as_json)
 {
 	struct comparison comparison = { 0 };
-	struct study studies[SIDES];
+	struct analysis analyses[SIDES] = { 0 };
 
 	for (enum side side = 0; side < SIDES; side++) {
-		study_file(&studies[side], paths[side], NULL);
-		if (studies[side].count > 1)
+		analysis_read_file(&analyses[side], paths[side]);
+		if (analyses[side].count > 1)
 			fatal(EXIT_FAILURE,
 			      "%s has runs of different commands or events, which have no mean",
 			      paths[side]);
-		comparison.series[side] = studies[side].series;
+		comparison.group[side] = analyses[side].groups;
 	}
 	compare(&comparison);
 	(as_json ? print_as_json : print_text)(&comparison);
 
 	free(comparison.changes);
 	for (enum side side = 0; side < SIDES; side++)
-		study_free(&studies[side]);
+		analysis_free(&analyses[side]);
 }

@@ -18,6 +18,11 @@ json_t *json_text_or_null(const char *text)
 	return string ? string : json_null();
 }
 
+json_t *span_to_json(double start, double end)
+{
+	return json_pack("[oo]", json_number_or_null(start), json_number_or_null(end));
+}
+
 void print_json(FILE *out, json_t *root)
 {
 	if (!root)

@@ -8,6 +8,7 @@
 /* These give null for a NaN, for NULL and for what is not UTF-8. */
 json_t *json_number_or_null(long double value);
 json_t *json_text_or_null(const char *text);
+json_t *span_to_json(double start, double end);
 /* Print it on one line, and free it. */
 void print_json(FILE *out, json_t *root);
 

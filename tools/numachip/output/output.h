@@ -1,76 +1,44 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Writing intervals and their summary, as a table, as CSV or as JSON. */
-#ifndef OUTPUT_H
-#define OUTPUT_H
+/* The formats in which stat writes its intervals and their summary. */
+#ifndef OUTPUT_OUTPUT_H
+#define OUTPUT_OUTPUT_H
 
-#include "cell.h"
-
-/* The version of the JSON lines. It changes only if a field's meaning does. */
-#define JSON_VERSION 1
-
-/* Without -I, a whole run is one interval. */
-struct interval {
-	int run;
-	/* Seconds to its end: from the start of the first run, and by the calendar. */
-	double time, timestamp;
-	/* What it counted, and the run's total so far. */
-	const struct numachip_sample *sample, *total;
-	/* It is the last, though the run went on, as its daemon gave no more. */
-	bool ends_early;
-};
-
-/* Over all runs. What does not apply is NaN. */
-struct summary_cell {
-	/* The mean of the runs. */
-	struct cell whole;
-	/* Of the intervals. A metric's mean is its value over the whole run. */
-	long double mean, peak;
-	/* The runs' standard deviation over their mean. */
-	double spread;
-};
-
-struct summary {
-	int runs;
-	double seconds;
-	/* For each row. */
-	double *row_seconds;
-	int *row_causes;
-	/* A row at a time. */
-	struct summary_cell *cells;
-};
+#include "common/format.h"
+#include "data/summary.h"
 
 struct output {
-	const struct session *session;
 	FILE *out;
-	/* For errors. */
-	const char *name;
+	/* Whether -I, -r and --regions were given. */
 	bool intervals, repeats, regions;
+	/* From 1; or 0 for the daemon's counts from before a client's first interval. */
+	int run;
 	long intervals_written;
+	/* The counts end before the run did, as the daemon gave no more. */
+	bool ends_early;
 	/* A sentence for a table to end with, or NULL. */
 	const char *why_multiplexed;
 };
 
-/* Each writes an interval. With the last one comes the summary; before that it is NULL. */
-typedef void output_format(const struct output *output, const struct interval *interval,
-			   const struct summary *summary);
-output_format output_table, output_csv, output_json;
+/* Without -I, a whole run is one interval. The summary is NULL but with the last. */
+typedef void interval_writer(const struct output *output, const struct interval *interval,
+			     const struct summary *summary);
+/* All passes of a marked region, with a row and a number of passes for each chip that had any. */
+typedef void region_writer(const struct output *output, const char *name,
+			   const struct interval *interval, const int64_t *passes);
 
-/* All passes of a marked region. The session's rows are the chips that they ran on. */
-struct region_result {
-	const char *name;
-	const struct session *session;
-	const struct numachip_sample *sample;
-	int64_t *passes;
-};
+interval_writer write_table, write_csv, write_json_lines;
+region_writer write_region_table, write_region_csv, write_region_json;
 
-typedef void region_format(const struct output *output, const struct region_result *region);
-region_format output_region_table, output_region_csv, output_region_json;
+/* values.c */
 
-/* One line for each row. @summary may be NULL. */
-void print_json_lines(FILE *out, const struct session *session, const struct interval *interval,
-		      const struct summary *summary);
-/* One of those for a row that was kept, which needs none of the interval's samples. */
-void print_json_line(FILE *out, const struct session *session, const struct interval *interval,
-		     const struct row *row);
+#define VALUE_TEXT_SIZE 80
+/* Write a value for people: "35.2%", "n/a", or with no coverage "not counted". Returns the length.
+ */
+int format_value(char text[VALUE_TEXT_SIZE], const struct column *column, long double value,
+		 double coverage);
+/* Write the names in a mask of causes, with commas between, and each in @quote. */
+void print_causes(FILE *out, int causes, const char *quote);
+/* Write a chip's number, or for NUMACHIP_TOTAL @total, in at least @width columns. */
+void print_chip(FILE *out, int chip, int width, const char *total);
 
 #endif

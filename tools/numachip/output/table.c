@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Tables for people. */
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/ioctl.h>
-#include <sys/param.h>
 
 #include "output.h"
 
@@ -12,7 +9,9 @@
 #define GAP 2
 /* Room in a line of intervals, whose later values are not known yet. */
 #define INTERVAL_WIDTH 12
-#define TEXT_SIZE (CELL_TEXT_SIZE + 16)
+#define TEXT_SIZE (VALUE_TEXT_SIZE + 16)
+/* In place of a row's number. */
+#define HEADING (-1)
 
 /* The parts of a column in the summary. */
 enum part {
@@ -30,21 +29,13 @@ static int line_width(FILE *stream)
 	return !ioctl(fileno(stream), TIOCGWINSZ, &size) && size.ws_col ? size.ws_col : 100;
 }
 
-static void print_chip(FILE *out, int chip)
+static int format_with_coverage(char *text, const struct column *column, long double value,
+				double coverage)
 {
-	if (chip == NUMACHIP_TOTAL)
-		fputs("total", out);
-	else
-		fprintf(out, "%*d", CHIP_WIDTH, chip);
-}
+	int length = format_value(text, column, value, coverage);
 
-static int format_with_coverage(char *text, const struct column *column, struct cell cell)
-{
-	int length = format_cell(text, column, cell);
-
-	if (cell.coverage > 0 && cell.coverage < 1)
-		length +=
-			sprintf(text + length, " [%.0f%%]", fmin(fmax(100 * cell.coverage, 1), 99));
+	if (coverage > 0 && coverage < 1)
+		length += sprintf(text + length, " [%.0f%%]", fmin(fmax(100 * coverage, 1), 99));
 	return length;
 }
 
@@ -58,36 +49,34 @@ static void print_right(FILE *out, int width, const char *text, int length)
 
 static void print_interval(const struct output *output, const struct interval *interval)
 {
-	const struct session *session = output->session;
-	char time[32];
-	int time_length = snprintf(time, sizeof(time), "%9.3f ", interval->time);
-	char text[TEXT_SIZE];
+	const struct schema *schema = interval->run->schema;
+	char time[32], text[TEXT_SIZE];
+	int time_length = snprintf(time, sizeof(time), "%9.3f ", interval->end);
+	FILE *out = output->out;
 
 	if (!output->intervals_written) {
-		fprintf(output->out, "%9s %*s", "time", CHIP_WIDTH, "chip");
-		for (int i = 0; i < session->columns; i++)
-			fprintf(output->out, "  %*s", INTERVAL_WIDTH, session->column[i].name);
-		fputc('\n', output->out);
+		fprintf(out, "%9s %*s", "time", CHIP_WIDTH, "chip");
+		for (int i = 0; i < schema->columns; i++)
+			fprintf(out, "  %*s", INTERVAL_WIDTH, schema->column[i].name);
+		fputc('\n', out);
 	}
 
-	for (int row = 0; row < session->rows; row++) {
-		int causes = numachip_sample_causes(interval->sample, session->chips[row]);
-
-		print_right(output->out, 0, time, time_length);
-		print_chip(output->out, session->chips[row]);
-		for (int i = 0; i < session->columns; i++) {
-			const struct column *column = &session->column[i];
-			int length = format_with_coverage(
-				text, column, cell_of(session, interval->sample, row, i));
+	for_each_row(row, interval) {
+		print_right(out, 0, time, time_length);
+		print_chip(out, row->chip, CHIP_WIDTH, "total");
+		for (int i = 0; i < schema->columns; i++) {
+			const struct column *column = &schema->column[i];
+			int length = format_with_coverage(text, column, row->cells[i].value,
+							  row->cells[i].coverage);
 			int width = MAX(INTERVAL_WIDTH, (int)strlen(column->name));
 
-			print_right(output->out, GAP + MAX(width, length), text, length);
+			print_right(out, GAP + MAX(width, length), text, length);
 		}
-		if (causes) {
-			fputs("  # ", output->out);
-			print_causes(output->out, causes, "");
+		if (row->causes) {
+			fputs("  # ", out);
+			print_causes(out, row->causes, "");
 		}
-		fputc('\n', output->out);
+		fputc('\n', out);
 	}
 }
 
@@ -97,42 +86,36 @@ static bool has_part(const struct output *output, const struct column *column, e
 	       (output->intervals && (part == PEAK || (part == MEAN && column->is_event)));
 }
 
-/* The text of one part of a summary's cell; with no @cell, its heading. */
-static int format_part(char *text, const struct column *column, const struct summary_cell *cell,
-		       enum part part)
+static int format_part(char *text, const struct summary *summary, int row, int i, enum part part)
 {
 	static const char *const headings[] = { NULL, "spread", "mean", "peak" };
+	const struct column *column = &summary->schema->column[i];
+	struct summary_cell cell;
 
-	if (!cell)
+	if (row == HEADING)
 		return sprintf(text, "%s", part == VALUE ? column->name : headings[part]);
+	cell = summary_cell(summary, row, i);
 	if (part == VALUE)
-		return format_with_coverage(text, column, cell->whole);
-	if (part == SPREAD && isnan(cell->spread))
+		return format_with_coverage(text, column, cell.value, cell.coverage);
+	if (part == SPREAD && isnan(cell.spread))
 		return sprintf(text, "n/a");
 	if (part == SPREAD)
-		return sprintf(text, fabs(cell->spread) < 1e3 ? "+-%.2f%%" : "+-%.3g%%",
-			       100 * cell->spread);
-	return format_cell(
-		text, column,
-		(struct cell){ part == MEAN ? cell->mean : cell->peak, cell->whole.coverage });
+		return sprintf(text, fabs(cell.spread) < 1e3 ? "+-%.2f%%" : "+-%.3g%%",
+			       100 * cell.spread);
+	return format_value(text, column, part == MEAN ? cell.mean : cell.peak, cell.coverage);
 }
 
 /* Fill in the width of each part of column @i, 0 if it has none, and return their sum. */
 static int measure(const struct output *output, const struct summary *summary, int i, int *widths)
 {
-	const struct session *session = output->session;
-	const struct column *column = &session->column[i];
 	char text[TEXT_SIZE];
 	int sum = 0;
 
 	for (enum part part = 0; part < PARTS; part++) {
-		if (!has_part(output, column, part))
-			continue;
-		widths[part] = GAP + format_part(text, column, NULL, part);
-		for (int row = 0; row < session->rows; row++) {
-			const struct summary_cell *cell =
-				&summary->cells[row * session->columns + i];
-			int width = GAP + format_part(text, column, cell, part);
+		for (int row = HEADING; has_part(output, &summary->schema->column[i], part) &&
+					row < summary->row_count;
+		     row++) {
+			int width = GAP + format_part(text, summary, row, i, part);
 
 			widths[part] = MAX(widths[part], width);
 		}
@@ -144,9 +127,9 @@ static int measure(const struct output *output, const struct summary *summary, i
 /* Print columns from @first for as long as they fit a line, and return the next. */
 static int print_block(const struct output *output, const struct summary *summary, int first)
 {
-	const struct session *session = output->session;
-	int(*widths)[PARTS] = alloc_array(session->columns, sizeof(*widths));
-	int limit = first < session->metrics ? session->metrics : session->columns;
+	const struct schema *schema = summary->schema;
+	int(*widths)[PARTS] = alloc_array(schema->columns, sizeof(*widths));
+	int limit = first < schema->metrics ? schema->metrics : schema->columns;
 	int room = line_width(output->out) - CHIP_WIDTH, end = first;
 	char text[TEXT_SIZE];
 
@@ -156,110 +139,100 @@ static int print_block(const struct output *output, const struct summary *summar
 			break;
 	}
 
-	for (int row = -1; row < session->rows; row++) {
-		if (row < 0)
+	for (int row = HEADING; row < summary->row_count; row++) {
+		if (row == HEADING)
 			fprintf(output->out, "\n%*s", CHIP_WIDTH, "chip");
 		else
-			print_chip(output->out, session->chips[row]);
-
-		for (int i = first; i < end; i++) {
-			const struct summary_cell *cell =
-				row < 0 ? NULL : &summary->cells[row * session->columns + i];
-
+			print_chip(output->out, summary->rows[row].chip, CHIP_WIDTH, "total");
+		for (int i = first; i < end; i++)
 			for (enum part part = 0; part < PARTS; part++)
-				if (widths[i][part] &&
-				    format_part(text, &session->column[i], cell, part))
+				if (widths[i][part] && format_part(text, summary, row, i, part))
 					fprintf(output->out, "%*s", widths[i][part], text);
-		}
 		fputc('\n', output->out);
 	}
 	free(widths);
 	return end;
 }
 
-static void explain_causes(const struct output *output, const struct summary *summary)
+static void explain_causes(FILE *out, const struct summary *summary)
 {
 	static const char *const effects[NUMACHIP_ANY_CAUSE + 1] = {
 		[NUMACHIP_MULTIPLEXED] = "counted for [N%] of the time, and scaled up",
-		[NUMACHIP_LOST] = "with no online CPU, some time is left out, and not made up for",
+		[NUMACHIP_LOST] = "all CPUs there were offline for some time, which is left out",
 		[NUMACHIP_INTERFERENCE] =
 			"another tool wrote the registers, so the counts are wrong",
 		[NUMACHIP_MOVED] = "the program changed chips, and some of its traffic is left out",
 	};
 
 	for_each_cause(cause) {
-		char *chips = format_chips(output->session, summary->row_causes, cause);
+		struct number_list list = { 0 };
+		char *chips;
 
-		if (chips)
-			fprintf(output->out, "%s, %s: %s.\n", chips, numachip_cause_name(cause),
-				effects[cause]);
+		for (int row = 0; row < summary->row_count - 1; row++)
+			if (summary->rows[row].causes & cause)
+				number_list_add(&list, summary->rows[row].chip);
+		if (!list.count)
+			continue;
+		chips = format_chip_list(&list);
+		fprintf(out, "%s, %s: %s.\n", chips, numachip_cause_name(cause), effects[cause]);
 		free(chips);
 	}
 }
 
-static void print_summary(const struct output *output, const struct summary *summary)
-{
-	const struct session *session = output->session;
-
-	for (int first = 0; first < session->columns;)
-		first = print_block(output, summary, first);
-
-	fprintf(output->out, "\n%.3f seconds", summary->seconds);
-	if (output->repeats)
-		fprintf(output->out, " a run; runs: %d", summary->runs);
-	fputs(".\n", output->out);
-	explain_causes(output, summary);
-	if (output->why_multiplexed)
-		fprintf(output->out, "%s\n", output->why_multiplexed);
-}
-
-void output_table(const struct output *output, const struct interval *interval,
-		  const struct summary *summary)
+void write_table(const struct output *output, const struct interval *interval,
+		 const struct summary *summary)
 {
 	if (output->intervals)
 		print_interval(output, interval);
-	if (summary)
-		print_summary(output, summary);
-	if (interval && interval->ends_early)
+	if (!summary)
+		return;
+
+	for (int first = 0; first < summary->schema->columns;)
+		first = print_block(output, summary, first);
+	fprintf(output->out, "\n%.3f seconds", (double)statistic_mean(&summary->seconds));
+	if (output->repeats)
+		fprintf(output->out, " a run; runs: %ld", summary->seconds.count);
+	fputs(".\n", output->out);
+	explain_causes(output->out, summary);
+	if (output->why_multiplexed)
+		fprintf(output->out, "%s\n", output->why_multiplexed);
+	if (output->ends_early)
 		fputs("The counts end before the run did, with the daemon's last read.\n",
 		      output->out);
 }
 
-void output_region_table(const struct output *output, const struct region_result *region)
+void write_region_table(const struct output *output, const char *name,
+			const struct interval *interval, const int64_t *passes)
 {
-	static const struct column leading[] = { { "passes", "", "", 1, true },
-						 { "time", "s", "", 1 } };
-	const int first = ARRAY_SIZE(leading);
-	const struct session *session = region->session;
-	struct session wider = *session;
-	const struct output plain = { &wider, output->out };
-	struct summary summary = { .row_causes = alloc_array(session->rows, sizeof(int)) };
+	const struct schema *schema = interval->run->schema;
+	struct schema wider = { 0 };
+	struct summary summary = { &wider };
+	int first;
 
-	wider.metrics += first;
-	wider.columns += first;
-	wider.column = alloc_array(wider.columns, sizeof(*wider.column));
-	memcpy(wider.column, leading, sizeof(leading));
-	memcpy(wider.column + first, session->column, session->columns * sizeof(*wider.column));
+	schema_add(&wider, "passes", false)->is_event = true;
+	schema_add(&wider, "time", false)->unit = "s";
+	first = wider.columns;
+	for (int i = 0; i < schema->columns; i++)
+		*schema_add(&wider, "", schema->column[i].is_event) = schema->column[i];
+	for_each_row(row, interval) {
+		const long double leading[] = { *passes++, row->seconds };
+		struct summary_row *sum = summary_row(&summary, row->chip);
 
-	summary.cells = alloc_array(wider.rows * wider.columns, sizeof(*summary.cells));
-	for (int row = 0; row < session->rows; row++) {
-		struct summary_cell *cells = &summary.cells[row * wider.columns];
-		int chip = session->chips[row];
-
-		summary.row_causes[row] = numachip_sample_causes(region->sample, chip);
-		cells[0].whole = (struct cell){ region->passes[row], 1 };
-		cells[1].whole =
-			(struct cell){ numachip_sample_chip_seconds(region->sample, chip), 1 };
-		for (int i = 0; i < session->columns; i++)
-			cells[first + i].whole = cell_of(session, region->sample, row, i);
+		sum->causes = row->causes;
+		statistic_add(&sum->seconds, row->seconds);
+		for (int i = 0; i < wider.columns; i++) {
+			statistic_add(&sum->values[i],
+				      i < first ? leading[i] : row->cells[i - first].value);
+			statistic_add(&sum->coverages[i],
+				      i < first ? 1 : row->cells[i - first].coverage);
+		}
 	}
 
-	fprintf(output->out, "\nRegion %s%s:\n", region->name,
+	fprintf(output->out, "\nRegion %s%s:\n", name,
 		output->repeats ? ", in all runs together" : "");
 	for (int next = 0; next < wider.columns;)
-		next = print_block(&plain, &summary, next);
-	explain_causes(&plain, &summary);
+		next = print_block(&(struct output){ output->out }, &summary, next);
+	explain_causes(output->out, &summary);
+	summary_free(&summary);
 	free(wider.column);
-	free(summary.row_causes);
-	free(summary.cells);
 }

@@ -13,13 +13,6 @@
 
 #define BASELINE_NS (300 * MS)
 
-/* No finding needs the last, so a chip with seven counters does without it. */
-static const char *const events[] = {
-	"rem_hreq_ctag_miss",	"rem_sprb_invalidate",	       "rem_sprb_read_invalidate",
-	"rem_sprb_read_share",	"rem_sprb_aliased_invalidate", "rem_sprb_aliased_read_invalidate",
-	"loc_sreq_scc_request", "rem_hreq_ctag_hit",
-};
-
 struct recorder {
 	struct record_options *options;
 	struct job *job;
@@ -146,10 +139,11 @@ static void record_run(struct recorder *recorder, int number)
 
 static void choose_events(struct session *session)
 {
+	const char *const *events = numachip1.recorded_events;
 	struct numachip_machine *machine;
 
 	or_exit(numachip_machine_open(&machine));
-	for (int i = 0; i < MIN(ARRAY_SIZE(events), numachip_machine_counters(machine)); i++)
+	for (int i = 0; events[i] && i < numachip_machine_counters(machine); i++)
 		session_request(session, 'e', events[i]);
 	numachip_machine_close(machine);
 }

@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 #include "common/clock.h"
+#include "common/format.h"
 #include "common/text.h"
-#include "output/cell.h"
 #include "writer.h"
 
 /* A line that is being put together. */
@@ -166,9 +166,9 @@ void write_run(struct writer *writer, const struct run_header *run, const struct
 	for (int i = 0; run->command[i]; i++)
 		print_string(out, i ? "," : "", run->command[i]);
 	fputs("],\"events\":[", out);
-	for (int i = 0; i < session->columns; i++)
-		print_string(out, i ? "," : "", session->column[i].name);
-	fputc(']', out);
+	for (int i = 0; i < session->schema.columns; i++)
+		print_string(out, i ? "," : "", session->schema.column[i].name);
+	print_string(out, "],\"model\":", session->schema.model->name);
 	print_machine(out, profile);
 	end_line(writer, &line, true);
 	writer->sites_written = writer->regions_written = 0;
@@ -184,9 +184,9 @@ static void print_counts(FILE *out, const struct session *session, int chips)
 			1e6 * numachip_sample_chip_seconds(interval, chip),
 			numachip_sample_causes(interval, chip),
 			100 * numachip_sample_coverage(interval, chip, 0));
-		for (int i = 0; i < session->columns; i++) {
+		for (int i = 0; i < session->schema.columns; i++) {
 			fputc(',', out);
-			print_number(out, cell_of(session, interval, chip, i).value, "null");
+			print_number(out, session->latest.rows[chip].cells[i].value, "null");
 		}
 		fputc(']', out);
 	}

@@ -5,10 +5,7 @@
 #include <math.h>
 
 #include "common/clock.h"
-#include "history/findings.h"
-#include "history/reduction.h"
-#include "output/json_value.h"
-#include "output/output.h"
+#include "output/report.h"
 #include "http.h"
 
 /* A turn ends after this long, or with this much made. */
@@ -16,11 +13,14 @@
 #define PIECE_SIZE (32 << 10)
 /* Without a "since", the findings are of the last minute. */
 #define RECENT_SECONDS 60
+/* More would take more memory than the daemon has to spare. */
+#define MAX_DIAGNOSED_INTERVALS 512
 
-/* Steps and findings take memory while they are made, so further requests wait for their turn. */
-static const int most_at_once[FEED_TYPES] = {
+/* Merged intervals and findings take memory while they are made, so further requests wait for their
+ * turn. */
+static const int max_at_once[FEED_TYPES] = {
 	[FEED_LINES] = INT_MAX,
-	[FEED_STEPS] = 32,
+	[FEED_HISTORY] = 32,
 	[FEED_FINDINGS] = 2,
 };
 
@@ -30,9 +30,10 @@ struct feed {
 	struct client *client;
 	enum feed_type type;
 	struct history_query query;
-	/* Every type keeps its place here. */
-	struct reduction reduction;
-	struct inquiry inquiry;
+	struct cursor cursor;
+	/* For findings: the range as a run of its own, and its intervals so far. */
+	struct run run;
+	struct traffic traffic;
 };
 
 enum progress {
@@ -42,79 +43,85 @@ enum progress {
 	IS_DONE,
 };
 
-struct line_printer {
-	FILE *out;
-	const struct session *session;
-	struct interval interval;
-};
-
-static void print_line(void *data, const struct kept_run *run, const struct row *row)
+static enum progress advance_lines(struct feed *feed, FILE *out)
 {
-	const struct line_printer *printer = data;
+	struct cursor *cursor = &feed->cursor;
 
-	print_json_line(printer->out, printer->session, &printer->interval, row);
-}
-
-static enum progress advance_lines(struct feed *feed, const struct history *history, FILE *out)
-{
-	struct line_printer printer = { out, &feed->client->server->session, { .run = 1 } };
-
-	if (feed->reduction.next == history->end)
+	cursor->end = cursor->store->end;
+	if (cursor->next == cursor->end)
 		return IS_WAITING;
-	printer.interval.time = history_at(history, feed->reduction.next)->end;
-	printer.interval.timestamp = history_at(history, feed->reduction.next)->timestamp;
-	history_visit(history, feed->reduction.next++, print_line, &printer);
+	write_json_lines(&(struct output){ out, .run = 1 }, cursor_next(cursor), NULL);
 	return HAS_MORE;
 }
 
-static enum progress advance_steps(struct feed *feed, const struct history *history, FILE *out)
+static enum progress advance_history(struct feed *feed, FILE *out)
 {
-	if (reduction_advance(&feed->reduction, history, out))
-		return HAS_MORE;
-	/* By this a client tells the end from a broken connection. */
-	fputs("{\"done\":true}\n", out);
-	return IS_DONE;
+	struct interval *interval;
+
+	if (feed->cursor.next >= feed->cursor.end) {
+		/* By this a client tells the end from a broken connection. */
+		fputs("{\"done\":true}\n", out);
+		return IS_DONE;
+	}
+	interval = cursor_advance(&feed->cursor);
+	if (interval)
+		print_json(out, interval_to_json(interval, &feed->query.choice));
+	return HAS_MORE;
 }
 
-static enum progress advance_findings(struct feed *feed, const struct history *history, FILE *out)
+static enum progress advance_findings(struct feed *feed, FILE *out)
 {
-	if (feed->reduction.next < feed->reduction.end) {
-		inquiry_add(&feed->inquiry, history, feed->reduction.next++);
+	struct traffic *traffic = &feed->traffic;
+	struct analysis analysis = { 0 };
+	json_t *report;
+
+	if (feed->cursor.next < feed->cursor.end) {
+		struct interval *interval = cursor_advance(&feed->cursor);
+
+		if (interval)
+			traffic_add(traffic, interval);
 		return HAS_MORE;
 	}
-	print_json(out, inquiry_finish(&feed->inquiry, history));
+	if (traffic->count)
+		analysis_add_run(&analysis, traffic);
+	report = analysis_to_json(&analysis);
+	json_object_set_new(report, "start", json_number_or_null(traffic->origin));
+	json_object_set_new(report, "end", json_number_or_null(traffic->origin + traffic->seconds));
+	print_json(out, report);
+	analysis_free(&analysis);
 	return IS_DONE;
 }
 
-static void begin(struct feed *feed, const struct history *history)
+static void begin(struct feed *feed, const struct store *history)
 {
-	struct reduction *reduction = &feed->reduction;
 	const struct history_query *query = &feed->query;
+	struct cursor *cursor = &feed->cursor;
 
-	reduction->end = history_find(history, query->until);
-	if (reduction->end < history->end &&
-	    history_at(history, reduction->end)->start < query->until)
-		reduction->end++;
-	reduction->next = history_find(history, query->since);
-	reduction->step_seconds = query->step;
-	reduction->choice = query->choice;
+	*cursor = (struct cursor){ history, store_find(history, query->since),
+				   store_find(history, query->until),
+				   feed->type == FEED_HISTORY ? query->step : 0 };
+	if (cursor->end < history->end && store_span(history, cursor->end).start < query->until)
+		cursor->end++;
 	/* A stream may have asked for a time that is yet to come. */
-	feed->has_begun = feed->type != FEED_LINES || reduction->next < history->end;
+	feed->has_begun = feed->type != FEED_LINES || cursor->next < history->end;
 	feed->client->server->feeder.begun[feed->type] += feed->has_begun;
-	if (feed->type != FEED_FINDINGS)
+	if (feed->type != FEED_FINDINGS || cursor->next >= cursor->end)
 		return;
 
-	if (isinf(query->since) && reduction->end > history->first)
-		reduction->next = history_find_after(
-			history, history_at(history, reduction->end - 1)->end - RECENT_SECONDS);
-	inquiry_begin(&feed->inquiry, history, reduction->next, reduction->end);
+	if (isinf(query->since))
+		cursor->next = store_find(history, store_span(history, cursor->end - 1).end -
+							   RECENT_SECONDS + 2 * TIME_SLACK);
+	feed->run = *history->runs[0];
+	feed->run.has_ended = true;
+	traffic_begin(&feed->traffic, &feed->run, store_span(history, cursor->next).start, cursor,
+		      MAX_DIAGNOSED_INTERVALS);
 }
 
-static enum progress make_piece(struct feed *feed, const struct history *history)
+static enum progress make_piece(struct feed *feed)
 {
-	static enum progress (*const advance[])(struct feed *, const struct history *, FILE *) = {
+	static enum progress (*const advance[])(struct feed *, FILE *) = {
 		[FEED_LINES] = advance_lines,
-		[FEED_STEPS] = advance_steps,
+		[FEED_HISTORY] = advance_history,
 		[FEED_FINDINGS] = advance_findings,
 	};
 	int64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + TURN_NS;
@@ -124,7 +131,7 @@ static enum progress make_piece(struct feed *feed, const struct history *history
 	FILE *out = open_memstream(&text, &size);
 
 	while (out && progress == HAS_MORE && ftell(out) < PIECE_SIZE) {
-		progress = advance[feed->type](feed, history, out);
+		progress = advance[feed->type](feed, out);
 		if (clock_ns(CLOCK_MONOTONIC) > deadline_ns)
 			break;
 	}
@@ -138,21 +145,20 @@ static void take_turn(struct feed *feed)
 {
 	struct client *client = feed->client;
 	int timeout = feed->type == FEED_LINES ? LONG_TIMEOUT : CLIENT_TIMEOUT;
-	const struct history *history = client->server->shown.history;
+	const struct store *history = client->server->history;
 	enum progress progress;
 
-	if (!feed->has_begun &&
-	    client->server->feeder.begun[feed->type] >= most_at_once[feed->type])
+	if (!feed->has_begun && client->server->feeder.begun[feed->type] >= max_at_once[feed->type])
 		return;
 	if (!feed->has_begun)
 		begin(feed, history);
 	/* What it is owed has been dropped; or it may have gone, and no write would show that. */
-	if (feed->reduction.next < history->first || (!feed->has_begun && client->at_end)) {
+	if (feed->cursor.next < history->first || (!feed->has_begun && client->at_end)) {
 		client_close(client);
 		return;
 	}
 
-	progress = make_piece(feed, history);
+	progress = make_piece(feed);
 	client_set_deadline(client, client_backlog(client) ? timeout : 0);
 	if (progress == HAS_MORE) {
 		feed_resume(client);
@@ -217,8 +223,8 @@ void feed_stop(struct client *client)
 	if (feed->is_ready)
 		TAILQ_REMOVE(&feeder->ready, feed, link);
 	feeder->begun[feed->type] -= feed->has_begun;
-	reduction_free(&feed->reduction);
-	inquiry_free(&feed->inquiry);
+	cursor_free(&feed->cursor);
+	traffic_free(&feed->traffic);
 	free(feed);
 	client->state = NULL;
 

@@ -32,13 +32,13 @@ static void send_recording(struct client *client, bool head_only)
 	struct stat file = { 0 };
 	int fd;
 
-	fstat(client->server->shown.fd, &file);
+	fstat(client->server->replay.fd, &file);
 	send_head(client, LINES, file.st_size);
 	if (head_only || !file.st_size)
 		return;
 
 	/* The reply keeps its file, even if another takes its place meanwhile. */
-	fd = fcntl(client->server->shown.fd, F_DUPFD_CLOEXEC, 0);
+	fd = fcntl(client->server->replay.fd, F_DUPFD_CLOEXEC, 0);
 	if (fd < 0)
 		return;
 	segment = evbuffer_file_segment_new(fd, 0, file.st_size, EVBUF_FS_CLOSE_ON_FREE);
@@ -86,7 +86,7 @@ static bool send_asset(struct client *client, const struct http_request *request
 /* The old history has to stay for as long as a reply is being made from it. */
 static void reread_if_changed(struct server *server)
 {
-	if (!server->feeder.begun[FEED_STEPS] && shown_refresh(server))
+	if (!server->feeder.begun[FEED_HISTORY] && replay_refresh(server))
 		server_forget_pages(server);
 }
 
@@ -108,7 +108,7 @@ static struct status send_stream(struct client *client, const struct http_reques
 {
 	bool has_since = query_has(request->query, "since");
 
-	if (client->server->shown.path && has_since)
+	if (client->server->replay.path && has_since)
 		return (struct status){ 400,
 					"A replay has no since; ask /history for a part of it" };
 	if (has_since && query_has(request->query, "until"))
@@ -117,7 +117,7 @@ static struct status send_stream(struct client *client, const struct http_reques
 	if (has_since)
 		return send_feed(client, FEED_LINES, request);
 
-	if (client->server->shown.path) {
+	if (client->server->replay.path) {
 		send_recording(client, request->head_only);
 	} else {
 		send_page(client, PAGE_TOTALS, LINES, request->head_only);
@@ -128,13 +128,13 @@ static struct status send_stream(struct client *client, const struct http_reques
 
 static struct status answer(struct client *client, const struct http_request *request)
 {
-	bool is_replay = client->server->shown.path;
+	bool is_replay = client->server->replay.path;
 	const char *path = request->path;
 
 	if (client->kind == CLIENT_STREAM)
 		return send_stream(client, request);
 	if (!strcmp(path, "/history"))
-		return send_feed(client, FEED_STEPS, request);
+		return send_feed(client, FEED_HISTORY, request);
 	if (!strcmp(path, "/findings") && !is_replay)
 		return send_feed(client, FEED_FINDINGS, request);
 	if (!strcmp(path, "/findings") &&

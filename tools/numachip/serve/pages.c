@@ -2,10 +2,8 @@
 /* The texts that clients are sent, each made once for all of them. */
 #include <inttypes.h>
 
-#include "history/outline.h"
-#include "output/json_value.h"
-#include "output/output.h"
-#include "report/report.h"
+#include "output/history_json.h"
+#include "output/report.h"
 #include "serve.h"
 
 static void print_sample(FILE *out, const struct numachip_sample *sample)
@@ -17,51 +15,57 @@ static void print_sample(FILE *out, const struct numachip_sample *sample)
 	free(text);
 }
 
-static void print_counts(FILE *out, const struct server *server, enum page page)
+/* Run 0 is everything before a client's first interval. */
+static void print_totals(FILE *out, const struct session *session)
 {
-	const struct numachip_meter *meter = server->session.meter;
-	const struct numachip_sample *total = numachip_meter_total(meter);
-	double time = numachip_sample_seconds(total);
-	/* Run 0 is everything before a client's first interval. */
-	const struct interval so_far = { 0, time, server->timestamp, total, total };
-	const struct interval latest = { 1, time, server->timestamp, numachip_meter_interval(meter),
-					 total };
+	struct interval so_far = { 0 };
 
-	if (page == PAGE_METRICS)
+	session_fill(session, &so_far, numachip_meter_total(session->meter));
+	write_json_lines(&(struct output){ out }, &so_far, NULL);
+	interval_free(&so_far);
+}
+
+static json_t *server_to_json(struct server *server)
+{
+	static const struct choice all_columns;
+	struct replay *replay = &server->replay;
+	int runs = server->history->run_count;
+	json_t *state = replay->path ?
+				replay_to_json(&replay->analysis.recording, runs, &all_columns,
+					       replay->path, replay->why_stale) :
+				state_to_json(server->history, runs, &all_columns);
+
+	json_object_set_new(state, "started", json_sprintf("%" PRId64, server->started_ns));
+	if (replay->path)
+		return state;
+	json_object_set_new(state, "interval", json_real((double)server->interval_ms / 1000));
+	json_object_set_new(state, "keep", json_real(server->history->max_seconds));
+	return state;
+}
+
+static void print_page(FILE *out, struct server *server, enum page page)
+{
+	const struct analysis *analysis = &server->replay.analysis;
+	const struct session *session = &server->session;
+
+	if (page == PAGE_STATE)
+		print_json(out, server_to_json(server));
+	else if (page == PAGE_CATALOG)
+		print_json(out, catalog_to_json(server->replay.path ? analysis->recording.catalog :
+								      session->catalog));
+	else if (page == PAGE_FINDINGS)
+		print_json(out, analysis_to_json(analysis));
+	else if (page == PAGE_METRICS)
 		prometheus_print(out, server);
 	else if (page == PAGE_SAMPLE)
-		print_sample(out, total);
+		print_sample(out, numachip_meter_total(session->meter));
+	else if (page == PAGE_TOTALS)
+		print_totals(out, session);
 	else
-		print_json_lines(out, &server->session, page == PAGE_TOTALS ? &so_far : &latest,
-				 NULL);
+		write_json_lines(&(struct output){ out, .run = 1 }, &session->latest, NULL);
 }
 
-static json_t *state_tree(const struct server *server)
-{
-	const struct shown *shown = &server->shown;
-	json_t *tree = shown->path ? replay_tree(&shown->replay) : outline_tree(shown->history);
-
-	json_object_set_new(tree, "started", json_sprintf("%" PRId64, server->started_ns));
-	if (shown->path)
-		return tree;
-	json_object_set_new(tree, "interval", json_real((double)server->interval_ms / 1000));
-	json_object_set_new(tree, "keep", json_real(shown->own.max_seconds));
-	return tree;
-}
-
-static void print_page(FILE *out, const struct server *server, enum page page)
-{
-	if (page == PAGE_STATE)
-		print_json(out, state_tree(server));
-	else if (page == PAGE_CATALOG)
-		print_json(out, catalog_tree(server->shown.history->catalog));
-	else if (page == PAGE_FINDINGS)
-		print_json(out, report_tree(&server->shown.replay.study));
-	else
-		print_counts(out, server, page);
-}
-
-static struct evbuffer *make_page(const struct server *server, enum page page)
+static struct evbuffer *make_page(struct server *server, enum page page)
 {
 	struct evbuffer *buffer = evbuffer_new();
 	char *text = NULL;

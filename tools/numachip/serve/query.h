@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-#include "history/choice.h"
+#include "output/history_json.h"
 
 struct history_query {
 	/* Those that are not given are -INFINITY, INFINITY and 0. */

@@ -92,9 +92,11 @@ static void on_tick(evutil_socket_t fd, short what, void *data)
 
 	session_read(&server->session);
 	server->reads++;
-	server->timestamp = (double)clock_ns(CLOCK_REALTIME) / SECOND;
-	if (server_speaks(server, &http_protocol))
-		shown_add_interval(server);
+	if (server_speaks(server, &http_protocol)) {
+		store_add(server->history, &server->session.latest, 0);
+		/* So that no request has to wait while the whole history is added up. */
+		store_total(server->history);
+	}
 	prometheus_record(server);
 	session_tell(&server->session, NUMACHIP_LOST | NUMACHIP_INTERFERENCE);
 	/* The vendor's protocol has no way to mark an estimate. */
@@ -117,8 +119,8 @@ static void open_source(struct server *server)
 {
 	struct session *session = &server->session;
 
-	if (server->shown.path) {
-		shown_open_file(server);
+	if (server->replay.path) {
+		replay_open(&server->replay);
 		/* Other users can connect, and the file may not be theirs to read. */
 		access_require_secret(&server->access);
 		raise_file_limit();
@@ -131,8 +133,8 @@ static void open_source(struct server *server)
 	session_start(session);
 	numachip_set_open_with(session->set, opener_open, &server->opener);
 	server->started_ns = clock_ns(CLOCK_REALTIME);
-	server->timestamp = (double)server->started_ns / SECOND;
-	shown_begin(server);
+	server->history = &server->own_history;
+	store_add_run(server->history, &session->run);
 	prometheus_check_names(session);
 	prometheus_record(server);
 }
@@ -165,7 +167,7 @@ static void run_loop(struct server *server)
 	};
 
 	signal(SIGPIPE, SIG_IGN);
-	for (int i = server->shown.path ? 1 : 0; i < EVENTS; i++)
+	for (int i = server->replay.path ? 1 : 0; i < EVENTS; i++)
 		if (!events[i] || event_add(events[i], i ? NULL : &interval))
 			fatal(EXIT_FAILURE, "cannot set up the event loop");
 	for (int i = 0; i < server->endpoint_count; i++)
@@ -188,8 +190,8 @@ void server_run(struct server *server)
 	check_file_limit(server);
 	drop_privilege(server->user);
 	/* Anybody may have made the file, so root does not read it. */
-	if (server->shown.path)
-		shown_read_file(server);
+	if (server->replay.path)
+		replay_read(server);
 	feeder_start(server);
 
 	run_loop(server);
@@ -200,7 +202,8 @@ void server_run(struct server *server)
 		evconnlistener_free(server->endpoints[i].listener);
 	server_forget_pages(server);
 	feeder_stop(server);
-	shown_free(server);
+	replay_close(&server->replay);
+	store_free(&server->own_history);
 	event_base_free(server->base);
 	session_end(&server->session);
 	opener_stop(&server->opener);

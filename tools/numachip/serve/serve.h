@@ -10,7 +10,7 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 
-#include "history/replay.h"
+#include "diagnosis/analysis.h"
 #include "live/session.h"
 #include "access.h"
 #include "parse.h"
@@ -67,23 +67,21 @@ enum page {
 	PAGES,
 };
 
-/* What the dashboard shows: the daemon's own latest intervals, or a file. */
-struct shown {
-	struct history *history;
-	struct history own;
-
+struct replay {
 	/* If this is set nothing is counted, and /stream is this file. */
 	const char *path;
 	int fd;
 	/* As it was when it was read. */
 	struct stat file;
-	struct replay replay;
+	struct analysis analysis;
+	/* Why it could not be read again, or empty. */
+	char why_stale[256];
 };
 
 enum feed_type {
 	/* The kept lines, and then each new one. */
 	FEED_LINES,
-	FEED_STEPS,
+	FEED_HISTORY,
 	FEED_FINDINGS,
 	FEED_TYPES,
 };
@@ -114,17 +112,17 @@ struct server {
 	struct event_base *base;
 	struct session session;
 	struct opener opener;
-	/* For each row of the session but the last. */
+	/* For each chip of the session. */
 	struct chip_record *records;
 	int record_count;
 	struct evbuffer *pages[PAGES];
-	struct shown shown;
+	/* What the dashboard shows: the daemon's own latest intervals, or the replay's. */
+	struct store *history, own_history;
+	struct replay replay;
 	struct feeder feeder;
 
 	/* When it started or read its file, by the calendar, and the intervals since. */
 	int64_t started_ns, reads;
-	/* When the latest did, by the calendar. */
-	double timestamp;
 	long interval_ms, max_clients;
 	struct access access;
 
@@ -160,15 +158,12 @@ void server_run(struct server *server);
 struct evbuffer *server_page(struct server *server, enum page page);
 void server_forget_pages(struct server *server);
 
-/* shown.c */
-void shown_open_file(struct server *server);
-void shown_read_file(struct server *server);
+/* replay.c */
+void replay_open(struct replay *replay);
+void replay_read(struct server *server);
 /* Reads the file again if it has changed. Returns whether what is shown may have. */
-bool shown_refresh(struct server *server);
-/* Begin the daemon's own history, and add the latest interval to it. */
-void shown_begin(struct server *server);
-void shown_add_interval(struct server *server);
-void shown_free(struct server *server);
+bool replay_refresh(struct server *server);
+void replay_close(struct replay *replay);
 
 /* feed.c */
 void feeder_start(struct server *server);

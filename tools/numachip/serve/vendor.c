@@ -98,7 +98,7 @@ static size_t reply_size(uint32_t chips)
 static void vendor_tick(struct client *client)
 {
 	const struct session *session = &client->server->session;
-	int chips = session->rows - 1, events[COUNTERS];
+	int chips = session->run.chip_count, events[COUNTERS];
 	struct reply *reply = client->state;
 	size_t size = reply_size(chips);
 
@@ -112,7 +112,7 @@ static void vendor_tick(struct client *client)
 	while (queued_requests(client)) {
 		for (int row = 0; row < chips; row++)
 			update_record(&reply->records[row], numachip_meter_total(session->meter),
-				      session->chips[row], events);
+				      session->run.chips[row].number, events);
 		bufferevent_write(client->stream, reply, size);
 		evbuffer_drain(bufferevent_get_input(client->stream), REQUEST_SIZE);
 	}

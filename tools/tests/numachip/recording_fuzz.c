@@ -4,10 +4,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "history/reduction.h"
-#include "history/replay.h"
-#include "output/json_value.h"
-#include "report/report.h"
+#include "output/history_json.h"
+#include "output/report.h"
 
 /* All inputs share one catalog. To parse its metrics again would be most of a run. */
 int numachip_catalog_new(struct numachip_catalog **catalog)
@@ -32,30 +30,31 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static FILE *nowhere;
 	int fd = memfd_create("recording", 0);
-	struct reduction reduction = { .step_seconds = size % 3 };
-	struct replay replay;
-	struct study *study = &replay.study;
+	struct analysis analysis = { .recording.keeps_history = true };
+	struct recording *recording = &analysis.recording;
+	struct cursor cursor = { &recording->history, .step = (double)(size % 3) };
+	const struct choice all_columns = { 0 };
 
 	if (!nowhere)
 		nowhere = fopen("/dev/null", "we");
 	if (!nowhere || pwrite(fd, data, size, 0) != (ssize_t)size)
 		abort();
 
-	replay_init(&replay, "recording");
-	study_read(study, fd, &replay.keeper);
-	if ((!study->count && !*study->reading.problem) ||
-	    study->reading.runs != replay.history.run_count)
+	analysis_read(&analysis, fd);
+	if ((!analysis.count && !*recording->problem) ||
+	    recording->runs != recording->history.run_count)
 		abort();
-	for (int i = 0; i < study->count; i++) {
-		print_verdict(nowhere, &study->series[i]);
-		print_tables(nowhere, &study->series[i]);
+	for (int i = 0; i < analysis.count; i++) {
+		print_findings(nowhere, &analysis.groups[i]);
+		print_tables(nowhere, &analysis.groups[i]);
 	}
-	print_json(nowhere, report_tree(study));
-	print_json(nowhere, replay_tree(&replay));
-	reduction.end = replay.history.end;
-	while (reduction_advance(&reduction, &replay.history, nowhere))
-		;
-	reduction_free(&reduction);
-	replay_free(&replay);
+	print_json(nowhere, analysis_to_json(&analysis));
+	print_json(nowhere, replay_to_json(recording, recording->history.run_count, &all_columns,
+					   "recording", ""));
+	cursor.end = recording->history.end;
+	for (struct interval *interval; (interval = cursor_next(&cursor));)
+		print_json(nowhere, interval_to_json(interval, &all_columns));
+	cursor_free(&cursor);
+	analysis_free(&analysis);
 	return 0;
 }

@@ -88,17 +88,17 @@ void print_results(FILE *out, const struct results *results)
 			floor(100 * results->least_coverage), results->why_multiplexed);
 }
 
-static json_t *json_statistic(const struct statistic *statistic)
+static json_t *statistic_to_json(const struct statistic *statistic)
 {
 	return json_pack("{sfsf}", "mean", mean(statistic), "margin", statistic_margin(statistic));
 }
 
-static json_t *json_effect(const struct effect *effect)
+static json_t *effect_to_json(const struct effect *effect)
 {
 	json_t *object = json_object();
 
 	for (enum quantity q = TIME; q < QUANTITIES; q++) {
-		json_t *entry = json_statistic(&effect->extra[q]);
+		json_t *entry = statistic_to_json(&effect->extra[q]);
 
 		json_object_set_new(entry, "clear", json_boolean(is_clear(effect, q)));
 		json_object_set_new(object, names[q], entry);
@@ -115,16 +115,16 @@ void print_results_json(FILE *out, const struct results *results)
 
 	for (enum quantity q = TIME; q < QUANTITIES; q++)
 		json_object_set_new(alone, q == TIME ? "seconds" : names[q],
-				    json_statistic(&results->alone[q]));
+				    statistic_to_json(&results->alone[q]));
 	for (int i = 0; i < results->count; i++) {
-		json_t *effect = json_effect(&results->each[i]);
+		json_t *effect = effect_to_json(&results->each[i]);
 
 		json_object_set_new(effect, "command", json_text_or_null(results->co_runners[i]));
 		json_array_append_new(each, effect);
 	}
 	if (results->count > 1) {
-		json_object_set_new(root, "combined", json_effect(&results->combined));
-		json_object_set_new(root, "all", json_effect(&results->all));
+		json_object_set_new(root, "combined", effect_to_json(&results->combined));
+		json_object_set_new(root, "all", effect_to_json(&results->all));
 	}
 
 	print_json(out, root);

@@ -75,10 +75,10 @@ static bool judge_sum(const struct probe *probe, int chip, bool report)
 	bool right = high > 0 && agree(clocks, high + low);
 
 	if (report && !right)
-		report_finding(PROBLEM,
-			       "chip %d: high and low do not add up to chip_cycles: %.0f + %.0f"
-			       " against %.0f; %s",
-			       chip, high, low, clocks, explain_sum(clocks, high, low));
+		report_check(PROBLEM,
+			     "chip %d: high and low do not add up to chip_cycles: %.0f + %.0f"
+			     " against %.0f; %s",
+			     chip, high, low, clocks, explain_sum(clocks, high, low));
 	return right;
 }
 
@@ -96,8 +96,8 @@ static bool judge_alike(const struct probe *probe, int chip, bool report, int al
 		sprintf(counts + strlen(counts), " %.0f", count);
 	}
 	if (report && !same)
-		report_finding(PROBLEM, "chip %d: the %s counters disagree:%s", chip,
-			       counters_in_words(), counts);
+		report_check(PROBLEM, "chip %d: the %s counters disagree:%s", chip,
+			     counters_in_words(), counts);
 	return same;
 }
 
@@ -159,9 +159,9 @@ static void report_clock(const struct probe *probe, int chips)
 		slowest = fmin(slowest, mhz);
 		fastest = fmax(fastest, mhz);
 	}
-	report_finding(fastest > 1050 ? PROBLEM : FINE,
-		       "the chips' clocks are %.0f to %.0f MHz; the driver allows for 1000",
-		       slowest, fastest);
+	report_check(fastest > 1050 ? PROBLEM : FINE,
+		     "the chips' clocks are %.0f to %.0f MHz; the driver allows for 1000", slowest,
+		     fastest);
 }
 
 /* The least time, in microseconds, to read a group of @size on chip 0 from its reader. */
@@ -192,9 +192,9 @@ static void report_read_cost(const struct numachip_machine *machine)
 		return;
 	two = time_read(machine, 2);
 	all = time_read(machine, counters);
-	report_finding(FINE,
-		       "reading 2 counters takes %.1f us and %d take %.1f us: %.2f us an access",
-		       two, counters, all, (all - two) / (counters - 2));
+	report_check(FINE,
+		     "reading 2 counters takes %.1f us and %d take %.1f us: %.2f us an access", two,
+		     counters, all, (all - two) / (counters - 2));
 }
 
 void describe_system(void)
@@ -234,12 +234,12 @@ void check_hardware(const struct numachip_machine *machine)
 		    "chip_cycles,cave_in_nonposted,numachip/cave_in_nonposted,inv/", "all");
 	has_clock = try_on_all_chips(&probe, chips, judge_sum);
 	if (has_clock) {
-		report_finding(FINE, "a signal's high and low clocks add up to chip_cycles");
+		report_check(FINE, "a signal's high and low clocks add up to chip_cycles");
 		report_clock(&probe, chips);
 	}
 	probe_free(&probe);
 	if (!has_clock) {
-		report_finding(NOTE, "the other checks need chip_cycles, and were not made");
+		report_check(NOTE, "the other checks need chip_cycles, and were not made");
 		return;
 	}
 
@@ -247,7 +247,7 @@ void check_hardware(const struct numachip_machine *machine)
 	list_signal_events(signals);
 	if (check_counters(machine, events, judge_all) &&
 	    check_counters(machine, signals, judge_fours))
-		report_finding(FINE, "all %s counters agree", counters_in_words());
+		report_check(FINE, "all %s counters agree", counters_in_words());
 
 	if (is_mapped)
 		check_memory(machine);

@@ -34,9 +34,9 @@ static void check_kernel(void)
 	fclose(symbols);
 
 	if (found)
-		report_finding(FINE, "the kernel has CONFIG_X86_NUMACHIP");
+		report_check(FINE, "the kernel has CONFIG_X86_NUMACHIP");
 	else
-		report_finding(
+		report_check(
 			NOTE,
 			"the kernel lacks CONFIG_X86_NUMACHIP, which a real machine needs to"
 			" start all of its CPUs; see \"Kernels\" in the manual's installing.rst");
@@ -49,17 +49,17 @@ static void check_cpus(const struct numachip_machine *machine)
 
 	for (int chip = 0; chip < numachip_machine_chips(machine); chip++)
 		if (numachip_chip_reader(machine, chip) < 0)
-			report_finding(PROBLEM, "%s", numachip_error());
+			report_check(PROBLEM, "%s", numachip_error());
 	if (problem_count() > before)
 		return;
-	report_finding(FINE, "every chip has an online CPU");
+	report_check(FINE, "every chip has an online CPU");
 
 	offline = offline_cpus();
 	if (*offline)
-		report_finding(NOTE,
-			       "CPUs %s are offline, and the driver cannot see a chip until one of"
-			       " its CPUs has been online; as root, run: chcpu -e %s",
-			       offline, offline);
+		report_check(NOTE,
+			     "CPUs %s are offline, and the driver cannot see a chip until one of"
+			     " its CPUs has been online; as root, run: chcpu -e %s",
+			     offline, offline);
 	free(offline);
 }
 
@@ -70,13 +70,13 @@ static void check_scrubbing(const struct numachip_machine *machine)
 	for (int chip = 0; chip < chips; chip++)
 		scrubbing += (int)or_exit(numachip_chip_scrubs(machine, chip));
 	if (scrubbing)
-		report_finding(NOTE,
-			       "ECC scrubbing is on in %d of %d chips, and counter 7 is its timer;"
-			       " that leaves 7 counters",
-			       scrubbing, chips);
+		report_check(NOTE,
+			     "ECC scrubbing is on in %d of %d chips, and counter 7 is its timer;"
+			     " that leaves 7 counters",
+			     scrubbing, chips);
 	else
-		report_finding(FINE, "ECC scrubbing is off; counters: %d",
-			       numachip_machine_counters(machine));
+		report_check(FINE, "ECC scrubbing is off; counters: %d",
+			     numachip_machine_counters(machine));
 }
 
 /* Count each chip's clock for a moment. Returns whether events can be opened. */
@@ -90,11 +90,11 @@ static bool check_counting(const struct numachip_machine *machine)
 	or_exit(numachip_set_add_events(set, "chip_cycles"));
 	result = numachip_set_start(set);
 	if (result) {
-		report_finding(PROBLEM, "%s", numachip_error());
+		report_check(PROBLEM, "%s", numachip_error());
 		numachip_set_free(set);
 		return false;
 	}
-	report_finding(FINE, "you may count");
+	report_check(FINE, "you may count");
 
 	or_exit(numachip_sample_new(set, &sample));
 	usleep(300000);
@@ -105,21 +105,21 @@ static bool check_counting(const struct numachip_machine *machine)
 		if (numachip_chip_reader(machine, chip) < 0)
 			continue;
 		if (numachip_sample_count(sample, chip, 0, &clocks))
-			report_finding(
+			report_check(
 				PROBLEM,
 				"other programs have pinned all of chip %d's counters; to find"
 				" them, as root run: find /proc/[0-9]*/fd -lname '*perf_event*'",
 				chip);
 		else if (!clocks)
-			report_finding(PROBLEM, "chip %d's counter does not move", chip);
+			report_check(PROBLEM, "chip %d's counter does not move", chip);
 		else if (numachip_sample_causes(sample, chip) & NUMACHIP_MULTIPLEXED)
-			report_finding(NOTE,
-				       "other programs use all of chip %d's counters, so yours will"
-				       " be multiplexed with theirs",
-				       chip);
+			report_check(NOTE,
+				     "other programs use all of chip %d's counters, so yours will"
+				     " be multiplexed with theirs",
+				     chip);
 	}
 	if (problem_count() == before)
-		report_finding(FINE, "the counters move");
+		report_check(FINE, "the counters move");
 	numachip_sample_free(sample);
 	numachip_set_free(set);
 	return true;
@@ -152,10 +152,10 @@ static void check_other_tools(const struct numachip_machine *machine)
 		if (!maps_registers(maps.gl_pathv[i]))
 			continue;
 		read_text(name, sizeof(name), "/proc/%d/comm", pid);
-		report_finding(PROBLEM,
-			       "%s has the chips' registers mapped through /dev/mem; as root, run:"
-			       " kill %d",
-			       name, pid);
+		report_check(PROBLEM,
+			     "%s has the chips' registers mapped through /dev/mem; as root, run:"
+			     " kill %d",
+			     name, pid);
 	}
 	globfree(&maps);
 
@@ -163,7 +163,7 @@ static void check_other_tools(const struct numachip_machine *machine)
 		int64_t count = or_exit(numachip_chip_interference(machine, chip));
 
 		if (count)
-			report_finding(
+			report_check(
 				PROBLEM,
 				"another tool has written to chip %d's registers (cases: %" PRId64
 				"); stop whatever uses /dev/mem, such as the vendor's nc_perf,"
@@ -172,7 +172,7 @@ static void check_other_tools(const struct numachip_machine *machine)
 				chip, count);
 	}
 	if (problem_count() == before)
-		report_finding(FINE, "no other tool has written to the registers");
+		report_check(FINE, "no other tool has written to the registers");
 }
 
 int doctor_main(int argc, char **argv)
@@ -190,10 +190,10 @@ int doctor_main(int argc, char **argv)
 	if (hardware)
 		describe_system();
 	if (numachip_machine_open(&machine)) {
-		report_finding(PROBLEM, "%s", numachip_error());
+		report_check(PROBLEM, "%s", numachip_error());
 		return EXIT_FAILURE;
 	}
-	report_finding(FINE, "the driver is loaded; chips: %d", numachip_machine_chips(machine));
+	report_check(FINE, "the driver is loaded; chips: %d", numachip_machine_chips(machine));
 
 	check_kernel();
 	check_scrubbing(machine);
@@ -204,7 +204,7 @@ int doctor_main(int argc, char **argv)
 	if (hardware && can_count)
 		check_hardware(machine);
 	else if (hardware)
-		report_finding(NOTE, "the hardware cannot be checked until that is put right");
+		report_check(NOTE, "the hardware cannot be checked until that is put right");
 	check_other_tools(machine);
 	numachip_machine_close(machine);
 	return problem_count() ? EXIT_FAILURE : EXIT_SUCCESS;

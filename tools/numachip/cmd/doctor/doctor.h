@@ -3,7 +3,7 @@
 #define DOCTOR_DOCTOR_H
 
 #include "common/alloc.h"
-#include "finding.h"
+#include "check.h"
 #include "probe.h"
 
 /* counters.c */

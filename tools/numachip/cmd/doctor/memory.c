@@ -27,8 +27,8 @@ bool run_on_reader(const struct numachip_machine *machine, int chip)
 
 	numa_bitmask_free(cpus);
 	if (!moved)
-		report_finding(NOTE, "chip %d is not fully checked: we may not run on CPU %d", chip,
-			       cpu);
+		report_check(NOTE, "chip %d is not fully checked: we may not run on CPU %d", chip,
+			     cpu);
 	return moved;
 }
 
@@ -55,8 +55,8 @@ bool check_mapping(const struct numachip_machine *machine)
 			for (int chip = 0; chip < chips; chip++)
 				owners += list_has(numachip_chip_cpus(machine, chip), (int)cpu);
 			if (owners != 1 && ++faults)
-				report_finding(PROBLEM, "CPU %ld maps to %d chips, not to one", cpu,
-					       owners);
+				report_check(PROBLEM, "CPU %ld maps to %d chips, not to one", cpu,
+					     owners);
 		}
 	}
 	free(online);
@@ -67,7 +67,7 @@ bool check_mapping(const struct numachip_machine *machine)
 		for (int chip = 0; chip < chips; chip++)
 			owners += chip_has_node(machine, chip, node);
 		if (owners > 1 && ++faults)
-			report_finding(
+			report_check(
 				PROBLEM,
 				"the CPUs of NUMA node %d map to %d chips, though a node lies in one"
 				" server: the local alias does not reach a CPU's own chip",
@@ -75,7 +75,7 @@ bool check_mapping(const struct numachip_machine *machine)
 	}
 
 	if (!faults)
-		report_finding(FINE, "each CPU maps to one chip");
+		report_check(FINE, "each CPU maps to one chip");
 	return !faults;
 }
 
@@ -139,7 +139,7 @@ static void note_forbidden_nodes(void)
 			number_list_add(&nodes, node);
 	list = check_allocation(number_list_finish(&nodes));
 	if (nodes.count)
-		report_finding(
+		report_check(
 			NOTE,
 			"%s %s %s not allowed by our cgroup's cpuset.mems, and not checked; run"
 			" this outside the job",
@@ -164,16 +164,16 @@ static bool check_sweep(const struct numachip_machine *machine, struct probe *pr
 	}
 
 	if (made && !right && !is_remote)
-		report_finding(
+		report_check(
 			PROBLEM,
 			"chip %d counts node %d's memory as remote, though that node's CPUs map to"
 			" it: the local alias reaches one chip from several servers",
 			chip, node);
 	else if (made && !right && shown[busiest] >= SHOWN)
-		report_finding(PROBLEM, "remote reads by chip %d's CPUs move chip %d's counts",
-			       chip, busiest);
+		report_check(PROBLEM, "remote reads by chip %d's CPUs move chip %d's counts", chip,
+			     busiest);
 	else if (made && !right)
-		report_finding(
+		report_check(
 			PROBLEM,
 			"remote reads by chip %d's CPUs move no chip's rem_hreq_started: it saw"
 			" %.0f%% of the lines read from node %d",
@@ -188,7 +188,7 @@ void check_memory(const struct numachip_machine *machine)
 	struct probe probe;
 
 	if (!has_numa_nodes()) {
-		report_finding(NOTE, "remote memory is not checked: there is only one NUMA node");
+		report_check(NOTE, "remote memory is not checked: there is only one NUMA node");
 		return;
 	}
 
@@ -209,11 +209,11 @@ void check_memory(const struct numachip_machine *machine)
 	probe_free(&probe);
 
 	if (problem_count() == before && !checked)
-		report_finding(
+		report_check(
 			NOTE,
 			"remote memory is not checked: no two chips have CPUs and free memory that we may use");
 	else if (problem_count() == before)
-		report_finding(
+		report_check(
 			FINE,
 			"remote memory moves the right chip's counts, and local memory does not;"
 			" chips checked: %d of %d",

@@ -8,20 +8,20 @@
 
 static void draw_tile(const struct view *view, int row, int y, int x, int width, struct scale scale)
 {
-	int level = heat_level(scale, view_cell(view, 0, row, view->column));
-	char value[CELL_TEXT_SIZE] = "";
+	int level = heat_level(scale, view, 0, row, view->column);
+	char value[VALUE_TEXT_SIZE] = "";
 
 	if (width > SMALL_TILE)
 		view_format(value, view, row, view->column);
 	put(y, x, heat_colour(level) | (row == view->selected ? A_REVERSE : 0), "%3d%c%*s",
-	    view->session->chips[row], heat_mark(level), width - SMALL_TILE, value);
+	    view_row(view, row)->chip, heat_mark(level), width - SMALL_TILE, value);
 }
 
 /* With values if every chip then fits, and else as small tiles that scroll. */
 int draw_map(struct view *view, int lines)
 {
 	struct scale scale = view_scale(view, view->column, 1);
-	char value[CELL_TEXT_SIZE];
+	char value[VALUE_TEXT_SIZE];
 	int width = 16, line;
 
 	for (int row = 0; row < view->chips; row++) {

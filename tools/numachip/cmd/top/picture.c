@@ -14,12 +14,12 @@
 static void draw_scale(const struct view *view)
 {
 	static const char *const orders[ORDERS] = { "worst first", "best first", "by chip" };
-	const struct column *column = &view->session->column[view->column];
+	const struct column *column = &view->schema->column[view->column];
 	struct scale scale = view_scale(view, view->column, 1);
-	char best[CELL_TEXT_SIZE], worst[CELL_TEXT_SIZE];
-	int x = format_cell(best, column, (struct cell){ scale.best, 1 }) + 1;
+	char best[VALUE_TEXT_SIZE], worst[VALUE_TEXT_SIZE];
+	int x = format_value(best, column, scale.best, 1) + 1;
 
-	format_cell(worst, column, (struct cell){ scale.worst, 1 });
+	format_value(worst, column, scale.worst, 1);
 	put(2, 0, A_NORMAL, "%s", best);
 	for (int level = 0; level < LEVELS; level++, x += 2)
 		put(2, x, heat_colour(level), "%c%c", heat_mark(level), heat_mark(level));
@@ -32,10 +32,15 @@ static void draw_causes(const struct view *view)
 	int x = 0;
 
 	for_each_cause(cause) {
-		char *chips = format_chips(view->session, view->causes, cause), *text;
+		struct number_list list = { 0 };
+		char *chips, *text;
 
-		if (!chips)
+		for (int row = 0; row < view->chips; row++)
+			if (view_row(view, row)->causes & cause)
+				number_list_add(&list, view_row(view, row)->chip);
+		if (!list.count)
 			continue;
+		chips = format_chip_list(&list);
 		text = xasprintf("%s%s: %s", x ? "; " : "", numachip_cause_name(cause), chips);
 		put(HEADER_LINES - 1, x, A_NORMAL, "%s", text);
 		x += (int)strlen(text);
@@ -48,12 +53,12 @@ static void draw_causes(const struct view *view)
 
 static void draw_header(const struct view *view)
 {
-	const struct column *column = &view->session->column[view->column];
-	char total[CELL_TEXT_SIZE];
+	const struct column *column = &view->schema->column[view->column];
+	char total[VALUE_TEXT_SIZE];
 
 	view_format(total, view, view->chips, view->column);
 	put(0, 0, A_BOLD, "%s (%d/%d)  total %s%s%s", column->name, view->column + 1,
-	    view->session->columns, total, view->is_paused ? "  PAUSED" : "",
+	    view->schema->columns, total, view->is_paused ? "  PAUSED" : "",
 	    view->has_interference ? "  ANOTHER TOOL WROTE THE REGISTERS" : "");
 	put(1, 0, A_NORMAL, "%s", column->summary);
 	draw_scale(view);
@@ -63,8 +68,8 @@ static void draw_header(const struct view *view)
 static void draw_chip(const struct view *view, int y)
 {
 	const struct session *session = view->session;
-	int chip = session->chips[view->selected];
-	char value[CELL_TEXT_SIZE];
+	int chip = view_row(view, view->selected)->chip;
+	char value[VALUE_TEXT_SIZE];
 
 	view_format(value, view, view->selected, view->column);
 	put(y, 0, A_BOLD, "chip %d: %s  id 0x%03x  NUMA nodes %s  CPUs %s", chip, value,
@@ -75,30 +80,29 @@ static void draw_chip(const struct view *view, int y)
 /* These draw from line @y up to line @end, and return the next free one. */
 static int draw_values(const struct view *view, int y, int end)
 {
-	const struct session *session = view->session;
+	const struct schema *schema = view->schema;
 	int longest = 0, width, across;
 
-	for (int i = 0; i < session->columns; i++)
-		longest = MAX(longest, (int)strlen(session->column[i].name));
+	for (int i = 0; i < schema->columns; i++)
+		longest = MAX(longest, (int)strlen(schema->column[i].name));
 	width = longest + 1 + VALUE_WIDTH + 3;
 	across = MAX((COLS + 2) / width, 1);
 
-	for (int i = 0; i < session->columns && y + i / across < end; i++) {
-		struct cell cell = view_cell(view, 0, view->selected, i).cell;
-		char value[CELL_TEXT_SIZE];
+	for (int i = 0; i < schema->columns && y + i / across < end; i++) {
+		char value[VALUE_TEXT_SIZE];
 
 		view_format(value, view, view->selected, i);
 		put(y + i / across, i % across * width, A_NORMAL, "%-*s %*s%s", longest,
-		    session->column[i].name, VALUE_WIDTH, value,
-		    cell.coverage > 0 && cell.coverage < 1 ? "~" : "");
+		    schema->column[i].name, VALUE_WIDTH, value,
+		    view_is_estimate(view, view->selected, i) ? "~" : "");
 	}
-	return y + howmany(session->columns, across);
+	return y + howmany(schema->columns, across);
 }
 
 static void draw_processes(struct view *view, int y, int end)
 {
 	struct processes *all = &view->processes;
-	int chip = view->session->chips[view->selected];
+	int chip = view_row(view, view->selected)->chip;
 
 	end = MIN(end, y + 1 + MAX_PROCESSES);
 	if (!view->shows_processes || y + 1 >= end)
@@ -137,7 +141,7 @@ void draw(struct view *view)
 	int lines = LINES - HEADER_LINES - 3, y, end;
 
 	erase();
-	if (!view->history[0]) {
+	if (!view->length) {
 		put(0, 0, A_NORMAL, "Counting...");
 	} else if (lines < 1) {
 		put(0, 0, A_NORMAL, "The window is too small.");

@@ -49,7 +49,7 @@ static void select_first(struct view *view, enum order order)
 
 static void change_column(struct view *view, int step)
 {
-	view->column = (view->column + view->session->columns + step) % view->session->columns;
+	view->column = (view->column + view->schema->columns + step) % view->schema->columns;
 }
 
 static void handle_key(struct view *view, int key)
@@ -63,7 +63,7 @@ static void handle_key(struct view *view, int key)
 		view->is_table = !view->is_table;
 	else if (key == 's' && view->is_table)
 		view->order = (view->order + 1) % ORDERS;
-	else if (!view->history[0])
+	else if (!view->length)
 		return;
 	else if (is_sideways)
 		move_selection(view, step);
@@ -78,7 +78,7 @@ static void handle_key(struct view *view, int key)
 static void show_interval(struct top *top)
 {
 	struct view *view = &top->view;
-	bool is_first = !view->history[0];
+	bool is_first = !view->length;
 
 	view_add_interval(view);
 	if (is_first && view->is_table)
@@ -86,7 +86,7 @@ static void show_interval(struct top *top)
 	if (view->shows_processes)
 		processes_update(&view->processes);
 
-	if (!(view->causes[view->chips] & NUMACHIP_MULTIPLEXED)) {
+	if (!(view_row(view, view->chips)->causes & NUMACHIP_MULTIPLEXED)) {
 		free(view->why_multiplexed);
 		view->why_multiplexed = NULL;
 	} else if (!view->why_multiplexed) {
@@ -102,7 +102,7 @@ static void end_interval(struct top *top)
 
 	session_read(&top->session);
 	/* A new chip changes the map, so even a paused one is drawn afresh. */
-	if (!view->is_paused || view->chips != top->session.rows - 1)
+	if (!view->is_paused || view->chips != top->session.run.chip_count)
 		show_interval(top);
 	view->has_interference =
 		numachip_sample_causes(numachip_meter_total(meter), NUMACHIP_TOTAL) &
@@ -181,7 +181,8 @@ int top_main(int argc, char **argv)
 	top.session.job = &top.job;
 	session_start(&top.session);
 	top.view.session = &top.session;
-	top.view.column = view_first_column(&top.session);
+	top.view.schema = &top.session.schema;
+	top.view.column = MAX(top.session.schema.roles[ROLE_BANDWIDTH].column, 0);
 	top.view.processes.machine = top.session.machine;
 	top.view.shows_processes = !top.session.daemon.address || top.session.daemon.is_local;
 	if (top.view.shows_processes)

@@ -1,110 +1,75 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <math.h>
-#include <string.h>
-#include <sys/param.h>
 
-#include "output/idle.h"
 #include "view.h"
-
-static void forget_history(struct view *view)
-{
-	for (int age = 0; age < HISTORY; age++) {
-		free(view->history[age]);
-		view->history[age] = NULL;
-	}
-}
-
-int view_first_column(const struct session *session)
-{
-	return MAX(numachip_set_find_metric(session->set, "remote_bandwidth"), 0);
-}
-
-/* @cells has one row, with its events filled in. */
-static bool is_idle(const struct session *session, const struct view_cell *cells, int column,
-		    double seconds)
-{
-	const struct numachip_metric *metric = numachip_set_metric(session->set, column);
-	long double counts = 0;
-	const char *event;
-
-	for (int i = 0; (event = numachip_metric_event(metric, i)); i++)
-		counts += cells[session->metrics + numachip_set_find_event(session->set, event)]
-				  .cell.value;
-	return counts < IDLE_RATE * seconds && metric_is_ratio(metric);
-}
-
-static void fill_row(struct view_cell *cells, const struct session *session, int row)
-{
-	const struct numachip_sample *interval = numachip_meter_interval(session->meter);
-	double seconds = numachip_sample_chip_seconds(interval, session->chips[row]);
-
-	for (int i = 0; i < session->columns; i++)
-		cells[i].cell = cell_of(session, interval, row, i);
-	for (int i = 0; i < session->metrics; i++)
-		cells[i].is_idle = is_idle(session, cells, i, seconds);
-}
 
 void view_add_interval(struct view *view)
 {
-	const struct session *session = view->session;
-	const struct numachip_sample *interval = numachip_meter_interval(session->meter);
-	struct view_cell *cells = alloc_array(session->rows * session->columns, sizeof(*cells));
+	struct interval oldest = view->history[HISTORY - 1];
 
-	if (view->chips != session->rows - 1)
-		forget_history(view);
-	free(view->history[HISTORY - 1]);
-	memmove(view->history + 1, view->history, (HISTORY - 1) * sizeof(void *));
-	view->history[0] = cells;
-
-	free(view->causes);
-	view->causes = alloc_array(session->rows, sizeof(*view->causes));
-	view->chips = session->rows - 1;
-	for (int row = 0; row < session->rows; row++) {
-		view->causes[row] = numachip_sample_causes(interval, session->chips[row]);
-		fill_row(&cells[row * session->columns], session, row);
-	}
+	if (view->chips != view->session->run.chip_count)
+		view->length = 0;
+	view->length = MIN(view->length + 1, HISTORY);
+	view->chips = view->session->run.chip_count;
+	memmove(view->history + 1, view->history, (HISTORY - 1) * sizeof(oldest));
+	*view->history = oldest;
+	session_fill(view->session, view->history, numachip_meter_interval(view->session->meter));
 }
 
 void view_free(struct view *view)
 {
-	forget_history(view);
+	for (int age = 0; age < HISTORY; age++)
+		interval_free(&view->history[age]);
 	processes_free(&view->processes);
-	free(view->causes);
 	free(view->why_multiplexed);
 }
 
-int view_format(char text[CELL_TEXT_SIZE], const struct view *view, int row, int column)
+bool view_is_estimate(const struct view *view, int row, int column)
 {
-	struct view_cell shown = view_cell(view, 0, row, column);
+	double coverage = view_row(view, row)->cells[column].coverage;
 
-	if (shown.is_idle)
+	return coverage > 0 && coverage < 1;
+}
+
+static bool is_idle(const struct view *view, int age, int row, int column)
+{
+	return row_is_idle(&view->history[age].rows[row], &view->schema->column[column]);
+}
+
+int view_format(char text[VALUE_TEXT_SIZE], const struct view *view, int row, int column)
+{
+	const struct cell *cell = &view_row(view, row)->cells[column];
+
+	if (is_idle(view, 0, row, column))
 		return sprintf(text, "idle");
-	return format_cell(text, &view->session->column[column], shown.cell);
+	return format_value(text, &view->schema->column[column], cell->value, cell->coverage);
 }
 
 /* NaN if there is none to judge the chip by. */
-static long double value_of(struct view_cell shown)
+static long double value_of(const struct view *view, int age, int row, int column)
 {
-	return shown.is_idle ? NAN : shown.cell.value;
+	return is_idle(view, age, row, column) ? NAN :
+						 view->history[age].rows[row].cells[column].value;
 }
 
 struct scale view_scale(const struct view *view, int column, int intervals)
 {
-	const struct column *what = &view->session->column[column];
+	const struct column *what = &view->schema->column[column];
 	/* A share that is good throughout must not be stretched until its least good looks bad. */
 	long double highest = strcmp(what->unit, "%") ? NAN : 100 / what->scale;
 
-	for (int age = 0; age < intervals && view->history[age]; age++)
+	for (int age = 0; age < MIN(intervals, view->length); age++)
 		for (int row = 0; row < view->chips; row++)
-			highest = fmaxl(highest, value_of(view_cell(view, age, row, column)));
+			highest = fmaxl(highest, value_of(view, age, row, column));
 	return what->higher_is_better ? (struct scale){ highest, 0 } : (struct scale){ 0, highest };
 }
 
-int heat_level(struct scale scale, struct view_cell shown)
+int heat_level(struct scale scale, const struct view *view, int age, int row, int column)
 {
-	long double heat = (value_of(shown) - scale.best) / (scale.worst - scale.best);
+	long double value = value_of(view, age, row, column);
+	long double heat = (value - scale.best) / (scale.worst - scale.best);
 
-	if (isnan(shown.cell.value) && !shown.is_idle)
+	if (isnan(value) && !is_idle(view, age, row, column))
 		return -1;
 	return heat > 0 && isfinite(heat) ? (int)fminl(LEVELS * heat, LEVELS - 1) : 0;
 }
@@ -118,8 +83,8 @@ static int compare_rows(const void *first, const void *second, void *data)
 {
 	const struct sorting *sorting = data;
 	int a = *(const int *)first, b = *(const int *)second;
-	long double x = value_of(view_cell(sorting->view, 0, a, sorting->view->column));
-	long double y = value_of(view_cell(sorting->view, 0, b, sorting->view->column));
+	long double x = value_of(sorting->view, 0, a, sorting->view->column);
+	long double y = value_of(sorting->view, 0, b, sorting->view->column);
 
 	if (!isnan(x) != !isnan(y))
 		return isnan(x) ? 1 : -1;
@@ -130,7 +95,7 @@ static int compare_rows(const void *first, const void *second, void *data)
 
 int *view_sorted_rows(const struct view *view, enum order order)
 {
-	bool higher_is_better = view->session->column[view->column].higher_is_better;
+	bool higher_is_better = view->schema->column[view->column].higher_is_better;
 	struct sorting sorting = { view, (order == BEST_FIRST) == higher_is_better };
 	int *rows = alloc_array(view->chips, sizeof(*rows));
 

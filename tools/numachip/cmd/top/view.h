@@ -3,8 +3,9 @@
 #ifndef TOP_VIEW_H
 #define TOP_VIEW_H
 
-#include "output/cell.h"
 #include "processes.h"
+#include "live/session.h"
+#include "output/output.h"
 
 #define LEVELS 8
 #define HISTORY 16
@@ -16,16 +17,12 @@ enum order {
 	ORDERS,
 };
 
-struct view_cell {
-	struct cell cell;
-	bool is_idle;
-};
-
 struct view {
 	const struct session *session;
-	/* The latest intervals, newest first. Each has a row for each chip, and the total. */
-	struct view_cell *history[HISTORY];
-	int *causes, chips;
+	const struct schema *schema;
+	/* The latest intervals, newest first, of which @length are there so far. */
+	struct interval history[HISTORY];
+	int length, chips;
 	struct processes processes;
 	bool shows_processes, has_interference;
 	char notice[256], *why_multiplexed;
@@ -44,23 +41,23 @@ struct scale {
 	long double best, worst;
 };
 
-/* The value to start with. */
-int view_first_column(const struct session *session);
 /* Put the meter's latest interval in front of the others. */
 void view_add_interval(struct view *view);
 void view_free(struct view *view);
 
-static inline struct view_cell view_cell(const struct view *view, int age, int row, int column)
+static inline const struct row *view_row(const struct view *view, int row)
 {
-	return view->history[age][row * view->session->columns + column];
+	return &view->history->rows[row];
 }
 
+/* Whether the latest value is scaled up from a part of the time. */
+bool view_is_estimate(const struct view *view, int row, int column);
 /* Write the latest value, or "idle". Returns the length. */
-int view_format(char text[CELL_TEXT_SIZE], const struct view *view, int row, int column);
+int view_format(char text[VALUE_TEXT_SIZE], const struct view *view, int row, int column);
 /* Over all chips, in that many of the latest intervals. */
 struct scale view_scale(const struct view *view, int column, int intervals);
 /* From 0 up to LEVELS, or -1 for a value that is not known. */
-int heat_level(struct scale scale, struct view_cell shown);
+int heat_level(struct scale scale, const struct view *view, int age, int row, int column);
 /* The chips' rows by the chosen value, with the idle and the unknown ones last. Free the result. */
 int *view_sorted_rows(const struct view *view, enum order order);
 

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What each model of chip counts, in terms that the rest of the command can ask for. */
+#ifndef DATA_MODEL_H
+#define DATA_MODEL_H
+
+#include <stdbool.h>
+
+/* Something that a count or a metric can stand for, whichever events a chip has for it. */
+enum role {
+	/* The chip's CPUs looked in the remote cache, and missed it. */
+	ROLE_LOOKUPS,
+	ROLE_MISSES,
+	/* Another server took a line from that cache; and of those lines, the modified ones. */
+	ROLE_INVALIDATIONS,
+	ROLE_DIRTY_INVALIDATIONS,
+	/* Another server read a modified line, and so took the right to write it. */
+	ROLE_DOWNGRADES,
+	ROLE_EVICTIONS,
+	/* Other servers asked for this one's memory. */
+	ROLE_SERVED,
+	/* Lines of this server's memory were used, by its own CPUs or by other servers. */
+	ROLE_PROBES_IN,
+	/* The chip probed its CPUs, as it does for each miss, invalidation and eviction. */
+	ROLE_PROBES_OUT,
+	/* An interval is usable if the roles before this were counted. The rest are only shown. */
+	DIAGNOSIS_ROLES,
+	ROLE_HITS = DIAGNOSIS_ROLES,
+	ROLE_REQUESTS_IN,
+	ROLE_REQUESTS_OUT,
+	ROLE_HIT_RATIO,
+	ROLE_BANDWIDTH,
+	ROLES,
+};
+
+extern const char *const role_names[ROLES];
+
+struct role_formula {
+	enum role role;
+	/* As in numachip-metrics(5). Of a role's formulas, the first that has its events is used.
+	 */
+	const char *expression;
+	bool is_estimate;
+};
+
+/* Each list ends with NULL. */
+struct chip_model {
+	const char *name;
+	const struct role_formula *roles;
+	/* What numachip record counts, most needed first, and the metrics that report shows of it.
+	 */
+	const char *const *recorded_events, *const *recorded_metrics;
+};
+
+extern const struct chip_model numachip1;
+
+/* A model that this release does not know has no roles. */
+const struct chip_model *find_model(const char *name);
+
+#endif

@@ -1,0 +1,253 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <math.h>
+#include <search.h>
+
+#include "parser.h"
+
+#define MAX_NAME 63
+/* What the tree of names takes for each. */
+#define NAME_OVERHEAD 64
+/* The budgets of the stores: one run's for its diagnosis, and all runs' for the dashboard. */
+#define RUN_BYTES (20 << 20)
+#define HISTORY_BYTES (MAX_STORE_MIB << 20)
+/* A schema or a run takes as much as this many more chips and columns would. */
+#define EXTRA_CELLS 4
+/* Lines are missing if an interval ends later than this many times its length, and a little. */
+#define GAP_FACTOR 1.5
+#define GAP_SECONDS 0.01
+
+bool parser_check(struct parser *parser, bool is_within, const char *limit)
+{
+	if (!is_within && !parser->limit)
+		parser->limit = limit;
+	return is_within;
+}
+
+const char *parser_keep(struct parser *parser, char *text)
+{
+	struct recording *recording = parser->recording;
+	char **kept;
+
+	if (!text)
+		return NULL;
+	kept = check_allocation(tsearch(text, &recording->names, (comparison_fn_t)strcmp));
+	if (*kept == text)
+		recording->name_bytes += strlen(text) + NAME_OVERHEAD;
+	else
+		free(text);
+	parser_check(parser, recording->name_bytes <= MAX_NAMES_MIB << 20,
+		     STRINGIFY(MAX_NAMES_MIB) " MiB of names");
+	return *kept;
+}
+
+struct column *parser_add_column(struct parser *parser, struct value name, bool is_event)
+{
+	const char *text = parser_keep(parser, text_of(name));
+
+	if (!parser_check(parser, parser->draft.columns < MAX_COLUMNS,
+			  STRINGIFY(MAX_COLUMNS) " events and metrics") ||
+	    !text || strlen(text) > MAX_NAME)
+		return NULL;
+	return schema_add(&parser->draft, text, is_event);
+}
+
+void parser_drop_columns(struct parser *parser)
+{
+	schema_free(&parser->draft);
+	parser->draft.model = &numachip1;
+}
+
+struct run_chip *parser_add_chip(struct parser *parser, int chip)
+{
+	if (!parser_check(parser, chip < MAX_CHIPS, STRINGIFY(MAX_CHIPS) " chips") ||
+	    !parser_check(
+		    parser, (chip + 1) * parser->run->schema->columns <= MAX_RUN_CELLS,
+		    STRINGIFY(MAX_RUN_CELLS) " for a run's chips times its events and metrics"))
+		return NULL;
+	return run_chip(parser->run, chip);
+}
+
+static long cells_of(const struct run *run, int chips)
+{
+	return (long)(chips + EXTRA_CELLS) * (run->schema->columns + EXTRA_CELLS);
+}
+
+static bool share_schema(struct parser *parser)
+{
+	struct recording *recording = parser->recording;
+	struct run *run = parser->run;
+
+	while (run->group < recording->schema_count &&
+	       !schema_matches(recording->schemas[run->group], &parser->draft))
+		run->group++;
+	if (!parser_check(parser, run->group < MAX_SCHEMAS,
+			  STRINGIFY(MAX_SCHEMAS) " different commands") ||
+	    !parser_check(parser, recording->runs < MAX_RUNS, STRINGIFY(MAX_RUNS) " runs"))
+		return false;
+	if (run->group == recording->schema_count) {
+		struct schema *schema = alloc_array(1, sizeof(*schema));
+
+		*schema = parser->draft;
+		parser->draft = (struct schema){ 0 };
+		schema_finish(schema, recording->catalog, run->chip_count);
+		recording->schemas[recording->schema_count++] = schema;
+	}
+	run->schema = recording->schemas[run->group];
+	return true;
+}
+
+/* The means of a schema's runs take memory for every chip that any of them has. */
+static bool has_room_for_means(struct parser *parser)
+{
+	struct recording *recording = parser->recording;
+	const struct run *run = parser->run;
+	long *cells = &recording->schema_cells[run->group];
+	long more = MAX(cells_of(run, run->chips[run->chip_count - 1].number) - *cells, 0);
+
+	*cells += more;
+	recording->cells += more;
+	return parser_check(
+		parser, recording->cells <= MAX_FILE_CELLS,
+		STRINGIFY(MAX_FILE_CELLS) " for chips times events and metrics, over all commands");
+}
+
+/* A run follows the one before on the dashboard's axis. The first keeps its own times. */
+static void show_run(struct parser *parser)
+{
+	struct recording *recording = parser->recording;
+	struct store *history = &recording->history;
+	struct run *run = parser->run;
+
+	parser->is_shown = recording->keeps_history && history->run_count == run->index &&
+			   recording->history_cells < MAX_FILE_CELLS;
+	if (!parser->is_shown)
+		return;
+	history->max_bytes = MAX(history->max_bytes, HISTORY_BYTES);
+	run->zero = history->end ? store_span(history, history->end - 1).end - run->origin : 0;
+	store_add_run(history, run);
+}
+
+/*
+ * All that is done to the lines of the first release's stat. They name no causes, and give all
+ * chips the same seconds; but a chip's own show in any metric that is a rate. No file of an earlier
+ * release names its chip model, or has formulas, so those are numachip1 and the built-in ones.
+ */
+static void upgrade_row(struct row *row, const struct schema *schema)
+{
+	double seconds = row->seconds;
+
+	for (int i = schema->metrics; i < schema->columns; i++)
+		row->causes |=
+			!row->causes && row->cells[i].coverage < 1 ? NUMACHIP_MULTIPLEXED : 0;
+	for (int i = 0; i < schema->metrics; i++) {
+		const struct formula *formula = &schema->column[i].formula;
+		double amount = row_evaluate(&(struct row){ .seconds = 1, row->cells }, formula, 1);
+
+		if (amount > 0 && row->cells[i].value > 0 &&
+		    row->cells[i].coverage == row->cells[formula->inputs[0]].coverage &&
+		    amount == 2 * row_evaluate(&(struct row){ .seconds = 2, row->cells }, formula,
+					       1)) {
+			seconds = amount / (double)row->cells[i].value;
+			break;
+		}
+	}
+	row->seconds = seconds;
+}
+
+/* Chips are read one after another, so their seconds say only roughly when an interval began. */
+static void place_interval(struct parser *parser)
+{
+	struct interval *interval = &parser->interval;
+	double before = parser->store.added ? parser->end : parser->run->origin, seconds = 0;
+
+	for_each_row(row, interval)
+		seconds = fmax(seconds, row->seconds);
+	interval->start = interval->end - GAP_FACTOR * seconds <= before + GAP_SECONDS ?
+				  before :
+				  interval->end - seconds;
+	parser->end = interval->end;
+	parser->has_gap |=
+		interval->start > before || (parser->store.added && parser->run->origin > 0);
+	/* A summary is of all the run's intervals, which the file then lacks some of. */
+	if (parser->has_gap && parser->run_number == 1 && parser->run->stated)
+		parser->run->stated->row_count = 0;
+}
+
+void parser_end_interval(struct parser *parser)
+{
+	struct interval *interval = &parser->interval;
+	struct run *run = parser->run;
+
+	if (!interval->row_count || parser->limit ||
+	    (!parser->store.added && !share_schema(parser)) || !has_room_for_means(parser))
+		return;
+	if (!parser->store.added)
+		show_run(parser);
+	place_interval(parser);
+	run_note_time(run, interval->end, interval->timestamp);
+	for_each_row(row, interval) {
+		if (parser->is_first_release)
+			upgrade_row(row, run->schema);
+		/* The driver may not have checked the counters since the baseline began. */
+		if (run->baseline && row->causes & NUMACHIP_INTERFERENCE &&
+		    interval->start < NUMACHIP_POLL_SECONDS)
+			interval_row(run->baseline, row->chip)->causes |= NUMACHIP_INTERFERENCE;
+	}
+	parser_check(parser, store_add(&parser->store, interval, 0),
+		     STRINGIFY(MAX_STORE_MIB) " MiB for a run's samples");
+	if (parser->is_shown)
+		store_add(&parser->recording->history, interval, run->zero);
+	interval_reset(interval, run);
+}
+
+void parser_begin_run(struct parser *parser, struct recording *recording)
+{
+	*parser = (struct parser){ recording, alloc_array(1, sizeof(*parser->run)),
+				   .draft.model = &numachip1,
+				   .store = { RUN_BYTES, .is_lean = true } };
+	*parser->run = (struct run){ &parser->draft, recording->runs, .clock = NAN };
+}
+
+static void free_interval(struct interval **interval)
+{
+	if (*interval)
+		interval_free(*interval);
+	free(*interval);
+	*interval = NULL;
+}
+
+void run_free(struct run *run)
+{
+	for (int i = 0; i < run->region_count; i++)
+		free(run->regions[i].spans);
+	free(run->regions);
+	free(run->chips);
+	free(run);
+}
+
+void parser_end_run(struct parser *parser, run_handler *handle, void *data)
+{
+	struct recording *recording = parser->recording;
+	struct run *run = parser->run;
+
+	parser_end_interval(parser);
+	interval_free(&parser->interval);
+	interval_free(&parser->totals);
+	if (parser->store.added) {
+		recording->runs++;
+		handle(data, run, &parser->store);
+	}
+	store_free(&parser->store);
+	free_interval(&run->stated);
+	free_interval(&run->baseline);
+	free(run->sites);
+	run->sites = NULL;
+	if (parser->is_shown) {
+		recording->history_cells += cells_of(run, run->chip_count);
+		for (int i = 0; i < run->region_count; i++)
+			recording->history_cells += EXTRA_CELLS + run->regions[i].span_count;
+	} else {
+		run_free(run);
+	}
+	schema_free(&parser->draft);
+}

@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What is known of one run of a command, or of one life of the daemon, beside its counts. */
+#ifndef DATA_RUN_H
+#define DATA_RUN_H
+
+#include "schema.h"
+
+/* The versions of the two kinds of recording. Each changes only if a field's meaning does. */
+#define RECORD_VERSION 1
+#define STAT_VERSION 1
+#define DEFAULT_RECORDING "numachip.data"
+
+struct run_chip {
+	int number;
+	/* NULL if they are not known. */
+	const char *cpus;
+	/* The program's bytes there: now, and when it had the most in all. */
+	double pages, peak_pages;
+};
+
+/* A place in the code. What is not known is NULL, and a @caller of -1. */
+struct code_site {
+	int number, line, caller;
+	const char *function, *object, *file;
+};
+
+/* A part of the program that it marks. */
+struct region {
+	int number;
+	const char *name;
+	/* Its time in an interval is that of the chip which was inside it for longest. */
+	double passes, seconds, latest_seconds;
+	/* When the program was inside, with the short gaps closed. */
+	struct span {
+		double start, end;
+	} * spans;
+	int span_count;
+};
+
+/* A run owns none of its strings. */
+struct run {
+	const struct schema *schema;
+	/* Which of a file's runs it is, and which of the file's schemas it has, both from 0. */
+	long index;
+	int group;
+	/* Where its intervals' times begin, and for how long they go on. */
+	double origin, seconds;
+	/* Where a time of 0 lies on the axis of all the file's runs, and by the calendar, or NaN.
+	 */
+	double zero, clock;
+	/* By ascending number. */
+	struct run_chip *chips;
+	int chip_count;
+	bool has_ended;
+	/* The values of the whole run, if the file states them; or NULL. */
+	struct interval *stated;
+
+	/* The rest is from numachip record. */
+	const char *start, *host;
+	bool is_attached, has_numa_balancing, lacks_page_sizes, is_interrupted;
+	int status;
+	/* The idle machine's counts, or NULL. */
+	struct interval *baseline;
+	double sample_period, peak_pages, peak_time;
+	/* Both by ascending number. The first site stands for any whose line was damaged. */
+	struct code_site *sites;
+	struct region *regions;
+	int site_count, region_count;
+};
+
+/*
+ * For an array whose items begin with a chip's number, in ascending order with NUMACHIP_TOTAL
+ * last. Returns the item for @chip. One that has to be added is zero but for that number.
+ */
+void *find_or_add_chip(void *array_pointer, int *count, size_t size, int chip);
+struct run_chip *run_chip(struct run *run, int chip);
+/* Take note that an interval ended at @time, which was @timestamp by the calendar. */
+void run_note_time(struct run *run, double time, double timestamp);
+
+#endif

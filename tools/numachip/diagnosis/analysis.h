@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* All that a recording says, with its runs diagnosed and averaged. */
+#ifndef DIAGNOSIS_ANALYSIS_H
+#define DIAGNOSIS_ANALYSIS_H
+
+#include "finding.h"
+#include "data/reader.h"
+#include "data/summary.h"
+
+#define TIMELINE_WIDTH 60
+
+/* A run's course, small enough to print. */
+struct timeline {
+	double seconds, peak_time;
+	/* What the chips' rows show: misses, or failing that, invalidations. */
+	enum role role;
+	/* Rates are NaN where no interval is usable. With none to show, there are no chips. */
+	struct timeline_chip {
+		int number;
+		double rates[TIMELINE_WIDTH];
+	} * chips;
+	double kinds[KINDS][TIMELINE_WIDTH];
+	bool has_kind[KINDS];
+	struct timeline_region {
+		const char *name;
+		/* The shares are those of each column's time that the program was inside. */
+		double passes, seconds, start, end, shares[TIMELINE_WIDTH];
+	} * regions;
+	int chip_count, region_count;
+};
+
+struct run_outcome {
+	double seconds;
+	/* The command's status, or -1. */
+	int status;
+	/* When it had each kind of finding, or NaN; or NULL if it had none. */
+	struct span *spans;
+};
+
+/* What the runs that count have in common. */
+struct means {
+	/* Their values; and their totals, less the baseline. */
+	struct summary values, net;
+	/* The first one's. */
+	struct timeline timeline;
+	/* For each kind: how many runs could show it, how many did, and the first to do so. */
+	int judged[KINDS], found[KINDS];
+	struct finding *findings[KINDS];
+	/* Which of the file's runs that is, from 0. */
+	long first_run[KINDS];
+};
+
+/* The runs of one schema. Those that fail or are cut off count only if none is whole. */
+struct run_group {
+	const struct schema *schema;
+	/* These are the first run's. */
+	const char *start, *host;
+	bool is_attached, has_numa_balancing, lacks_page_sizes, lacks_baseline, is_too_incomplete;
+
+	struct run_outcome *runs;
+	int run_count, whole_runs;
+	double dropped_samples, intervals, unusable_intervals;
+	struct means means;
+};
+
+/* It starts as zeros, but for whether the recording is to keep a history. */
+struct analysis {
+	struct recording recording;
+	struct run_group *groups;
+	int count;
+};
+
+/* Takes over @fd. With no groups, the recording's problem says why. */
+void analysis_read(struct analysis *analysis, int fd);
+/* The same by name, with "-" for standard input. It tells of problems, and exits on a bad one. */
+void analysis_read_file(struct analysis *analysis, const char *path);
+/* Add a run, once @traffic has all of its intervals. Returns its timeline, if that is kept. */
+struct timeline *analysis_add_run(struct analysis *analysis, struct traffic *traffic);
+void analysis_free(struct analysis *analysis);
+
+/* Whether at least half of the group's runs show that kind. */
+bool group_has(const struct run_group *group, enum kind kind);
+
+/* timeline.c */
+void timeline_draw_traffic(struct timeline *timeline, const struct traffic *traffic);
+/* This takes each interval as it is stored. The result is for the run's timeline to take over. */
+struct timeline_region *timeline_draw_regions(const struct run *run, const struct store *store);
+
+#endif

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What is made of a recording: the report, its JSON, the dashboard in one file, and a diff. */
+#ifndef OUTPUT_REPORT_H
+#define OUTPUT_REPORT_H
+
+#include "json_value.h"
+#include "output.h"
+#include "diagnosis/analysis.h"
+
+#define REPORT_WIDTH 100
+
+/* Print the recording in @path. */
+void report(FILE *out, const char *path, bool as_json);
+/* Write it as the dashboard, in one file. "-" is standard output. */
+void report_html(const char *page_path, const char *path);
+/* Compare the two recordings in @paths. */
+void report_difference(char *const *paths, bool as_json);
+
+void print_findings(FILE *out, const struct run_group *group);
+void print_tables(FILE *out, const struct run_group *group);
+json_t *analysis_to_json(const struct analysis *analysis);
+
+struct ranked_finding {
+	const struct finding *finding;
+	const struct run_group *group;
+};
+
+/* The findings of @count groups, worst first, in a list to free that ends with none. */
+struct ranked_finding *rank_findings(const struct run_group *groups, int count);
+/* What a reader should know of how the runs were recorded, as an array of sentences. */
+json_t *notes_to_json(const struct run_group *group);
+const char *why_not_judged(const struct run_group *group, enum kind kind);
+
+#endif

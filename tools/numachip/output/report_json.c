@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0
+/* "numachip report --json". */
+#include <math.h>
+
+#include "report.h"
+
+/* It changes only if a field's meaning does. */
+#define REPORT_VERSION 1
+
+static json_t *chips_to_json(const struct finding *finding, const bool *is_chosen)
+{
+	json_t *chips = json_array();
+
+	for (int chip = 0; chip < finding->chip_count; chip++)
+		if (is_chosen[chip])
+			json_array_append_new(chips, json_integer(finding->chip_numbers[chip]));
+	return chips;
+}
+
+static json_t *site_to_json(const struct code_site *place, const char *key)
+{
+	if (!place->function)
+		return json_null();
+	return json_pack("{sosososo}", key, json_text_or_null(place->function), "object",
+			 json_text_or_null(place->object), "file", json_text_or_null(place->file),
+			 "line", json_number_or_null(place->file ? place->line : NAN));
+}
+
+static json_t *blamed_to_json(const struct blamed_sites *blamed, bool are_touches)
+{
+	json_t *list = json_array();
+
+	for (int i = 0; i < blamed->count; i++) {
+		const struct blamed_site *site = &blamed->items[i];
+		json_t *item = site_to_json(&site->at, are_touches ? "function" : "name");
+
+		json_object_set_new(item, are_touches ? "bytes" : "share",
+				    json_number_or_null(site->amount));
+		if (!are_touches)
+			json_object_set_new(item, "caller", site_to_json(&site->caller, "name"));
+		json_array_append_new(list, item);
+	}
+	return list;
+}
+
+static json_t *finding_to_json(const struct finding *finding, const struct means *means, int group)
+{
+	json_t *object = json_pack(
+		"{ss so so so si si so so so so so so so so so so sI}", "kind",
+		kind_name(finding->kind), "chips", chips_to_json(finding, finding->is_affected),
+		"homes", chips_to_json(finding, finding->is_home), "functions",
+		blamed_to_json(&finding->functions, false), "series", group, "runs",
+		means->found[finding->kind], "start", json_number_or_null(finding->start), "end",
+		json_number_or_null(finding->end), "misses",
+		json_number_or_null(round(finding->misses)), "cost",
+		json_number_or_null(finding->cost), "headline",
+		json_text_or_null(finding->headline), "evidence",
+		json_text_or_null(finding->evidence), "measured",
+		json_text_or_null(finding->measured), "inferred",
+		json_text_or_null(finding->inferred), "advice", json_text_or_null(finding->advice),
+		"what", json_text_or_null(finding->what), "first_run",
+		(json_int_t)means->first_run[finding->kind]);
+
+	if (finding->kind == PLACEMENT)
+		json_object_set_new(object, "first_touch",
+				    blamed_to_json(&finding->first_touches, true));
+	return object;
+}
+
+static json_t *row_to_json(const struct summary *summary, int index)
+{
+	const struct summary_row *row = &summary->rows[index];
+	const struct schema *schema = summary->schema;
+	json_t *metrics = json_object(), *counts = json_object(), *coverage = json_object();
+	json_t *causes = json_array();
+	json_t *object = json_pack(
+		"{so so so so so so}", "chip",
+		row->chip == NUMACHIP_TOTAL ? json_string("total") : json_integer(row->chip),
+		"seconds", json_number_or_null(statistic_mean(&row->seconds)), "metrics", metrics,
+		"counts", counts, "coverage", coverage, "causes", causes);
+
+	for (int i = 0; i < schema->columns; i++) {
+		struct summary_cell cell = summary_cell(summary, index, i);
+
+		json_object_set_new(i < schema->metrics ? metrics : counts, schema->column[i].name,
+				    json_number_or_null(cell.value));
+		json_object_set_new(coverage, schema->column[i].name,
+				    json_number_or_null(cell.coverage));
+	}
+	for_each_cause(cause)
+		if (row->causes & cause)
+			json_array_append_new(causes, json_string(numachip_cause_name(cause)));
+	if (schema->command && row->chip != NUMACHIP_TOTAL) {
+		json_object_set_new(object, "cpu_seconds",
+				    json_number_or_null(statistic_mean(&row->cpu_seconds)));
+		json_object_set_new(object, "page_bytes",
+				    json_number_or_null(statistic_mean(&row->pages)));
+	}
+	return object;
+}
+
+static json_t *outcome_to_json(const struct run_outcome *run)
+{
+	json_t *kinds = json_array(), *spans = json_array();
+
+	for (enum kind kind = 0; run->spans && kind < KINDS; kind++) {
+		if (isnan(run->spans[kind].start))
+			continue;
+		json_array_append_new(kinds, json_string(kind_name(kind)));
+		json_array_append_new(spans,
+				      span_to_json(run->spans[kind].start, run->spans[kind].end));
+	}
+	return json_pack("{so so so so}", "seconds", json_number_or_null(run->seconds), "status",
+			 json_number_or_null(run->status < 0 ? NAN : run->status), "kinds", kinds,
+			 "spans", spans);
+}
+
+static json_t *region_to_json(const struct timeline_region *region)
+{
+	return json_pack("{so so so so so}", "name", json_text_or_null(region->name), "passes",
+			 json_number_or_null(region->passes), "seconds",
+			 json_number_or_null(region->seconds), "start",
+			 json_number_or_null(region->start), "end",
+			 json_number_or_null(region->end));
+}
+
+static json_t *group_to_json(const struct run_group *group)
+{
+	json_t *chips = json_array(), *runs = json_array(), *regions = json_array();
+	json_t *not_judged = json_array(), *reasons = json_object();
+	const struct means *means = &group->means;
+
+	for (int row = 0; row < means->values.row_count; row++)
+		json_array_append_new(chips, row_to_json(&means->values, row));
+	for (int i = 0; i < group->run_count; i++)
+		json_array_append_new(runs, outcome_to_json(&group->runs[i]));
+	for (int i = 0; i < means->timeline.region_count; i++)
+		json_array_append_new(regions, region_to_json(&means->timeline.regions[i]));
+	for (enum kind kind = 0; kind < KINDS; kind++) {
+		if (means->judged[kind] || kind == REMOTE)
+			continue;
+		json_array_append_new(not_judged, json_string(kind_name(kind)));
+		json_object_set_new(reasons, kind_name(kind),
+				    json_string(why_not_judged(group, kind)));
+	}
+
+	return json_pack("{so so so so si so so so so so so so}", "command",
+			 json_text_or_null(group->schema->command), "start",
+			 json_text_or_null(group->start), "host", json_text_or_null(group->host),
+			 "seconds", json_number_or_null(statistic_mean(&means->values.seconds)),
+			 "averaged", (int)means->values.seconds.count, "runs", runs, "lost_samples",
+			 json_number_or_null(group->dropped_samples), "not_judged", not_judged,
+			 "why_not_judged", reasons, "notes", notes_to_json(group), "chips", chips,
+			 "regions", regions);
+}
+
+json_t *analysis_to_json(const struct analysis *analysis)
+{
+	struct ranked_finding *ranked = rank_findings(analysis->groups, analysis->count);
+	const char *problem = analysis->recording.problem;
+	json_t *findings = json_array(), *groups = json_array();
+
+	for (const struct ranked_finding *each = ranked; each->finding; each++)
+		json_array_append_new(findings,
+				      finding_to_json(each->finding, &each->group->means,
+						      (int)(each->group - analysis->groups)));
+	for (int i = 0; i < analysis->count; i++)
+		json_array_append_new(groups, group_to_json(&analysis->groups[i]));
+	free(ranked);
+	return json_pack("{si so so so}", "version", REPORT_VERSION, "findings", findings, "series",
+			 groups, "problem", json_text_or_null(*problem ? problem : NULL));
+}

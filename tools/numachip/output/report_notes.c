@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "report.h"
+
+#define add_note(notes, ...) json_array_append_new(notes, json_sprintf(__VA_ARGS__))
+
+json_t *notes_to_json(const struct run_group *group)
+{
+	int left_out = group->run_count - group->whole_runs;
+	json_t *notes = json_array();
+
+	if (left_out && group->whole_runs)
+		add_note(
+			notes,
+			"Runs that failed, were interrupted or are cut off, and so are left out: %d.",
+			left_out);
+	else if (left_out && group->runs->status > 0)
+		add_note(notes, "The command ended with status %d.", group->runs->status);
+	else if (left_out)
+		add_note(notes, "The recording stops before the end of the run.");
+	if (group->unusable_intervals)
+		add_note(
+			notes,
+			"%.0f of the chips' %.0f intervals are not used for findings, because of interference, an offline chip or low coverage.",
+			group->unusable_intervals, group->intervals);
+	if (group->dropped_samples)
+		add_note(
+			notes,
+			"The kernel dropped %.0f samples. CPU time and first touches may be too low.",
+			group->dropped_samples);
+	if (group->is_attached)
+		add_note(
+			notes,
+			"The program was running already, so the baseline and its earlier first touches are unknown.");
+	else if (group->schema->command && group->lacks_baseline)
+		add_note(
+			notes,
+			"A chip's baseline is not usable, so a neighbour's traffic there may be taken for the program's.");
+	if (group->has_numa_balancing)
+		add_note(
+			notes,
+			"NUMA balancing was on. It moves pages, which can hide traffic or add some in [kernel].");
+	if (group->lacks_page_sizes)
+		add_note(
+			notes,
+			"The kernel gave no page sizes, so each page fault is taken for a first touch of 4 KiB.");
+	if (!group->schema->command)
+		add_note(
+			notes,
+			"These are counts alone, of all programs together. numachip record can judge every kind, and names the code.");
+	return notes;
+}
+
+const char *why_not_judged(const struct run_group *group, enum kind kind)
+{
+	if (group->is_too_incomplete)
+		return "cannot be judged, as too few intervals are usable";
+	if (group->means.found[REMOTE] && (kind == PLACEMENT || kind == SHARING))
+		return "these counts cannot tell which it is";
+	if (group->schema->command)
+		return "cannot be judged from these events";
+	if (kind == PLACEMENT)
+		return "cannot be judged without -M remote_bandwidth";
+	if (kind == SHARING)
+		return "cannot be judged without -M coherence";
+	return "cannot be judged from counts alone";
+}
