@@ -76,14 +76,6 @@ class Page:
         self.go(url(port) + fragment)
         self.wait_for_text("#chips", "Chip")
 
-    def open(self, path):
-        self.find("#file").send_keys(str(path))
-
-    def show(self, path):
-        self.open(path)
-        self.wait_for_text("#status", f"Replay of {path.name}")
-        self.wait_for_text("#chips", "Chip")
-
     def choose(self, selector, value):
         self.script("arguments[0].scrollIntoView({ block: 'center' })", self.find(selector))
         self.find(f"{selector} option[value='{value}']").click()

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Files of stat --json, made up from numachip(1) alone, whose values follow by arithmetic."""
+"""Files of stat --json, made up from numachip-stat(1) alone, whose values follow by arithmetic."""
 
 import json
 from pathlib import Path
@@ -12,6 +12,7 @@ RATES = dict(zip(("requests_in_rate", "requests_out_rate", "probes_in_rate", "pr
 UNITS = {"remote_cache_hit_ratio": {"scale": 100, "unit": "%"},
          "remote_bandwidth": {"scale": 1e-6, "unit": "MB/s"},
          **{name: {"scale": 1e-6, "unit": "M/s"} for name in RATES}}
+TAG_EVENTS = ("mctag_ctag_cache_hit", "mctag_ctag_cache_miss")
 # 2026-01-02 03:04:05 UTC.
 CLOCK = 1767323045
 
@@ -51,6 +52,20 @@ def stat_lines(chips=2, intervals=10, seconds=0.1, counts_of=steady, run=1, star
                                    "coverage": line["coverage"],
                                    "metric_coverage": line["metric_coverage"]}
             yield line
+
+
+def ratio_lines(pairs):
+    """One chip's seconds of (hits, misses), with a built-in ratio of them and a user's own."""
+    for time, (hits, misses) in enumerate(pairs, 1):
+        counts = dict(zip(TAG_EVENTS, (hits, misses)))
+        metrics = dict.fromkeys(("mine", "tag_cache_hit_ratio"), hits / (hits + misses))
+        line = {"version": 1, "run": 1, "time": time, "seconds": 1, "chip": 0, "counts": counts,
+                "coverage": dict.fromkeys(counts, 1), "metrics": metrics, "totals": {},
+                "metric_coverage": dict.fromkeys(metrics, 1)}
+        yield line
+        yield line | {"chip": "total",
+                      "formulas": {"mine": "{0} {0} {1} + /".format(*TAG_EVENTS)},
+                      "units": dict.fromkeys(metrics, {"scale": 100, "unit": "%"})}
 
 
 def encode(lines):

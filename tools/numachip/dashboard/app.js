@@ -3,14 +3,13 @@
 
 import { Charts } from "./charts.js";
 import { element, patch } from "./dom.js";
-import { Unreadable } from "./files.js";
+import { Embedded } from "./embedded.js";
 import { showFindings } from "./findings.js";
 import { showHeader } from "./header.js";
-import { Held } from "./held.js";
+import { isLive } from "./intervals.js";
 import { drawnNames, sceneOf, takePicture } from "./picture.js";
 import { Unreachable } from "./remote.js";
 import { connect } from "./sources.js";
-import { isLive } from "./steps.js";
 import { showTable, tableText } from "./table.js";
 import { hashOf, parseView, toggled } from "./view.js";
 
@@ -19,11 +18,8 @@ import { hashOf, parseView, toggled } from "./view.js";
 /**
  * @typedef {object} State
  * @property {Source | null} served what the daemon gives, or what the page came with
- * @property {Source | null} opened a file that the user has opened in its place
- * @property {{name: string, share: number, stop: AbortController} | null} reading one that is being opened
- * @property {string} failure why the last one could not be
- * @property {"up" | "slow" | "lost"} link to the server
- * @property {import("./steps.js").Outline | null} pausedAt
+ * @property {"up" | "slow" | "lost"} connection to the server
+ * @property {import("./intervals.js").Outline | null} pausedAt
  * @property {View} view
  * @property {import("./table.js").TableView} table
  * @property {import("./picture.js").Picture | null} picture
@@ -32,17 +28,14 @@ import { hashOf, parseView, toggled } from "./view.js";
 
 const [FASTEST_POLL_MS, SLOWEST_POLL_MS] = [500, 2000];
 /** The page rests this many times as long as an update has taken, but no longer than that. */
-const [REST_FACTOR, LONGEST_REST_MS] = [2, 5000];
+const [REST_FACTOR, MAX_REST_MS] = [2, 5000];
 /** After this long without an answer, the page no longer calls itself live. */
 const SLOW_MS = 10000;
 
 /** @type {State} */
 const state = {
-  served: element("data") && Held.embedded(element("data").textContent),
-  opened: null,
-  reading: null,
-  failure: "",
-  link: "up",
+  served: element("data") && new Embedded(element("data").textContent),
+  connection: "up",
   pausedAt: null,
   view: parseView(location.hash),
   table: { part: "", isExact: false, sortBy: "chip", isDescending: false },
@@ -84,16 +77,16 @@ async function render() {
   await charts.show(scene, scene.column);
 }
 
-/** @param {State["link"]} link */
-function setLink(link) {
-  state.link = link;
+/** @param {State["connection"]} connection */
+function setConnection(connection) {
+  state.connection = connection;
   renderHeader();
 }
 
 /** @param {unknown} error */
 function noteLoss(error) {
   if (!(error instanceof Unreachable)) throw error;
-  setLink("lost");
+  setConnection("lost");
 }
 
 /**
@@ -102,7 +95,7 @@ function noteLoss(error) {
  * @returns {Promise<T>}
  */
 function watched(answer) {
-  const watchdog = setTimeout(() => state.link === "up" && setLink("slow"), SLOW_MS);
+  const watchdog = setTimeout(() => state.connection === "up" && setConnection("slow"), SLOW_MS);
   return answer.finally(() => clearTimeout(watchdog));
 }
 
@@ -110,14 +103,14 @@ let latestRequest = 0;
 
 /** Get the picture that the view asks for. */
 async function load() {
-  const { opened, served, pausedAt, view } = state;
-  const [source, request] = [opened ?? served, ++latestRequest];
+  const { served: source, pausedAt, view } = state;
+  const request = ++latestRequest;
   if (!source) return;
   const range = view.range ?? (pausedAt && [pausedAt.start, pausedAt.end]);
   const picture = await watched(takePicture(source, pausedAt ?? source.outline, range, view.value));
   if (request !== latestRequest) return;
   // What the daemon has dropped since is still worth seeing.
-  if (picture.steps.length || !currentScene()?.steps.length) state.picture = picture;
+  if (picture.intervals.length || !currentScene()?.intervals.length) state.picture = picture;
   state.isOwed = false;
   await render();
 }
@@ -131,8 +124,7 @@ function requestPicture() {
 /** @param {Partial<View>} change */
 function changeView(change) {
   state.view = { ...state.view, ...change };
-  // The URL cannot lead to a file that was opened here.
-  history.replaceState(null, "", (state.opened ? "" : hashOf(state.view)) || location.pathname + location.search);
+  history.replaceState(null, "", hashOf(state.view) || location.pathname + location.search);
   getSelection()?.removeAllRanges();
   if ("value" in change) renderHeader();
   else render();
@@ -154,80 +146,37 @@ function changeTable(change) {
   renderTable();
 }
 
-/** @param {Source | null} opened */
-function switchTo(opened) {
-  state.reading?.stop.abort();
-  Object.assign(state, { opened, reading: null, failure: "", pausedAt: null, picture: null });
-  state.table.part = "";
-  changeView(parseView(""));
-  render();
-}
-
-function cancelReading() {
-  state.reading?.stop.abort();
-  state.reading = null;
-  renderHeader();
-}
-
-/** @param {File} file */
-async function openFile(file) {
-  const reading = { name: file.name, share: 0, stop: new AbortController() };
-  const onProgress = (/** @type {number} */ share) => {
-    reading.share = share;
-    renderHeader();
-  };
-  cancelReading();
-  Object.assign(state, { reading, failure: "" });
-  renderHeader();
-  try {
-    await hasConnected;
-    const source = await Held.open(file, file.name, state.served?.catalog ?? {}, onProgress, reading.stop.signal);
-    if (state.reading === reading) switchTo(source);
-  } catch (error) {
-    if (!(error instanceof Unreadable)) throw error;
-    if (state.reading === reading) Object.assign(state, { reading: null, failure: `Cannot open ${file.name}: ${error.message}.` });
-    renderHeader();
-  }
-}
-
 /** @returns {boolean} whether what the daemon has now would change the screen */
 function isFollowing() {
-  const { opened, reading, pausedAt, view, picture } = state;
+  const { pausedAt, view, picture } = state;
   const isZoomedIntoPast = view.range && picture && view.range[1] <= picture.outline.end;
-  return !opened && !reading && !pausedAt && !isZoomedIntoPast;
-}
-
-/** @param {Source} served in the place of what was */
-function changeServed(served) {
-  state.served = served;
-  if (!state.opened) Object.assign(state, { picture: null, pausedAt: null, isOwed: true });
+  return !pausedAt && !isZoomedIntoPast;
 }
 
 async function catchUp() {
   const served = await connect(state.served);
-  if (served !== state.served) changeServed(served);
+  if (served !== state.served) Object.assign(state, { served, picture: null, pausedAt: null, isOwed: true });
   renderHeader();
 
-  const { opened, view, picture, isOwed, link } = state;
+  const { view, picture, isOwed, connection } = state;
   const isNew = served.outline.end !== picture?.outline.end || served.outline.started !== picture.outline.started;
   // What has not been fetched is gone if the daemon restarts.
-  if (isLive(served.outline) && (!isFollowing() || view.range)) await served.steps(null, drawnNames(served.outline, opened ? "" : view.value));
-  if ((isFollowing() && isNew) || (isOwed && link === "lost")) await load();
+  if (isLive(served.outline) && (!isFollowing() || view.range)) await served.intervals(null, drawnNames(served.outline, view.value));
+  if ((isFollowing() && isNew) || (isOwed && connection === "lost")) await load();
 }
 
 /** All is well again only once the view has its picture. */
 function poll() {
-  return watched(catchUp()).then(() => (state.isOwed ? undefined : setLink("up")), noteLoss);
+  return watched(catchUp()).then(() => (state.isOwed ? undefined : setConnection("up")), noteLoss);
 }
 
-/** @param {Promise<void>} first the first poll */
-async function keepPolling(first) {
-  await first;
+async function keepPolling() {
+  await poll();
   for (let took = 0; ; ) {
     const period = Math.min(Math.max(1000 * (state.served?.outline.interval ?? 0), FASTEST_POLL_MS), SLOWEST_POLL_MS);
-    await new Promise((resolve) => setTimeout(resolve, Math.max(period - took, Math.min(REST_FACTOR * took, LONGEST_REST_MS))));
+    await new Promise((resolve) => setTimeout(resolve, Math.max(period - took, Math.min(REST_FACTOR * took, MAX_REST_MS))));
     const began = performance.now();
-    if (state.link !== "up" || isLive(state.served?.outline)) await poll();
+    if (state.connection !== "up" || isLive(state.served?.outline)) await poll();
     took = performance.now() - began;
   }
 }
@@ -272,19 +221,12 @@ element("run").onchange = () => {
   const whole = state.picture?.outline.runs[element("run").value]?.whole;
   actions.zoom(whole ? [whole.start, whole.end] : null);
 };
-element("file").onchange = () => {
-  const [file] = element("file").files;
-  element("file").value = "";
-  if (file) openFile(file);
-};
 element("unzoom").onclick = showAll;
 element("metric").onchange = () => changeView({ value: element("metric").value });
 element("part").onchange = () => changeTable({ part: element("part").value });
 element("exact").onchange = () => changeTable({ isExact: element("exact").checked });
 element("copy").onclick = copyTable;
 element("skip").onclick = () => element("metric").focus();
-element("live").onclick = () => (state.reading ? cancelReading() : switchTo(null));
-element("open").onclick = () => element("file").click();
 element("theme").onclick = () => setTheme(true);
 addEventListener("keydown", ({ key }) => key === "Escape" && showAll());
 addEventListener("hashchange", () => changeView(parseView(location.hash)));
@@ -292,5 +234,5 @@ addEventListener("resize", render);
 document.addEventListener("selectionchange", () => element("held").hidden || renderTable());
 
 setTheme(false);
-const hasConnected = state.served ? requestPicture() : poll();
-if (!element("data")) keepPolling(hasConnected);
+if (state.served) requestPicture();
+else keepPolling();

@@ -14,10 +14,9 @@ EMBED(style_css, OURS "style.css");
 EMBED(dygraph_js, DYGRAPHS "/dygraph.min.js");
 EMBED(dom_js, OURS "dom.js");
 EMBED(format_js, OURS "format.js");
-EMBED(steps_js, OURS "steps.js");
-EMBED(recording_js, OURS "recording.js");
-EMBED(files_js, OURS "files.js");
-EMBED(held_js, OURS "held.js");
+EMBED(intervals_js, OURS "intervals.js");
+EMBED(sums_js, OURS "sums.js");
+EMBED(embedded_js, OURS "embedded.js");
 EMBED(remote_js, OURS "remote.js");
 EMBED(daemon_js, OURS "daemon.js");
 EMBED(sources_js, OURS "sources.js");
@@ -42,10 +41,9 @@ const struct asset assets[] = {
 	{ "/dygraph.js", ASSET_SCRIPT, dygraph_js },
 	{ "/dom.js", ASSET_MODULE, dom_js },
 	{ "/format.js", ASSET_MODULE, format_js },
-	{ "/steps.js", ASSET_MODULE, steps_js },
-	{ "/recording.js", ASSET_MODULE, recording_js },
-	{ "/files.js", ASSET_MODULE, files_js },
-	{ "/held.js", ASSET_MODULE, held_js },
+	{ "/intervals.js", ASSET_MODULE, intervals_js },
+	{ "/sums.js", ASSET_MODULE, sums_js },
+	{ "/embedded.js", ASSET_MODULE, embedded_js },
 	{ "/remote.js", ASSET_MODULE, remote_js },
 	{ "/daemon.js", ASSET_MODULE, daemon_js },
 	{ "/sources.js", ASSET_MODULE, sources_js },

@@ -4,7 +4,7 @@
 import { Chart, chipTicker, escaped, legendButton } from "./chart.js";
 import { make, patch, swatch } from "./dom.js";
 import { exactText, valueText } from "./format.js";
-import { CAUSES, causesAt, causesText } from "./steps.js";
+import { CAUSES, causesAt, causesText } from "./intervals.js";
 
 /** @typedef {{label: string, valueOf: (chip: number) => number}} Bar */
 

@@ -7,7 +7,7 @@ import { element, make, patch, swatch } from "./dom.js";
 /** @typedef {import("./view.js").Actions} Actions */
 /** @typedef {{x: number, row: number}} Cursor a place on the x axis, and one of the things drawn there */
 
-const LEAST_SWEEP_PIXELS = 12;
+const MIN_SWEEP_PIXELS = 12;
 const AXIS_PIXELS = 64;
 const PAGE_STOPS = 20;
 
@@ -182,7 +182,7 @@ export class Chart {
     this.#pointer = isMouse ? pixel : null;
     this.#cursor = this.#cursorAt(pixel);
     this.#showCursor();
-    this.sweep.hidden = Math.abs(pixel[0] - start) < LEAST_SWEEP_PIXELS;
+    this.sweep.hidden = Math.abs(pixel[0] - start) < MIN_SWEEP_PIXELS;
     Object.assign(this.sweep.style, { left: `${Math.min(pixel[0], start)}px`, width: `${Math.abs(pixel[0] - start)}px` });
   }
 

@@ -3,37 +3,47 @@
 
 import { Bars } from "./bars.js";
 import { breathe, element, make, patch } from "./dom.js";
-import { NO_LONGER_KEPT, UNITS, titleOf, unitOf, valueText } from "./format.js";
+import { NO_LONGER_KEPT, UNITS, spanText, titleOf, unitOf, valueText } from "./format.js";
 import { HeatMap } from "./heatmap.js";
+import { INTERFERENCE, causesAt, isLive, valueAt } from "./intervals.js";
 import { showLanes } from "./lanes.js";
 import { Lines } from "./lines.js";
-import { HIT, HIT_RATIO, INTERFERENCE, MISS, PROBES, REQUESTS, causesAt, isLive, valueAt } from "./steps.js";
+import { evaluate } from "./sums.js";
 import { sumText } from "./table.js";
 
 /** @typedef {import("./picture.js").Scene} Scene */
-/** @typedef {import("./steps.js").Column} Column */
+/** @typedef {import("./intervals.js").Column} Column */
 
 const WAYS = ["in", "out"];
 
 /**
- * @param {Column[]} columns
- * @param {string[]} events
+ * @param {unknown[]} needed
+ * @param {string} what
  * @returns {string} empty if they are all there
  */
-function whyLacking(columns, events) {
-  const hasAll = events.every((event) => columns.some(({ name }) => name === event));
-  return hasAll ? "" : `This needs ${events.join(" and ")}, which stat and serve count with -M overview.`;
+function whyLacking(needed, what) {
+  return needed.every(Boolean) ? "" : `This needs counts of ${what}, which stat and serve have with -M overview.`;
+}
+
+/**
+ * @param {import("./intervals.js").Interval | undefined} interval
+ * @param {import("./intervals.js").Roles[string]} role
+ * @param {number} chip
+ * @returns {number}
+ */
+function roleCount(interval, role, chip) {
+  return evaluate(role?.formula, (event) => valueAt(interval, "counts", event, chip), NaN);
 }
 
 /**
  * @param {Scene} scene
  * @returns {string} empty if there is something to draw over time
  */
-function whyNoCourse({ outline, steps }) {
+function whyNoCourse({ outline, intervals }) {
   if (!isLive(outline) && outline.runs.every(({ whole }) => whole.intervals < 2)) {
     return "Each run is one interval. To see its course, record with -I, as in: numachip stat -I 100 --json";
   }
-  if (steps.length) return "";
+  if (intervals.length) return "";
   return isLive(outline) && !outline.intervals ? "The daemon's first interval has not ended yet." : "Nothing is kept of this time.";
 }
 
@@ -75,13 +85,15 @@ export class Charts {
    */
   #overTime(scene, column) {
     const { heat, value, hits, rates } = this;
-    const { columns, latest } = scene;
+    const { outline, roles, latest } = scene;
     const noCourse = whyNoCourse(scene);
+    const ratio = roles.hit_ratio?.column ?? "";
+    const requests = WAYS.map((label) => ({ name: roles[`requests_${label}`]?.column ?? "", label }));
     const accesses = (/** @type {number} */ chip) => {
-      const count = valueAt(latest, "counts", HIT, chip) + valueAt(latest, "counts", MISS, chip);
+      const count = roleCount(latest, roles.hits, chip) + roleCount(latest, roles.misses, chip);
       return `: ${valueText(causesAt(latest, chip) & INTERFERENCE.bit ? NaN : count, UNITS.count)} accesses`;
     };
-    const remarks = { of: accesses, caption: "in the latest interval" };
+    const remarks = { of: accesses, caption: latest ? `from ${spanText(outline.runs, latest.start, latest.end)}` : "" };
     return [
       () => {
         showMenu(scene, column);
@@ -92,12 +104,12 @@ export class Charts {
         showLanes(this.lanes, scene, this.actions);
       },
       () => {
-        value.section.hidden = column.name === HIT_RATIO || Boolean(noCourse);
+        value.section.hidden = column.name === ratio || Boolean(noCourse);
         patch(/** @type {Element} */ (value.section.firstElementChild), [titleOf(column)]);
         if (!value.section.hidden && value.setAbsent("")) value.show(scene, [{ name: column.name, label: "" }], unitOf(column));
       },
-      () => hits.setAbsent(whyLacking(columns, [HIT, MISS]) || noCourse) && hits.show(scene, [{ name: HIT_RATIO, label: "" }], UNITS.percent, remarks),
-      () => rates.setAbsent(whyLacking(columns, REQUESTS) || noCourse) && rates.show(scene, REQUESTS.map((name, i) => ({ name, label: WAYS[i] })), UNITS.rate),
+      () => hits.setAbsent(whyLacking([ratio], "hits and misses") || noCourse) && hits.show(scene, [{ name: ratio, label: "" }], UNITS.percent, remarks),
+      () => rates.setAbsent(whyLacking(requests.map(({ name }) => name), "requests") || noCourse) && rates.show(scene, requests, UNITS.rate),
     ];
   }
 
@@ -106,19 +118,19 @@ export class Charts {
    * @returns {(() => void)[]}
    */
   #byChip(scene) {
-    const { outline, run, latest, sum } = scene;
-    const show = (/** @type {Bars} */ chart, /** @type {string[]} */ events, /** @type {import("./bars.js").Bar[]} */ bars) => () =>
-      chart.setAbsent(whyLacking(outline.runs[run].columns, events) || (sum ? "" : whyNoCourse(scene) || NO_LONGER_KEPT)) &&
-      chart.show(scene, bars, sumText(scene));
-    const totals = (/** @type {string[]} */ events) =>
-      events.map((name, i) => ({ label: WAYS[i], valueOf: (/** @type {number} */ chip) => valueAt(sum, "counts", name, chip) }));
+    const { roles, latest, sum } = scene;
+    const ratio = roles.hit_ratio?.column ?? "";
+    const show = (/** @type {Bars} */ chart, /** @type {string} */ lack, /** @type {import("./bars.js").Bar[]} */ bars) => () =>
+      chart.setAbsent(lack || (sum ? "" : whyNoCourse(scene) || NO_LONGER_KEPT)) && chart.show(scene, bars, sumText(scene));
+    const showTotals = (/** @type {"requests" | "probes"} */ what) => show(this[what], whyLacking(WAYS.map((way) => roles[`${what}_${way}`]), what),
+      WAYS.map((label) => ({ label, valueOf: (chip) => roleCount(sum, roles[`${what}_${label}`], chip) })));
     return [
-      show(this.hitsByChip, [HIT, MISS], [
-        { label: "latest", valueOf: (chip) => valueAt(latest, "last", HIT_RATIO, chip) },
-        { label: "average", valueOf: (chip) => valueAt(sum, "mean", HIT_RATIO, chip) },
+      show(this.hitsByChip, whyLacking([ratio], "hits and misses"), [
+        { label: "latest", valueOf: (chip) => valueAt(latest, "last", ratio, chip) },
+        { label: "average", valueOf: (chip) => valueAt(sum, "mean", ratio, chip) },
       ]),
-      show(this.requests, REQUESTS, totals(REQUESTS)),
-      show(this.probes, PROBES, totals(PROBES)),
+      showTotals("requests"),
+      showTotals("probes"),
     ];
   }
 

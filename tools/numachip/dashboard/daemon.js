@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 // A daemon that is counting, followed across its restarts.
 
+import { SLACK, mergedSeconds, intervalsIn } from "./intervals.js";
 import { Remote, ask } from "./remote.js";
-import { SLACK, stepFor, stepsIn } from "./steps.js";
 
-/** @typedef {import("./steps.js").Catalog} Catalog */
-/** @typedef {import("./steps.js").Outline} Outline */
-/** @typedef {import("./steps.js").Range} Range */
-/** @typedef {import("./steps.js").Step} Step */
+/** @typedef {import("./intervals.js").Catalog} Catalog */
+/** @typedef {import("./intervals.js").Outline} Outline */
+/** @typedef {import("./intervals.js").Range} Range */
+/** @typedef {import("./intervals.js").Interval} Interval */
 /** @typedef {import("./findings.js").Report} Report */
 
 /** How often the findings of the whole history are asked for. The daemon's default covers the rest. */
@@ -18,10 +18,10 @@ const EARLIER_MS = 60000;
  * Each of its lives is a run.
  */
 export class Daemon extends Remote {
-  /** @type {Step[]} all that is left of its earlier lives */
+  /** @type {Interval[]} all that is left of its earlier lives */
   #past = [];
-  /** @type {{key: string, steps: Step[]}} all of this life, so that only what is new is fetched */
-  #overview = { key: "", steps: [] };
+  /** @type {{key: string, intervals: Interval[]}} all of this life, so that only what is new is fetched */
+  #overview = { key: "", intervals: [] };
   /** @type {{asked: number, reports: Report[]}} */
   #earlier = { asked: -Infinity, reports: [] };
   #start = 0;
@@ -37,8 +37,8 @@ export class Daemon extends Remote {
     let runs = this.outline.runs.slice(0, this.firstRun);
     if (this.outline.started && this.outline.started !== state.started) {
       runs = this.outline.runs;
-      this.#past = [...this.#past, ...this.#overview.steps];
-      this.#overview = { key: "", steps: [] };
+      this.#past = [...this.#past, ...this.#overview.intervals];
+      this.#overview = { key: "", intervals: [] };
       this.#earlier = { asked: -Infinity, reports: [] };
       this.firstRun = runs.length;
     }
@@ -48,25 +48,26 @@ export class Daemon extends Remote {
     const end = state.end + shift;
 
     this.#start = state.start + shift;
-    this.#past = this.#past.filter((step) => step.end > end - Number(state.keep));
+    this.#past = this.#past.filter((interval) => interval.end > end - Number(state.keep));
     this.outline = { ...state, start: this.#past[0]?.start ?? this.#start, end, runs: [...runs, { ...run, zero: shift, whole }] };
   }
 
   /**
    * @param {Range | null} range
    * @param {string[]} names
-   * @returns {Promise<Step[]>}
+   * @returns {Promise<Interval[]>}
    */
-  async steps(range, names) {
-    if (range) return [...stepsIn(this.#past, range), ...(await super.steps(range, names))];
-    const { started, start, end, intervals } = this.outline;
-    const seconds = stepFor(this.outline, [start, end]);
-    const key = JSON.stringify([this.shift, seconds, names]);
-    const kept = key === this.#overview.key ? stepsIn(this.#overview.steps, [this.#start, end]) : [];
-    // The last step may have grown.
-    const fresh = intervals ? await this.history([kept.pop()?.start ?? this.#start, end], seconds, names) : [];
-    if (started === this.outline.started) this.#overview = { key, steps: [...kept, ...fresh] };
-    return [...this.#past, ...this.#overview.steps];
+  async intervals(range, names) {
+    if (range) return [...intervalsIn(this.#past, range), ...(await super.intervals(range, names))];
+    const { started, start, end, revision } = this.outline;
+    const seconds = mergedSeconds(this.outline, [start, end]);
+    // With a new revision, intervals that were fetched before have been marked.
+    const key = JSON.stringify([this.shift, revision, seconds, names]);
+    const kept = key === this.#overview.key ? intervalsIn(this.#overview.intervals, [this.#start, end]) : [];
+    // The last may have had more merged into it.
+    const fresh = this.outline.intervals ? await this.history([kept.pop()?.start ?? this.#start, end], seconds, names) : [];
+    if (started === this.outline.started) this.#overview = { key, intervals: [...kept, ...fresh] };
+    return [...this.#past, ...this.#overview.intervals];
   }
 
   /**

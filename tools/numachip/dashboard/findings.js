@@ -1,26 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0
-// The top of the page: what numachip has found, what it cannot judge, and which counts are spoiled.
+// The top of the page: what numachip has found, what it cannot judge, and which counts are not exact.
 
 import { element, make, patch } from "./dom.js";
 import { NO_LONGER_KEPT, UNITS, chipsText, spanText, valueText } from "./format.js";
-import { CAUSES, SLACK, isLive } from "./steps.js";
+import { CAUSES, SLACK } from "./intervals.js";
 
 /** @typedef {import("./picture.js").Scene} Scene */
-/** @typedef {import("./steps.js").Range} Range */
+/** @typedef {import("./intervals.js").Range} Range */
 /** @typedef {import("./view.js").Actions} Actions */
 /** @typedef {{name?: string, function?: string, object: string | null, file: string | null, line: number | null}} Place */
-/** @typedef {Place & {share?: number, bytes?: number, caller?: Place | null}} Culprit */
+/** @typedef {Place & {share?: number, bytes?: number, caller?: Place | null}} BlamedSite */
 /**
  * @typedef {{kind: string, what: string, start: number, end: number, series: number, runs: number, first_run: number,
- *   evidence: string | null, measured: string, inferred: string, advice: string, functions: Culprit[], first_touch?: Culprit[]}} Finding
+ *   evidence: string | null, measured: string, inferred: string, advice: string, functions: BlamedSite[], first_touch?: BlamedSite[]}} Finding
  */
-/** @typedef {{command: string | null, runs: {kinds: string[]}[], notes: string[], why_not_judged: Record<string, string>}} Series */
+/**
+ * @typedef {{command: string | null, runs: {kinds: string[], spans: Range[]}[], averaged: number, notes: string[], why_not_judged: Record<string, string>,
+ *   chips: ({chip: number | string} & Record<"metrics" | "counts", Record<string, number | null>>)[]}} Series a group of runs
+ */
 /** @typedef {{findings: Finding[], series: Series[], start?: number, end?: number}} Report as from "numachip report --json" */
 
 const KINDS = ["placement", "sharing", "capacity", "migration", "neighbour"];
-const MOST_CULPRITS = 3;
-const LEAST_SHOWN = 0.05;
-const MOST_SPANS = 6;
+const MAX_SITES = 3;
+const MIN_SHOWN = 0.05;
+const MAX_SPANS = 6;
 
 /** @type {Record<string, string>} what to add to counts alone */
 const HINTS = {
@@ -37,7 +40,7 @@ export function placedFindings({ reports, outline }) {
   return reports.flatMap((report, i) => report.findings
     .filter(({ kind }) => !i || !reports[0].findings.some((recent) => recent.kind === kind))
     .map((finding) => {
-      const origin = report.start ?? outline.runs[finding.first_run].origin;
+      const origin = report.start ?? outline.runs[finding.first_run]?.origin;
       /** @type {Range} */
       const range = [origin + finding.start, origin + finding.end];
       return { ...finding, range, isPast: i > 0, of: report.series[finding.series] };
@@ -64,17 +67,17 @@ function whereText({ file, line, object }) {
 
 /**
  * @param {string} label
- * @param {Culprit[]} culprits
+ * @param {BlamedSite[]} sites
  * @returns {HTMLElement[]}
  */
-function culpritRows(label, culprits) {
-  const amountOf = (/** @type {Culprit} */ { bytes, share }) => Number(bytes ?? share);
-  return culprits.slice(0, MOST_CULPRITS).filter((culprit) => amountOf(culprit) >= LEAST_SHOWN * amountOf(culprits[0])).map((culprit, i) =>
+function siteRows(label, sites) {
+  const amountOf = (/** @type {BlamedSite} */ { bytes, share }) => Number(bytes ?? share);
+  return sites.slice(0, MAX_SITES).filter((site) => amountOf(site) >= MIN_SHOWN * amountOf(sites[0])).map((site, i) =>
     make("tr", {},
       make("td", { class: "faint" }, i ? "" : label),
-      make("td", {}, make("code", {}, culprit.name ?? culprit.function)),
-      make("td", { title: culprit.file ?? undefined }, culprit.caller ? `from ${culprit.caller.name} ${whereText(culprit.caller)}` : whereText(culprit)),
-      make("td", {}, culprit.bytes === undefined ? `${Math.round(100 * amountOf(culprit))}%` : valueText(culprit.bytes, UNITS.bytes))));
+      make("td", {}, make("code", {}, site.name ?? site.function)),
+      make("td", { title: site.file ?? undefined }, site.caller ? `from ${site.caller.name} ${whereText(site.caller)}` : whereText(site)),
+      make("td", {}, site.bytes === undefined ? `${Math.round(100 * amountOf(site))}%` : valueText(site.bytes, UNITS.bytes))));
 }
 
 /**
@@ -85,13 +88,13 @@ function culpritRows(label, culprits) {
 function findingCards(scene, actions) {
   return placedFindings(scene).map((finding) => {
     const { kind, what, range, isPast, evidence, of: series } = finding;
-    const culprits = [...culpritRows("first touched in", finding.first_touch ?? []), ...culpritRows("running meanwhile", finding.functions)];
+    const sites = [...siteRows("first touched in", finding.first_touch ?? []), ...siteRows("running meanwhile", finding.functions)];
     return make("div", { class: `finding ${isPast ? "past" : ""}` },
-      make("div", {}, make("h3", {}, `${isPast ? "Earlier, " : ""}${isPast ? kind : kind[0].toUpperCase() + kind.slice(1)}: ${what}`), " ", timeButton(scene, range, actions)),
+      make("div", {}, make("h3", {}, `${isPast ? "Earlier, " : ""}${isPast ? kind : kind[0].toUpperCase() + kind.slice(1)}: ${what}`), " ", range[0] < Infinity && timeButton(scene, range, actions)),
       scene.reports[0].series.length > 1 && make("p", {}, "In ", make("code", {}, series.command ?? `run ${finding.first_run + 1}`)),
       series.runs.length > 1 && make("p", {}, `Found in ${finding.runs} of ${series.runs.length} runs; the figures are of the first of those.`),
       evidence && make("p", {}, `${evidence}.`),
-      culprits.length > 0 && make("table", {}, make("tbody", {}, ...culprits)),
+      sites.length > 0 && make("table", {}, make("tbody", {}, ...sites)),
       make("p", { class: "faint" }, `Measured: ${finding.measured}. Inferred: ${finding.inferred}.`),
       make("p", {}, finding.advice));
   });
@@ -128,17 +131,16 @@ function headline({ reports: [report], outline }) {
   const unjudged = new Set(report.series.flatMap((series) => Object.keys(series.why_not_judged))).size;
   if (report.findings.length) return `${report.findings.length} finding${report.findings.length > 1 ? "s" : ""}${when}`;
   if (unjudged === KINDS.length) return `Not judged${when}`;
-  return `${unjudged ? `No finding, but ${unjudged} of ${KINDS.length} kinds of fault cannot be judged` : "No fault found"}${when}`;
+  return `${unjudged ? `No finding, but ${unjudged} of ${KINDS.length} kinds cannot be judged` : "Nothing found"}${when}`;
 }
 
 /**
  * @param {Scene} scene
  * @returns {import("./dom.js").Child[]}
  */
-function remarksOf({ reports, outline }) {
+function remarksOf({ reports }) {
   const [report] = reports;
-  if (!report && isLive(outline)) return [NO_LONGER_KEPT];
-  if (!report) return [outline.whyUnjudged ?? "For this file's findings, use numachip serve --replay FILE, or numachip report --html PAGE FILE."];
+  if (!report) return [NO_LONGER_KEPT];
   return report.series.flatMap((series, i) => [
     report.series.length > 1 && make("p", {}, make("code", {}, series.command ?? "numachip stat")),
     make("ul", {}, ...otherKinds(reports, series, i)),
@@ -156,17 +158,17 @@ function markCards(scene, actions) {
   return CAUSES.map(({ bit, name, color, effect }) => {
     /** @type {{range: Range, chips: string, isRough: boolean}[]} */
     const spans = [];
-    for (const { start, end, chips, causes, intervals } of scene.steps) {
+    for (const { start, end, chips, causes, intervals: merged } of scene.intervals) {
       const marked = chips.filter((_, i) => causes[i] & bit);
       if (!marked.length) continue;
       const [last, text] = [spans.at(-1), chipsText(marked)];
       if (last?.chips === text && start <= last.range[1] + SLACK) last.range[1] = end;
-      else spans.push({ range: [start, end], chips: text, isRough: intervals > 1 });
+      else spans.push({ range: [start, end], chips: text, isRough: merged > 1 });
     }
     return spans.length > 0 && make("div", { class: "mark", style: `border-color: ${color}` },
       make("p", {}, make("strong", {}, name), `: ${effect}.`),
-      make("p", {}, spans.length > MOST_SPANS && `${spans.length - MOST_SPANS} earlier times; `,
-        ...spans.slice(-MOST_SPANS).flatMap(({ range, chips, isRough }, i) =>
+      make("p", {}, spans.length > MAX_SPANS && `${spans.length - MAX_SPANS} earlier times; `,
+        ...spans.slice(-MAX_SPANS).flatMap(({ range, chips, isRough }, i) =>
           [`${i ? "; " : ""}${chips}, ${isRough ? "within " : ""}`, timeButton(scene, range, actions)])));
   });
 }

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 // Numbers, times and names for people.
 
-/** @typedef {import("./steps.js").Column} Column */
-/** @typedef {import("./steps.js").Run} Run */
+/** @typedef {import("./intervals.js").Column} Column */
+/** @typedef {import("./intervals.js").Run} Run */
 /** @typedef {{factor: number, name: string, takesPrefix: boolean}} Unit */
 
 export const NO_LONGER_KEPT = "The daemon no longer has the counts of that time.";

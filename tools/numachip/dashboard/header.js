@@ -3,22 +3,21 @@
 
 import { element, make, patch } from "./dom.js";
 import { chipsText, dateText, runAt, spanText, timeText } from "./format.js";
-import { isLive } from "./steps.js";
+import { isLive } from "./intervals.js";
 
 /** @typedef {import("./app.js").State} State */
 /** @typedef {import("./picture.js").Scene} Scene */
 
-const LINK_TEXTS = { lost: "Connection lost; trying again…", slow: "No answer yet, so this is out of date…", up: "" };
+const CONNECTION_TEXTS = { lost: "Connection lost; trying again…", slow: "No answer yet, so this is out of date…", up: "" };
 
 /**
  * It changes only when the state does, as a screen reader says it each time.
  * @param {State} state
  * @returns {string}
  */
-function statusText({ served, opened, reading, link, pausedAt, view }) {
-  const outline = (opened ?? served)?.outline;
-  if (reading) return `Reading ${reading.name}…`;
-  if (link !== "up" && !opened) return LINK_TEXTS[link];
+function statusText({ served, connection, pausedAt, view }) {
+  const outline = served?.outline;
+  if (connection !== "up") return CONNECTION_TEXTS[connection];
   if (!outline) return "Connecting…";
   if (!isLive(outline)) return `Replay of ${outline.file}${outline.runs.length > 1 ? ` · ${outline.runs.length} runs` : ""}`;
   if (pausedAt) return "Paused";
@@ -29,8 +28,8 @@ function statusText({ served, opened, reading, link, pausedAt, view }) {
  * @param {Scene} scene
  * @returns {string}
  */
-function scopeText({ outline: { runs }, range, view, chips, allChips, steps }) {
-  if (!steps.length && !view.range) return "";
+function scopeText({ outline: { runs }, range, view, chips, allChips, intervals }) {
+  if (!intervals.length && !view.range) return "";
   const when = [dateText(runAt(runs, range[0]), range[0]), spanText(runs, ...range)].filter(Boolean).join(", ");
   const which = chips.length < allChips.length ? `${chipsText(chips)} of ${allChips.length}` : `${chips.length} chip${chips.length > 1 ? "s" : ""}`;
   return `${view.range ? "Zoom: " : ""}${when} · ${which}`;
@@ -40,13 +39,12 @@ function scopeText({ outline: { runs }, range, view, chips, allChips, steps }) {
  * @param {State} state
  * @returns {string}
  */
-function noticeText({ served, opened, failure }) {
-  const outline = (opened ?? served)?.outline;
+function noticeText({ served }) {
+  const outline = served?.outline;
   const { runs = [], problem, file, start = 0 } = outline ?? {};
   const [before, last] = runs.slice(-2);
   const hasRestarted = isLive(outline) && last && before.whole.end > start;
   return [
-    failure,
     problem && `${runs.length ? "" : "Cannot show "}${file}: ${problem}.`,
     hasRestarted && `The daemon restarted at ${timeText(last, last.zero, 0)}, and its totals began again. Of the time before, this page has only what it was charting.`,
   ].filter(Boolean).join(" ");
@@ -55,7 +53,7 @@ function noticeText({ served, opened, failure }) {
 /**
  * @param {Scene} scene
  */
-function showRunMenu({ outline, run, view }) {
+function showRunMenu({ outline, sum, view }) {
   const [{ runs }, menu] = [outline, element("run")];
   menu.hidden = runs.length < 2 || isLive(outline);
   if (menu.hidden) return;
@@ -63,7 +61,7 @@ function showRunMenu({ outline, run, view }) {
     make("option", { value: "" }, "Choose a run…"),
     ...runs.map(({ command }, i) => make("option", { value: i }, `Run ${i + 1}${command ? `: ${command}` : ""}`)),
   ]);
-  menu.value = view.range ? String(run) : "";
+  menu.value = view.range && sum?.runs.length === 1 ? String(sum.run) : "";
 }
 
 /**
@@ -71,9 +69,9 @@ function showRunMenu({ outline, run, view }) {
  * @param {Scene | null} scene
  */
 export function showHeader(state, scene) {
-  const { served, opened, reading, link, pausedAt, view } = state;
-  const outline = (opened ?? served)?.outline;
-  const [file, isStale] = [outline?.file, link !== "up" && !opened];
+  const { served, connection, pausedAt, view } = state;
+  const outline = served?.outline;
+  const [file, isStale] = [outline?.file, connection !== "up"];
   const header = /** @type {HTMLElement} */ (document.querySelector("header"));
   const isNarrowed = Boolean(view.range || view.chips.length || view.hidden.length);
   const [notice, title] = [noticeText(state), `${isStale ? "Out of date · " : ""}${file ? `${file} · ` : ""}NumaChip`];
@@ -82,16 +80,11 @@ export function showHeader(state, scene) {
   header.classList.toggle("lost", isStale);
   header.classList.toggle("narrowed", isNarrowed);
   patch(element("status"), [statusText(state)]);
-  patch(element("scope"), [scene && !reading && scopeText(scene)]);
+  patch(element("scope"), [scene && scopeText(scene)]);
   patch(element("notice"), [notice]);
   patch(element("pause"), [pausedAt ? "Resume" : "Pause"]);
-  patch(element("live"), [reading ? "Cancel" : "Close it"]);
   element("notice").hidden = !notice;
-  element("progress").hidden = !reading;
-  element("progress").value = reading?.share ?? 0;
   element("unzoom").hidden = !isNarrowed;
-  element("pause").hidden = !isLive(outline) || Boolean(reading);
-  element("live").hidden = !opened && !reading;
-  document.querySelector("main")?.setAttribute("aria-busy", String(Boolean(reading)));
+  element("pause").hidden = !isLive(outline);
   if (scene) showRunMenu(scene);
 }

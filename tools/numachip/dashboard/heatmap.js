@@ -4,7 +4,7 @@
 import { chipTicker } from "./chart.js";
 import { make, patch, swatch } from "./dom.js";
 import { UNITS, unitOf, valueText } from "./format.js";
-import { CAUSES, MULTIPLEXED, causesAt, placeOf, valueAt, worstOf } from "./steps.js";
+import { CAUSES, MULTIPLEXED, causesAt, placeOf, valueAt, worstOf } from "./intervals.js";
 import { TimeChart } from "./timechart.js";
 
 /** @typedef {{left: number, right: number, shades: number[], causes: number[]}} Strip by row; -1 is no shade */
@@ -45,50 +45,49 @@ export class HeatMap extends TimeChart {
 
   /** @type {TimeChart["describe"]} */
   describe({ x, row }) {
-    const [step, chip] = [this.stepAt(x), this.scene.chips[row]];
-    if (!step) return null;
-    const idle = this.#isIdle(step, chip, this.#worstOf(step)[row]) ? ", idle" : "";
-    return { text: `chip ${chip} ${this.stepText(step, chip, this.#name, this.#unit)}${idle}`, chip, x: (step.start + step.end) / 2, y: row };
+    const [interval, chip] = [this.intervalAt(x), this.scene.chips[row]];
+    if (!interval) return null;
+    const idle = this.#isIdle(interval, chip, this.#worstOf(interval)[row]) ? ", idle" : "";
+    return { text: `chip ${chip} ${this.intervalText(interval, chip, this.#name, this.#unit)}${idle}`, chip, x: (interval.start + interval.end) / 2, y: row };
   }
 
   /**
-   * @param {import("./steps.js").Step} step
+   * @param {import("./intervals.js").Interval} interval
    * @returns {number[]} each row's worst value
    */
-  #worstOf(step) {
-    const values = worstOf(step, this.#name, this.#lowIsBad);
-    return this.scene.chips.map((chip) => values[placeOf(step, chip)] ?? NaN);
+  #worstOf(interval) {
+    const values = worstOf(interval, this.#name, this.#lowIsBad);
+    return this.scene.chips.map((chip) => values[placeOf(interval, chip)] ?? NaN);
   }
 
   /**
-   * @param {import("./steps.js").Step} step
+   * @param {import("./intervals.js").Interval} interval
    * @param {number} chip
    * @param {number} worst
    * @returns {boolean} whether it has values, but none of enough traffic to be judged by
    */
-  #isIdle(step, chip, worst) {
-    return Number.isNaN(worst) && !Number.isNaN(valueAt(step, "low", this.#name, chip));
+  #isIdle(interval, chip, worst) {
+    return Number.isNaN(worst) && !Number.isNaN(valueAt(interval, "low", this.#name, chip));
   }
 
   /** @returns {Strip[]} */
   #strips() {
-    const { x, w } = this.graph.getArea();
     const [lowest, highest] = this.#scale;
     /** @type {Strip[]} */
     const strips = [];
-    for (const step of this.scene.steps) {
-      const [left, right] = [step.start, step.end].map((time) => Math.round(Math.min(Math.max(this.graph.toDomXCoord(time), x), x + w)));
+    for (const interval of this.scene.intervals) {
+      const [left, right] = this.edgesOf(interval);
       let strip = strips.at(-1);
       if (!strip || strip.right - strip.left >= NARROWEST_PIXELS || left > strip.right) {
         strips.push((strip = { left, right, shades: this.scene.chips.map(() => -1), causes: this.scene.chips.map(() => 0) }));
       }
       const { shades, causes } = strip;
       strip.right = right;
-      this.#worstOf(step).forEach((value, row) => {
+      this.#worstOf(interval).forEach((value, row) => {
         const share = (this.#lowIsBad ? highest - value : value - lowest) / (highest - lowest || 1);
         if (!Number.isNaN(share)) shades[row] = Math.max(shades[row], Math.round(255 * share));
-        else if (this.#isIdle(step, this.scene.chips[row], value)) shades[row] = Math.max(shades[row], 0);
-        causes[row] |= causesAt(step, this.scene.chips[row]);
+        else if (this.#isIdle(interval, this.scene.chips[row], value)) shades[row] = Math.max(shades[row], 0);
+        causes[row] |= causesAt(interval, this.scene.chips[row]);
       });
     }
     return strips;
@@ -108,7 +107,7 @@ export class HeatMap extends TimeChart {
           canvas.fillStyle = SHADES[shade];
           canvas.fillRect(left, top, width, height);
         }
-        // An estimate is still worth seeing, and so is what shares a strip with a spoiled interval.
+        // An estimate is still worth seeing, and so is what shares a strip with an interval that is not exact.
         if (cause) {
           canvas.fillStyle = cause.color;
           canvas.fillRect(left, top, width, shade < 0 ? height : Math.ceil(height / (cause === MULTIPLEXED ? 4 : 2)));
@@ -120,9 +119,9 @@ export class HeatMap extends TimeChart {
 
   #showLegend() {
     const [lowest, highest] = this.#scale.map((value) => valueText(this.#unit.factor * value, this.#unit));
-    const { steps, chips } = this.scene;
-    const causes = CAUSES.filter(({ bit }) => steps.some((step) => chips.some((chip) => causesAt(step, chip) & bit)));
-    const remark = this.scene.catalog[this.#name]?.ratio_of ? "A chip with next to no traffic is idle, and dark." : "Bright is the worst in view, and need not be a fault.";
+    const { intervals, chips } = this.scene;
+    const causes = CAUSES.filter(({ bit }) => intervals.some((interval) => chips.some((chip) => causesAt(interval, chip) & bit)));
+    const remark = this.scene.catalog[this.#name]?.ratio_of ? "A chip with next to no traffic is idle, and dark." : "Bright is the worst in view, and need not be a problem.";
     patch(this.legend, [
       make("span", {}, lowest),
       make("span", { class: "ramp", style: `background: linear-gradient(to ${this.#lowIsBad ? "left" : "right"}, ${[0, 0.25, 0.5, 0.75, 1].map(ramp)})` }),
@@ -134,10 +133,10 @@ export class HeatMap extends TimeChart {
 
   /**
    * @param {import("./picture.js").Scene} scene
-   * @param {import("./steps.js").Column} column
+   * @param {import("./intervals.js").Column} column
    */
   show(scene, column) {
-    const { chips, steps, range, catalog } = scene;
+    const { chips, intervals, range, catalog } = scene;
     this.scene = scene;
     this.#name = column.name;
     this.#unit = unitOf(column);
@@ -145,8 +144,8 @@ export class HeatMap extends TimeChart {
 
     // A ratio that is good throughout must not be stretched until its least good looks bad.
     let [lowest, highest] = [0, this.#unit.name === "%" ? 100 / this.#unit.factor : 0];
-    for (const step of steps) {
-      for (const value of this.#worstOf(step).filter(Number.isFinite)) [lowest, highest] = [Math.min(lowest, value), Math.max(highest, value)];
+    for (const interval of intervals) {
+      for (const value of this.#worstOf(interval).filter(Number.isFinite)) [lowest, highest] = [Math.min(lowest, value), Math.max(highest, value)];
     }
     this.#scale = [lowest, highest];
     this.#showLegend();

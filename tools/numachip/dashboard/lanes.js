@@ -4,17 +4,18 @@
 import { make, patch } from "./dom.js";
 import { placedFindings } from "./findings.js";
 import { UNITS, valueText } from "./format.js";
+import { isLive } from "./intervals.js";
 
-/** @typedef {import("./steps.js").Range} Range */
+/** @typedef {import("./intervals.js").Range} Range */
 
-const MOST_REGIONS = 12;
+const MAX_REGIONS = 12;
 
 /**
  * @param {import("./picture.js").Scene} scene
  * @returns {{label: string, spans: Range[], seconds: number}[]} the longest first
  */
 function regionLanes({ outline }) {
-  /** @type {Map<string, import("./steps.js").Region>} */
+  /** @type {Map<string, import("./intervals.js").Region>} */
   const regions = new Map();
   for (const { name, passes, seconds, spans } of outline.runs.flatMap((run) => run.regions)) {
     const before = regions.get(name) ?? { passes: 0, seconds: 0, spans: [] };
@@ -22,6 +23,23 @@ function regionLanes({ outline }) {
   }
   return [...regions.values()].sort((a, b) => b.seconds - a.seconds).map(({ name, passes, seconds, spans }) =>
     ({ label: `region ${name}: ${valueText(passes, UNITS.count)} pass${passes === 1 ? "" : "es"}, ${seconds.toPrecision(3)} s`, spans, seconds }));
+}
+
+/**
+ * @param {import("./picture.js").Scene} scene
+ * @returns {Map<string, Range[]>} when each kind was found, in whichever run
+ */
+function findingLanes(scene) {
+  const { outline, reports } = scene;
+  if (isLive(outline)) return new Map(placedFindings(scene).map(({ kind, range }) => [kind, [range]]));
+  const outcomes = reports[0].series.map(({ runs }) => runs.values());
+  /** @type {Map<string, Range[]>} */
+  const lanes = new Map();
+  for (const { series, origin } of outline.runs) {
+    const { kinds = [], spans = [] } = outcomes[series].next().value ?? {};
+    kinds.forEach((kind, i) => lanes.set(kind, lanes.get(kind) ?? []).get(kind)?.push([origin + spans[i][0], origin + spans[i][1]]));
+  }
+  return lanes;
 }
 
 /**
@@ -40,8 +58,8 @@ export function showLanes(parent, scene, actions) {
 
   const regions = regionLanes(scene);
   patch(parent, [
-    ...placedFindings(scene).map(({ kind, range }) => lane("fault", kind, [range])),
-    ...regions.slice(0, MOST_REGIONS).map(({ label, spans }) => lane("region", label, spans)),
-    regions.length > MOST_REGIONS && make("p", { class: "faint" }, `numachip report lists ${regions.length - MOST_REGIONS} shorter regions too.`),
+    ...[...findingLanes(scene)].map(([kind, spans]) => lane("found", kind, spans)),
+    ...regions.slice(0, MAX_REGIONS).map(({ label, spans }) => lane("region", label, spans)),
+    regions.length > MAX_REGIONS && make("p", { class: "faint" }, `numachip report lists ${regions.length - MAX_REGIONS} shorter regions too.`),
   ]);
 }

@@ -4,16 +4,18 @@
 import { escaped, legendButton } from "./chart.js";
 import { make, patch } from "./dom.js";
 import { valueText } from "./format.js";
+import { CAUSES, SLACK, causesAt, columnOf, placeOf, valueAt } from "./intervals.js";
 import { PALETTE } from "./picture.js";
-import { CAUSES, SLACK, causesAt, columnOf, placeOf, valueAt } from "./steps.js";
 import { TimeChart } from "./timechart.js";
 
 /** @typedef {import("./format.js").Unit} Unit */
 /** @typedef {import("./picture.js").Scene} Scene */
-/** @typedef {import("./steps.js").Step} Step */
+/** @typedef {import("./intervals.js").Range} Range */
+/** @typedef {import("./intervals.js").Interval} Interval */
 /** @typedef {{of: (chip: number) => string, caption: string}} Remarks what follows each chip's name in the legend, and all of them */
 /** @typedef {{name: string, label: string}} Line a column, and what it is called if there are two */
 
+const HEADROOM = 1.1;
 const DASHES = "repeating-linear-gradient(90deg, currentColor 0 3px, transparent 3px 6px)";
 
 export class Lines extends TimeChart {
@@ -36,9 +38,9 @@ export class Lines extends TimeChart {
 
   /** @type {TimeChart["rowAt"]} */
   rowAt(time, y) {
-    const step = this.stepAt(time);
+    const interval = this.intervalAt(time);
     const distances = this.#series.map(({ name, chip }) => {
-      const [low, high] = [valueAt(step, "low", name, chip), valueAt(step, "high", name, chip)].map((value) => this.#unit.factor * value);
+      const [low, high] = [valueAt(interval, "low", name, chip), valueAt(interval, "high", name, chip)].map((value) => this.#unit.factor * value);
       return Number.isNaN(low) ? Infinity : Math.max(low - y, y - high, 0);
     });
     return Math.max(distances.indexOf(Math.min(...distances)), 0);
@@ -46,48 +48,74 @@ export class Lines extends TimeChart {
 
   /** @type {TimeChart["describe"]} */
   describe({ x, row }) {
-    const [step, { chip, name, label }] = [this.stepAt(x), this.#series[row]];
-    if (!step) return null;
-    const text = `chip ${chip} ${label && `${label} `}${this.stepText(step, chip, name, this.#unit)}`;
-    return { text, chip, x: (step.start + step.end) / 2, y: this.#unit.factor * valueAt(step, "high", name, chip) };
+    const [interval, { chip, name, label }] = [this.intervalAt(x), this.#series[row]];
+    if (!interval) return null;
+    const text = `chip ${chip} ${label && `${label} `}${this.intervalText(interval, chip, name, this.#unit)}`;
+    return { text, chip, x: (interval.start + interval.end) / 2, y: this.#unit.factor * valueAt(interval, "high", name, chip) };
   }
 
   /**
-   * @param {Step} step
+   * @param {Interval} interval
    * @param {"low" | "high"} part
    * @returns {(number | null)[]}
    */
-  #valuesOf(step, part) {
+  #valuesOf(interval, part) {
     return this.#series.map(({ name, chip }) => {
-      const value = this.#unit.factor * (columnOf(step, part, name)[placeOf(step, chip)] ?? NaN);
+      const value = this.#unit.factor * (columnOf(interval, part, name)[placeOf(interval, chip)] ?? NaN);
       return Number.isFinite(value) ? value : null;
     });
   }
 
   /**
-   * A step of several intervals is drawn through its low and its high, so that no dip or spike is lost.
-   * An empty row breaks the lines wherever time is missing.
+   * An empty row breaks the lines wherever time is missing, and wherever intervals are merged.
    * @returns {(number | null)[][]}
    */
   #table() {
-    return this.scene.steps.flatMap((step, i, steps) => {
-      const { start, end, run, intervals } = step;
-      const points = intervals > 1
-        ? [[start + (end - start) / 4, ...this.#valuesOf(step, "low")], [end - (end - start) / 4, ...this.#valuesOf(step, "high")]]
-        : [[(start + end) / 2, ...this.#valuesOf(step, "low")]];
-      const isAfterGap = i > 0 && (run !== steps[i - 1].run || start > steps[i - 1].end + SLACK);
-      return isAfterGap ? [[start, ...this.#series.map(() => null)], ...points] : points;
+    const empty = this.#series.map(() => null);
+    return this.scene.intervals.flatMap((interval, i, intervals) => {
+      const point = [(interval.start + interval.end) / 2, ...(interval.intervals > 1 ? empty : this.#valuesOf(interval, "low"))];
+      const isAfterGap = i > 0 && (interval.run !== intervals[i - 1].run || interval.start > intervals[i - 1].end + SLACK);
+      return isAfterGap ? [[interval.start, ...empty], point] : [point];
     });
+  }
+
+  /** @returns {Range} of all that is drawn, and of zero */
+  #valueRange() {
+    let [lowest, highest] = [0, 0];
+    for (const interval of this.scene.intervals) {
+      lowest = Math.min(lowest, ...this.#valuesOf(interval, "low").map(Number));
+      highest = Math.max(highest, ...this.#valuesOf(interval, "high").map(Number));
+    }
+    return [HEADROOM * lowest, HEADROOM * highest || Number(!lowest)];
+  }
+
+  /**
+   * Merged intervals do not say when their low and their high were, so a line would be made up.
+   * @param {CanvasRenderingContext2D} canvas
+   */
+  #paintBands(canvas) {
+    for (const interval of this.scene.intervals.filter((each) => each.intervals > 1)) {
+      const [[left, right], highs] = [this.edgesOf(interval), this.#valuesOf(interval, "high")];
+      this.#valuesOf(interval, "low").forEach((low, i) => {
+        if (low === null) return;
+        const { chip, isDashed } = this.#series[i];
+        const [top, bottom] = [highs[i], low].map((value) => this.graph.toDomYCoord(value));
+        canvas.fillStyle = String(this.scene.colors.get(chip));
+        canvas.globalAlpha = (bottom - top > 3 ? 0.6 : 1) / (isDashed ? 2 : 1);
+        canvas.fillRect(left, top - 0.75, Math.max(right - left, 1), bottom - top + 1.5);
+      });
+    }
+    canvas.globalAlpha = 1;
   }
 
   /** @param {CanvasRenderingContext2D} canvas */
   #paintCauses(canvas) {
-    const { x, y, w, h } = this.graph.getArea();
-    for (const step of this.scene.steps) {
-      const bits = this.scene.chips.reduce((all, chip) => all | causesAt(step, chip), 0);
+    const { y, h } = this.graph.getArea();
+    for (const interval of this.scene.intervals) {
+      const bits = this.scene.chips.reduce((all, chip) => all | causesAt(interval, chip), 0);
       const cause = CAUSES.find(({ bit }) => bits & bit);
       if (!cause) continue;
-      const [left, right] = [step.start, step.end].map((time) => Math.round(Math.min(Math.max(this.graph.toDomXCoord(time), x), x + w)));
+      const [left, right] = this.edgesOf(interval);
       canvas.fillStyle = `${cause.color}30`;
       canvas.fillRect(left, y, Math.max(right - left, 1), h);
       canvas.fillStyle = cause.color;
@@ -102,6 +130,7 @@ export class Lines extends TimeChart {
    */
   #showLegend(lines, remarks) {
     const { chips, colors, view } = this.scene;
+    const merged = this.scene.intervals.reduce((most, interval) => Math.max(most, interval.intervals), 0);
     patch(this.legend, [
       ...lines.map(({ label }, i) => label &&
         legendButton(label, i ? DASHES : "currentColor", !view.hidden.includes(label), () => this.actions.toggleSeries(label))),
@@ -110,6 +139,7 @@ export class Lines extends TimeChart {
         : [...colors].map(([chip, color]) =>
           legendButton(`chip ${chip}${remarks?.of(chip) ?? ""}`, color, chips.includes(chip), () => this.actions.toggleChip(chip)))),
       remarks && colors.size <= PALETTE.length && make("span", {}, remarks.caption),
+      merged > 1 && make("span", {}, `The page holds merged intervals here, up to ${merged} in one. A band goes from their low to their high.`),
     ]);
   }
 
@@ -138,7 +168,10 @@ export class Lines extends TimeChart {
       strokeWidth: isCrowded ? 1 : 1.5,
       drawPoints: file.length < 20,
       pointSize: 2,
-      underlayCallback: (/** @type {CanvasRenderingContext2D} */ canvas) => this.#paintCauses(canvas),
-    }, { axisLabelFormatter: (/** @type {number} */ value) => escaped(valueText(value, unit)) });
+      underlayCallback: (/** @type {CanvasRenderingContext2D} */ canvas) => {
+        this.#paintCauses(canvas);
+        this.#paintBands(canvas);
+      },
+    }, { valueRange: this.#valueRange(), axisLabelFormatter: (/** @type {number} */ value) => escaped(valueText(value, unit)) });
   }
 }

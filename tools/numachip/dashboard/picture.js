@@ -1,26 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
 // All the data that is on the screen at one time.
 
-import { BANDWIDTH, HIT_RATIO, REQUESTS, SLACK, stepsIn } from "./steps.js";
+import { SLACK, isLive, intervalsIn } from "./intervals.js";
+import { columnsOf, sumOf, withReported } from "./sums.js";
 
-/** @typedef {import("./steps.js").Column} Column */
-/** @typedef {import("./steps.js").Outline} Outline */
-/** @typedef {import("./steps.js").Range} Range */
-/** @typedef {import("./steps.js").Step} Step */
+/** @typedef {import("./intervals.js").Column} Column */
+/** @typedef {import("./intervals.js").Outline} Outline */
+/** @typedef {import("./intervals.js").Range} Range */
+/** @typedef {import("./intervals.js").Interval} Interval */
 /**
  * @typedef {object} Picture
  * @property {Outline} outline
- * @property {import("./steps.js").Catalog} catalog
- * @property {Step[]} steps
- * @property {number} run the last in the range; the table and the bars are of this one
- * @property {Step | undefined} latest its last interval in the range
- * @property {Step | undefined} sum its intervals in the range
+ * @property {import("./intervals.js").Catalog} catalog
+ * @property {Interval[]} intervals
+ * @property {number} run the last in the range
+ * @property {Interval | undefined} latest its last interval in the range
+ * @property {import("./sums.js").Sum | undefined} sum what the table and the bars show
  * @property {import("./findings.js").Report[]} reports
  */
 /**
  * A picture as the user has chosen to see it.
  * @typedef {Picture & {view: import("./view.js").View, range: Range, allChips: number[], chips: number[],
- *   columns: Column[], column: Column | undefined, colors: Map<number, string>}} Scene
+ *   columns: Column[], column: Column | undefined, roles: import("./intervals.js").Roles, colors: Map<number, string>}} Scene
  */
 
 // Okabe and Ito's colours, with grey for their black.
@@ -28,7 +29,7 @@ export const PALETTE = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "
 
 /**
  * @param {Outline} outline
- * @returns {import("./steps.js").Run[]} without those lives of a daemon of which nothing is left
+ * @returns {import("./intervals.js").Run[]} without those lives of a daemon of which nothing is left
  */
 function keptRuns({ runs, start }) {
   return runs.filter(({ whole }, i) => i === runs.length - 1 || whole.end > start);
@@ -36,10 +37,10 @@ function keptRuns({ runs, start }) {
 
 /**
  * @param {Outline} outline
- * @returns {Column[]} those of all its runs
+ * @returns {import("./intervals.js").Roles} those that any of its runs has
  */
-function allColumns(outline) {
-  return [...new Map(keptRuns(outline).flatMap(({ columns }) => columns.map((column) => [column.name, column]))).values()];
+function allRoles(outline) {
+  return Object.assign({}, ...keptRuns(outline).map(({ roles }) => roles));
 }
 
 /**
@@ -48,9 +49,9 @@ function allColumns(outline) {
  * @returns {Column | undefined} that one, or else the last run's bandwidth, first metric or first event
  */
 function chosenColumn(outline, name) {
-  const latest = outline.runs.at(-1)?.columns;
-  return allColumns(outline).find((column) => column.name === name) ?? latest?.find((column) => column.name === BANDWIDTH) ??
-    latest?.find(({ is_event }) => !is_event) ?? latest?.[0];
+  const { columns = [], roles } = outline.runs.at(-1) ?? {};
+  return columnsOf(keptRuns(outline)).find((column) => column.name === name) ?? columns.find((column) => column.name === roles?.bandwidth?.column) ??
+    columns.find(({ is_event }) => !is_event) ?? columns[0];
 }
 
 /**
@@ -59,7 +60,24 @@ function chosenColumn(outline, name) {
  * @returns {string[]} the columns that are drawn over time
  */
 export function drawnNames(outline, value) {
-  return [...new Set([HIT_RATIO, ...REQUESTS, chosenColumn(outline, value)?.name ?? HIT_RATIO])];
+  const { hit_ratio, requests_in, requests_out } = allRoles(outline);
+  return [...new Set([hit_ratio?.column, requests_in?.column, requests_out?.column, chosenColumn(outline, value)?.name].flatMap((name) => name ?? []))];
+}
+
+/**
+ * @param {import("./sources.js").Source} source
+ * @param {Outline} outline
+ * @param {Range | null} range
+ * @param {import("./findings.js").Report[]} reports
+ * @returns {Promise<Picture["sum"]>} the range's; or else the daemon's since its start, or the report's mean for the last run
+ */
+async function takeSum(source, outline, range, [report]) {
+  const { runs } = outline;
+  const last = runs[runs.length - 1];
+  if (isLive(outline) && (!range || (range[0] <= last.whole.start + SLACK && range[1] >= last.whole.end - SLACK))) return sumOf([last.whole], runs);
+  const parts = (await source.parts(range)).filter(({ run }) => run < runs.length && (range || runs[run].series === last.series));
+  const sum = sumOf(parts, runs);
+  return range || !sum ? sum : withReported(sum, report.series[last.series], last);
 }
 
 /**
@@ -71,19 +89,13 @@ export function drawnNames(outline, value) {
  */
 export async function takePicture(source, outline, range, value) {
   const { catalog } = source;
-  const [found, reports] = await Promise.all([source.steps(range, drawnNames(outline, value)), source.reports(range)]);
-  const steps = found.filter(({ run }) => run < outline.runs.length);
-  const last = steps.at(-1);
-  if (!last) return { outline, catalog, steps, reports, run: outline.runs.length - 1, latest: undefined, sum: undefined };
+  const [found, reports] = await Promise.all([source.intervals(range, drawnNames(outline, value)), source.reports(range)]);
+  const intervals = found.filter(({ run }) => run < outline.runs.length);
+  const last = intervals.at(-1);
+  if (!last) return { outline, catalog, intervals, reports, run: outline.runs.length - 1, latest: undefined, sum: undefined };
 
-  const { run } = last;
-  const { whole } = outline.runs[run];
-  const isWhole = !range || (range[0] <= whole.start + SLACK && range[1] >= whole.end - SLACK);
-  const [latest, sum] = await Promise.all([
-    source.sum(run, [last.end - 3 * SLACK, last.end]),
-    isWhole ? whole : source.sum(run, range),
-  ]);
-  return { outline, catalog, steps, reports, run, latest, sum };
+  const [ends, sum] = await Promise.all([source.parts([last.end - 3 * SLACK, last.end]), takeSum(source, outline, range, reports)]);
+  return { outline, catalog, intervals, reports, run: last.run, latest: ends.findLast(({ run }) => run === last.run), sum };
 }
 
 /**
@@ -109,7 +121,7 @@ export function sceneOf(picture, view) {
   const allChips = [...new Set(keptRuns(outline).flatMap(({ whole }) => whole.chips))].sort((a, b) => a - b);
   const chosen = allChips.filter((chip) => view.chips.includes(chip));
   const chips = chosen.length ? chosen : allChips;
-  const columns = allColumns(outline);
-  const steps = view.range ? stepsIn(picture.steps, range) : picture.steps;
-  return { ...picture, steps, view, range, allChips, chips, columns, column: chosenColumn(outline, view.value), colors: colorsOf(allChips, chips) };
+  const [columns, roles] = [columnsOf(keptRuns(outline)), allRoles(outline)];
+  const intervals = view.range ? intervalsIn(picture.intervals, range) : picture.intervals;
+  return { ...picture, intervals, view, range, allChips, chips, columns, roles, column: chosenColumn(outline, view.value), colors: colorsOf(allChips, chips) };
 }

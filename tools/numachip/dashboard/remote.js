@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
-// Asking "numachip serve" for steps, whether it counts or replays a file.
+// Asking "numachip serve" for intervals, whether it counts or replays a file.
 
-import { SLACK, stepFor, stepsIn } from "./steps.js";
+import { SLACK, mergedSeconds, intervalsIn } from "./intervals.js";
 
-/** @typedef {import("./steps.js").Catalog} Catalog */
-/** @typedef {import("./steps.js").Outline} Outline */
-/** @typedef {import("./steps.js").Range} Range */
-/** @typedef {import("./steps.js").Step} Step */
+/** @typedef {import("./intervals.js").Catalog} Catalog */
+/** @typedef {import("./intervals.js").Outline} Outline */
+/** @typedef {import("./intervals.js").Range} Range */
+/** @typedef {import("./intervals.js").Interval} Interval */
 /** @typedef {import("./findings.js").Report} Report */
 
-const HISTORY_PATIENCE_MS = 120000;
-const ONE_STEP = 1e15;
+const HISTORY_TIMEOUT_MS = 120000;
+const WHOLE_RUNS = 1e15;
 
 /** The daemon is gone, or has not answered as it should. */
 export class Unreachable extends Error {}
@@ -19,12 +19,12 @@ export class Unreachable extends Error {}
  * No request is held open, as a browser has only six connections for all its tabs.
  * @param {string} route
  * @param {string} [started] which life of the daemon, or which reading of its file, has to answer
- * @param {number} patience
+ * @param {number} timeout
  * @returns {Promise<any[]>} the reply's lines
  */
-export async function ask(route, started, patience = HISTORY_PATIENCE_MS) {
+export async function ask(route, started, timeout = HISTORY_TIMEOUT_MS) {
   try {
-    const reply = await fetch(route, { signal: AbortSignal.timeout(patience) });
+    const reply = await fetch(route, { signal: AbortSignal.timeout(timeout) });
     if (!reply.ok || (started && reply.headers.get("Numachip-Started") !== started)) throw new Error(reply.statusText);
     return (await reply.text()).trimEnd().split("\n").map((line) => JSON.parse(line));
   } catch (cause) {
@@ -58,34 +58,33 @@ export class Remote {
    * @param {Range} range
    * @param {number} seconds
    * @param {string[]} names
-   * @returns {Promise<Step[]>}
+   * @returns {Promise<Interval[]>}
    */
   async history(range, seconds, names) {
     const { shift, firstRun } = this;
     const columns = names.map((name) => `&column=${encodeURIComponent(name)}`).join("");
     const lines = await ask(`history?${this.query(range)}&step=${seconds}${columns}`, this.outline.started);
     if (!lines.pop().done) throw new Unreachable("history");
-    const steps = lines.map((step) => ({ ...step, run: step.run + firstRun, start: step.start + shift, end: step.end + shift }));
-    return stepsIn(steps, range);
+    const intervals = lines.map((interval) => ({ ...interval, run: interval.run + firstRun, start: interval.start + shift, end: interval.end + shift }));
+    return intervalsIn(intervals, range);
   }
 
   /**
    * @param {Range | null} range
    * @param {string[]} names
-   * @returns {Promise<Step[]>}
+   * @returns {Promise<Interval[]>}
    */
-  steps(range, names) {
+  intervals(range, names) {
     range ??= [this.outline.start, this.outline.end];
-    return this.history(range, stepFor(this.outline, range), names);
+    return this.history(range, mergedSeconds(this.outline, range), names);
   }
 
   /**
-   * @param {number} run
-   * @param {Range} range
-   * @returns {Promise<Step | undefined>}
+   * @param {Range | null} range
+   * @returns {Promise<Interval[]>} one for each run in the range, with its means and counts
    */
-  async sum(run, range) {
-    return (await this.history(range, ONE_STEP, [])).find((step) => step.run === run);
+  async parts(range) {
+    return range ? this.history(range, WHOLE_RUNS, []) : this.outline.runs.map(({ whole }) => whole);
   }
 }
 

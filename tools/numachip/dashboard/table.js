@@ -3,8 +3,9 @@
 
 import { element, make, patch, swatch } from "./dom.js";
 import { UNITS, exactNumber, exactText, spanText, timeText, titleOf, unitOf, valueText } from "./format.js";
+import { causesAt, causesText, isLive, placeOf, valueAt } from "./intervals.js";
 import { PALETTE } from "./picture.js";
-import { causesAt, causesText, isLive, placeOf, valueAt } from "./steps.js";
+import { columnsOf } from "./sums.js";
 
 /** @typedef {import("./picture.js").Scene} Scene */
 /** @typedef {import("./format.js").Unit} Unit */
@@ -18,8 +19,19 @@ import { causesAt, causesText, isLive, placeOf, valueAt } from "./steps.js";
 export function sumText({ outline, run, sum }) {
   const { runs } = outline;
   if (!sum) return "";
-  if (isLive(outline) && sum === runs[run].whole) return `since the daemon started, at ${timeText(runs[run], sum.start, 0)}`;
-  return (runs.length > 1 && !isLive(outline) ? `run ${run + 1} of ${runs.length}, ` : "") + spanText(runs, sum.start, sum.end);
+  const span = spanText(runs, sum.start, sum.end);
+  if (isLive(outline)) return sum.start === runs[run].whole.start && sum.end === runs[run].whole.end ? `since the daemon started, at ${timeText(runs[run], sum.start, 0)}` : span;
+  if (runs.length === 1) return span;
+  if (sum.runs.length === 1) return `run ${sum.run + 1} of ${runs.length}, ${span}`;
+  return sum.averaged ? `mean of ${sum.averaged} of the ${runs.length} runs` : `runs ${sum.runs[0] + 1} to ${sum.run + 1} together, ${span}`;
+}
+
+/**
+ * @param {Scene} scene
+ * @returns {import("./intervals.js").Run[]} those that the table is of
+ */
+function shownRuns({ outline, run, sum }) {
+  return (sum?.runs ?? [run]).map((index) => outline.runs[index]);
 }
 
 /**
@@ -38,10 +50,11 @@ function partOf({ outline, run }, { part }) {
  * @param {"last" | "mean" | "counts"} part
  * @returns {Field[]}
  */
-function fieldsOf({ outline, run, catalog, latest, sum }, part) {
-  const { columns, cpus, command } = outline.runs[run];
-  const step = part === "last" ? latest : sum;
-  const used = columns.flatMap(({ name }) => catalog[name]?.expression?.split(/\W+/) ?? []);
+function fieldsOf(scene, part) {
+  const { outline, run, catalog, latest, sum } = scene;
+  const [{ cpus, command }, columns] = [outline.runs[run], columnsOf(shownRuns(scene))];
+  const interval = part === "last" ? latest : sum;
+  const used = columns.flatMap(({ formula, is_derived }) => (formula && !is_derived ? formula.split(" ") : []));
   // An event that the user has asked for stands beside the metrics. Those of a recorded command are the tool's choice.
   const isAskedFor = (/** @type {string} */ event) => !command && !used.includes(event);
   const shown = columns.filter(({ name, is_event }) => (part === "counts" ? is_event : !is_event || isAskedFor(name)));
@@ -50,10 +63,10 @@ function fieldsOf({ outline, run, catalog, latest, sum }, part) {
     ...(cpus.length ? [{ key: "cpus", title: "CPUs", valueOf: (/** @type {number} */ chip) => cpus[chip] ?? "" }] : []),
     ...shown.map((column) => {
       const unit = part === "counts" ? UNITS.count : unitOf(column);
-      const valueOf = (/** @type {number} */ chip) => unit.factor * valueAt(step, part, column.name, chip);
+      const valueOf = (/** @type {number} */ chip) => unit.factor * valueAt(interval, part, column.name, chip);
       return { key: `value ${column.name}`, title: titleOf(column), hint: catalog[column.name]?.summary, unit, valueOf };
     }),
-    { key: "causes", title: "Counts are", valueOf: (chip) => (placeOf(step, chip) < 0 ? "n/a" : causesText(causesAt(step, chip)) || "sound") },
+    { key: "causes", title: "Counts are", valueOf: (chip) => (placeOf(interval, chip) < 0 ? "n/a" : causesText(causesAt(interval, chip)) || "exact") },
   ];
 }
 
@@ -63,9 +76,9 @@ function fieldsOf({ outline, run, catalog, latest, sum }, part) {
  * @param {TableView} table
  * @returns {number[]} with n/a last, whichever way it is sorted
  */
-function sortedChips({ outline, run }, fields, { sortBy, isDescending }) {
+function sortedChips(scene, fields, { sortBy, isDescending }) {
   const { valueOf } = fields.find(({ key }) => key === sortBy) ?? fields[0];
-  return outline.runs[run].whole.chips.toSorted((first, second) => {
+  return [...new Set(shownRuns(scene).flatMap(({ whole }) => whole.chips))].sort((first, second) => {
     const [a, b] = [valueOf(first), valueOf(second)];
     const order = typeof a === "string" ? a.localeCompare(String(b), "en", { numeric: true }) : a - Number(b);
     return Number(Number.isNaN(a)) - Number(Number.isNaN(b)) || (isDescending ? -order : order) || 0;
@@ -123,7 +136,7 @@ export function showTable(scene, table, actions, sort) {
       make("th", { scope: "col", class: unit ? undefined : "words", "aria-sort": key === table.sortBy ? (table.isDescending ? "descending" : "ascending") : undefined },
         make("button", { class: "plain", title: hint, onclick: () => sort(key, Boolean(unit)) }, title))))),
     make("tbody", {}, ...sortedChips(scene, fields, table).map((chip) =>
-      make("tr", { class: `${chips.includes(chip) ? "" : "unchosen"} ${causesAt(part === "last" ? latest : sum, chip) ? "spoiled" : ""}` },
+      make("tr", { class: `${chips.includes(chip) ? "" : "unchosen"} ${causesAt(part === "last" ? latest : sum, chip) ? "inexact" : ""}` },
         make("th", { scope: "row", class: "words" }, make("label", {},
           make("input", { type: "checkbox", "aria-label": `Chart chip ${chip}`, checked: view.chips.includes(chip), onclick: () => actions.toggleChip(chip) }),
           swatch((colors.size <= PALETTE.length && colors.get(chip)) || "none"),

@@ -3,14 +3,14 @@
 
 import { Chart } from "./chart.js";
 import { runAt, spanText, timeText, valueText } from "./format.js";
-import { causesAt, causesText, valueAt } from "./steps.js";
+import { causesAt, causesText, valueAt } from "./intervals.js";
 
-/** @typedef {import("./steps.js").Run} Run */
-/** @typedef {import("./steps.js").Step} Step */
+/** @typedef {import("./intervals.js").Run} Run */
+/** @typedef {import("./intervals.js").Interval} Interval */
 
 const TICK_SECONDS = [0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200, 86400];
 const TICK_PIXELS = 84;
-const SHORTEST_RANGE = 0.005;
+const MIN_RANGE = 0.005;
 
 /**
  * Ticks at round times of each run's own clock.
@@ -39,35 +39,44 @@ function clockTicker(runs) {
 
 export class TimeChart extends Chart {
   get stops() {
-    return this.scene.steps.map(({ start, end }) => (start + end) / 2);
+    return this.scene.intervals.map(({ start, end }) => (start + end) / 2);
   }
 
   /**
    * @param {number} time
-   * @returns {Step | undefined}
+   * @returns {Interval | undefined}
    */
-  stepAt(time) {
-    return this.scene.steps.find(({ start, end }) => start <= time && time <= end);
+  intervalAt(time) {
+    return this.scene.intervals.find(({ start, end }) => start <= time && time <= end);
   }
 
   /**
-   * @param {Step} step
+   * @param {Interval} interval
+   * @returns {number[]} its left and right pixel, within the plot
+   */
+  edgesOf({ start, end }) {
+    const { x, w } = this.graph.getArea();
+    return [start, end].map((time) => Math.round(Math.min(Math.max(this.graph.toDomXCoord(time), x), x + w)));
+  }
+
+  /**
+   * @param {Interval} interval
    * @param {number} chip
    * @param {string} name
    * @param {import("./format.js").Unit} unit
    * @returns {string} when, and how much
    */
-  stepText(step, chip, name, unit) {
+  intervalText(interval, chip, name, unit) {
     const { runs } = this.scene.outline;
-    const [low, high] = /** @type {const} */ (["low", "high"]).map((part) => valueText(unit.factor * valueAt(step, part, name, chip), unit));
-    const when = step.intervals > 1 ? `from ${spanText(runs, step.start, step.end)}` : `at ${timeText(runs[step.run], step.end, 3)}`;
-    const causes = causesText(causesAt(step, chip));
+    const [low, high] = /** @type {const} */ (["low", "high"]).map((part) => valueText(unit.factor * valueAt(interval, part, name, chip), unit));
+    const when = interval.intervals > 1 ? `from ${spanText(runs, interval.start, interval.end)}` : `at ${timeText(runs[interval.run], interval.end, 3)}`;
+    const causes = causesText(causesAt(interval, chip));
     return `${when}: ${low === high ? low : `${low} to ${high}`}${causes && ` (${causes})`}`;
   }
 
   /** @type {Chart["narrow"]} */
   narrow(from, to) {
-    this.actions.zoom([from, Math.max(to, from + SHORTEST_RANGE)]);
+    this.actions.zoom([from, Math.max(to, from + MIN_RANGE)]);
   }
 
   /** @type {Chart["zoomAbout"]} */
@@ -86,8 +95,8 @@ export class TimeChart extends Chart {
   paintRuns(canvas) {
     const { y, h } = this.graph.getArea();
     canvas.fillStyle = getComputedStyle(this.plot).getPropertyValue("--faint");
-    this.scene.steps.forEach(({ run, start }, i, steps) => {
-      if (i && run !== steps[i - 1].run) canvas.fillRect(Math.round(this.graph.toDomXCoord(start)) - 1, y, 2, h);
+    this.scene.intervals.forEach(({ run, start }, i, intervals) => {
+      if (i && run !== intervals[i - 1].run) canvas.fillRect(Math.round(this.graph.toDomXCoord(start)) - 1, y, 2, h);
     });
   }
 

@@ -3,7 +3,7 @@
 
 import { listText } from "./format.js";
 
-/** @typedef {import("./steps.js").Range} Range */
+/** @typedef {import("./intervals.js").Range} Range */
 /**
  * @typedef {object} View
  * @property {Range | null} range

@@ -119,7 +119,7 @@ def test_the_top_has_the_findings_and_says_what_it_cannot_judge(page):
                      page.text("#findings"))
 
     order("count_one_step")
-    page.wait_for_text("#findings", "No finding, but 4 of 5 kinds of fault cannot be judged")
+    page.wait_for_text("#findings", "No finding, but 4 of 5 kinds cannot be judged")
     assert re.search("sharing: cannot be judged .*-M overview,invalidation", page.text("#findings"))
     order("serve_with_sharing")
     page.wait_for_text("#findings", "placement, sharing: nothing found")
@@ -145,14 +145,14 @@ def test_a_mark_stays_with_its_chip_and_cause(page, disturbance, cause):
     wait_for_rows(page, 4)
     for _ in ("as it happened", "after a reload"):
         page.wait_for_text("#marks", f"{cause}: ")
-        wait_for(lambda: page.table()[2]["Counts are"] == "sound")
+        wait_for(lambda: page.table()[2]["Counts are"] == "exact")
         assert set(re.findall(r"chips? [-,\d]+(?=, )", page.text("#marks"))) == {"chip 2"}
         page.visit(PORT)
 
     page.click("#marks button")
     page.choose("#part", "mean")
     wait_for(lambda: [row["Counts are"] for row in page.table().values()] ==
-             ["sound", "sound", cause, "sound"])
+             ["exact", "exact", cause, "exact"])
 
 
 def test_a_zoom_is_plain_to_see_and_resume_moves_again(page):

@@ -1,24 +1,25 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The dashboard in Chromium, on recordings: replayed, opened in the page, and as one file."""
+"""The dashboard in Chromium, on recordings: replayed, and as one file."""
 
 import contextlib
-import gzip
 import json
-import lzma
+import re
 import signal
+from datetime import datetime
 from pathlib import Path
 
 import pytest
 from selenium.webdriver.common.keys import Keys
 
 from browser import BAR_CHARTS, TIME_CHARTS, Page
-from counted import encode, save, stat_lines, steady, with_dip
+from counted import TAG_EVENTS, encode, ratio_lines, save, stat_lines, steady, with_dip
 from guest import HIT, MISS
-from recordings import FULL, badly_placed, counts
+from recordings import FULL, badly_placed, counts, report
 from serving import EVENTS, daemon, free_port, get, url
 from support import TOP, near, run, wait_for
 
 RELEASED = TOP / "tools/tests/released/stat-v1.jsonl"
+RATIO = "remote_cache_hit_ratio"
 MARKUP = "<img src=x id=planted>"
 # What the heat map's ramp has at a tenth and at nine tenths of its length.
 HEALTHY, ALARMING = [64, 34, 106], [189, 219, 61]
@@ -47,21 +48,18 @@ def replaying(page, path, fragment=""):
 
 @pytest.fixture
 def served(page):
-    """A page that has a small recording from its daemon, and can open others."""
+    """A page that has a small recording from its daemon."""
     with replaying(page, save(stat_lines(4, 100, 0.01, rising), "served.jsonl")):
         yield page
 
 
-@pytest.fixture(params=["replayed", "opened", "as one file"])
+@pytest.fixture(params=["replayed", "as one file"])
 def show(request, page):
-    """Shows a file in each of the three ways."""
+    """Shows a file in both ways."""
     with contextlib.ExitStack() as stack:
         def show_file(path):
             if request.param == "replayed":
                 stack.enter_context(replaying(page, path))
-            elif request.param == "opened":
-                stack.enter_context(replaying(page, save(stat_lines(), "served.jsonl")))
-                page.open(path.absolute())
             else:
                 run(f"numachip report --html page.html {path}")
                 page.go(Path("page.html").absolute().as_uri())
@@ -101,12 +99,12 @@ def test_every_value_is_the_first_releases_own(page, show):
                                                strict=True):
             near(rates[1 + 2 * chip], metrics["requests_in_rate"], 1e-12)
             near(rates[2 + 2 * chip], metrics["requests_out_rate"], 1e-12)
-            near(hits[1 + chip], 100 * metrics["remote_cache_hit_ratio"], 1e-12)
+            near(hits[1 + chip], 100 * metrics[RATIO], 1e-12)
             near(value[1 + chip], metrics["remote_bandwidth"], 1e-12)
         assert page.bars("requests")[chip] + page.bars("probes")[chip] == \
             [summary["counts"][event] for event in EVENTS[2:]]
         for bar, metrics in zip(page.bars("hits-by-chip")[chip], (own[-1], summary["metrics"])):
-            near(bar, 100 * metrics["remote_cache_hit_ratio"], 1e-4)
+            near(bar, 100 * metrics[RATIO], 1e-4)
         near(float(page.table()[chip]["Remote bandwidth"].removesuffix(" B/s")),
              summary["metrics"]["remote_bandwidth"], 1e-4)
 
@@ -125,20 +123,20 @@ def test_the_table_has_units_sorts_and_is_copied_exactly(page, show):
     assert dict(zip(titles, first))["Remote bandwidth (B/s)"] == str(64 * 20468751 * 10)
 
 
-def test_spoiled_intervals_are_marked_with_chip_and_cause(page, show):
-    spoiled = {(0, 2): ["interference"], (1, 4): ["lost"], (1, 5): ["lost"],
+def test_inexact_intervals_are_marked_with_chip_and_cause(page, show):
+    causes = {(0, 2): ["interference"], (1, 4): ["lost"], (1, 5): ["lost"],
                (2, 7): ["multiplexed"]}
 
     def with_junk(chip, interval):
         return steady(chip, interval) | ({EVENTS[2]: 2**39} if (chip, interval) == (0, 2) else {})
 
-    show(save(stat_lines(3, 10, 1, with_junk, causes_of=lambda *at: spoiled.get(at, []))))
+    show(save(stat_lines(3, 10, 1, with_junk, causes_of=lambda *at: causes.get(at, []))))
     marks = page.text("#marks")
-    for cause, where in (("interference", "chip 0, 03:04:07.0 to 03:04:08.0"),
+    for cause, where in (("interference", "chip 0, 03:04:05.0 to 03:04:08.0"),
                          ("lost", "chip 1, 03:04:09.0 to 03:04:11.0"),
                          ("multiplexed", "chip 2, 03:04:12.0 to 03:04:13.0")):
         assert where in marks[marks.index(cause):]
-    assert [row[1] for row in page.plotted("rates")] == [4000, 4000, None] + 7 * [4000]
+    assert [row[1] for row in page.plotted("rates")] == 3 * [None] + 7 * [4000]
     assert page.color("heat", 2.5, 0) == [0xe8, 0x48, 0x2b]
     assert [row["Counts are"] for row in page.table().values()] == \
         ["interference", "lost", "multiplexed"]
@@ -150,23 +148,35 @@ def large(tmp_path_factory):
     return save(lines, tmp_path_factory.mktemp("large") / "large.jsonl")
 
 
-def check_dip(page):
-    page.choose("#metric", "remote_cache_hit_ratio")
+def test_a_short_dip_on_one_of_108_chips_is_seen(page, show, large):
+    show(large)
+    page.choose("#metric", RATIO)
     page.wait_for_text("#heat .legend", "lowest")
     assert is_like(page.color("heat", 1501.5, 57), ALARMING)
     assert all(is_like(page.color("heat", *at), HEALTHY) for at in ((1400, 57), (1501.5, 55)))
-    wait_for(lambda: page.graph("hits", "g.numColumns()") == 109)
-    near(min(row[58] for row in page.plotted("hits")), 10, 1e-9)
 
 
-@pytest.mark.parametrize("show", ["replayed", "as one file"], indirect=True)
-def test_a_short_dip_on_one_of_108_chips_is_seen(page, show, large):
-    show(large)
-    check_dip(page)
+def test_merged_intervals_are_a_band_and_no_line_and_the_legend_has_their_span(page, large):
+    run(f"numachip report --html page.html {large}")
+    page.go(Path("page.html").absolute().as_uri() + "#from=1400&to=1600&chips=57")
+    page.wait_for_text("#hits .legend", "The page holds merged intervals")
+    assert all(row[1] is None for row in page.plotted("hits"))
+
+    def is_drawn(time, percent):
+        return is_like(page.color("hits", time, percent), [0, 0x72, 0xb2])
+
+    assert all(is_drawn(1501.5, percent) for percent in (12, 50, 88))
+    assert not any(is_drawn(*at) for at in ((1501.5, 5), (1501.5, 95), (1450, 50), (1550, 50)))
+
+    # Each interval is a second long, and has 10,000 accesses.
+    thousands, *times = re.search(r"chip 57: (\d+) k accesses\nfrom (\S+) to (\S+)",
+                                  page.text("#hits .legend")).groups()
+    start, end = (datetime.strptime(time, "%H:%M:%S") for time in times)
+    assert int(thousands) == 10 * (end - start).seconds > 10
 
 
 @pytest.mark.parametrize("intervals", [10, 5000])
-def test_the_faulty_chip_is_the_brightest_and_not_the_idle_one(page, show, intervals):
+def test_the_worst_chip_is_the_brightest_and_not_the_idle_one(page, show, intervals):
     """Chip 0 is idle, chip 1 misses most of the time, and chip 2 is healthy between rests."""
     def counts_of(chip, interval):
         hits, misses = ((0, 234), (20000, 180000), (900000, 100000))[0 if chip == 2 and
@@ -179,9 +189,9 @@ def test_the_faulty_chip_is_the_brightest_and_not_the_idle_one(page, show, inter
     show(save(stat_lines(3, intervals, 1, counts_of)))
     page.wait_for_text("#heat .legend", "highest")
     assert page.find("#metric").get_attribute("value") == "remote_bandwidth"
-    idle, faulty, _ = colors()
-    assert is_like(idle, DARKEST) and is_like(faulty, BRIGHTEST)
-    page.choose("#metric", "remote_cache_hit_ratio")
+    idle, worst, _ = colors()
+    assert is_like(idle, DARKEST) and is_like(worst, BRIGHTEST)
+    page.choose("#metric", RATIO)
     page.wait_for_text("#heat .legend", "lowest")
     assert all(map(is_like, colors(), (DARKEST, ALARMING, HEALTHY))), colors()
 
@@ -190,51 +200,84 @@ def test_a_zoom_fetches_the_detail(page, large):
     with replaying(page, large):
         page.wait_for_text("#heat .legend", "row")
         page.drag("heat", 1450, 1550, 57)
-        wait_for(lambda: [row[0] for row in page.plotted("hits") if row[58] < 50] ==
+        wait_for(lambda: [row[0] for row in page.plotted("hits") if (row[58] or 90) < 50] ==
                  [1500.5, 1501.5, 1502.5])
 
 
-def test_a_large_file_opens_with_progress_under_its_own_name(served, large):
-    served.script("window.seen = []; setInterval(() => seen.push([document.querySelector('#status')"
-                  ".textContent, document.querySelector('#progress').value]), 50)")
-    served.show(large)
-    shares = {share for status, share in served.script("return seen")
-              if status == "Reading large.jsonl…"}
-    assert len(shares) > 10 and max(shares) > 0.9
-    check_dip(served)
+def zoom(page, start, end):
+    page.script(f"location.hash = 'from={start}&to={end}'")
+    page.wait_for_text("#scope", "Zoom")
 
 
-def test_runs_too_long_to_sum_in_one_task_have_their_means(served):
-    def misses(chip, interval):
-        return steady(chip, interval) | {MISS: 1000 * (chip + 1) + interval}
-
-    served.show(save([*stat_lines(108, 101, 1, runs=0),
-                      *stat_lines(108, 101, 1, misses, run=2, runs=0)]))
-    served.wait_for_text("#chips", "107")
-    titles, *rows = copied(served)
-    for chip in (0, 57, 107):
-        near(float(dict(zip(titles, rows[chip]))["Remote bandwidth (B/s)"]),
-             64 * (1000 * (chip + 1) + 50), 1e-12)
+def exact_table(page, part):
+    page.choose("#part", part)
+    titles, *rows = copied(page)
+    return [dict(zip(titles, row)) for row in rows]
 
 
-@pytest.mark.parametrize("contents, cause", [
-    (b"", "it is empty"),
-    (b"hello\n", "it is no recording of numachip stat --json"),
-    (b"run,time,seconds,chip,name,value\n1,1,1,0,x,1\n", "it is CSV"),
-    ((TOP / "Documentation/dashboard.png").read_bytes(), "it is a PNG picture"),
-    (gzip.compress(badly_placed().text().encode()), "numachip serve --replay FILE"),
-    (b'{"version":2,"chip":0}', "format version 2"),
-    (b'{"version":1,"run":1,"ti', "cut off before the end of its first interval"),
-    (b"\x1f\x8b junk", "cannot be read to its end"),
-    (b'{"version":1,"run":1,"time":1,"seconds":1,"chip":0,"counts":{}}', "lines are damaged"),
-    ("".join(encode(stat_lines())).splitlines()[2].encode(), "their first is missing"),
-], ids=["empty", "text", "csv", "png", "record", "newer", "cut", "gzip", "no event", "no chip"])
-def test_what_is_no_recording_gets_its_cause_and_the_page_keeps_its_own(served, contents, cause):
-    Path("other").write_bytes(contents)
-    served.open(Path("other").absolute())
-    served.wait_for_text("#notice", "Cannot open other: ")
-    assert cause in served.text("#notice") and served.text("#status") == "Replay of served.jsonl"
-    assert len(served.plotted("hits")) == 100
+def test_a_metric_over_a_zoom_is_the_same_everywhere(page, show):
+    """Intervals 3 to 6 have 18 hits of 46 on chip 0, and are also saved as a file of their own."""
+    def counts_of(chip, interval):
+        return steady(chip, interval) | {HIT: interval + chip, MISS: 7}
+
+    lines = list(stat_lines(seconds=1, counts_of=counts_of, runs=0))
+    part = save(lines[9:21], "part.jsonl")
+    show(save(lines))
+    zoom(page, 3, 7)
+    page.wait_for_text("#covered", "03:04:08.0 to 03:04:12.0")
+    with daemon("numachip serve -l 0 --replay run.jsonl") as server:
+        merged, _ = get(server.ports[0], "/history?since=3.5&until=7&step=1000")
+    for value in (float(exact_table(page, "mean")[0]["Remote cache hit ratio (%)"]) / 100,
+                  page.bars("hits-by-chip")[0][1] / 100, merged["mean"][RATIO][0],
+                  report(part)["series"][0]["chips"][0]["metrics"][RATIO]):
+        near(value, 18 / 46, 1e-13)
+    assert page.table()[0]["Remote cache hit ratio"] == "39.1%"
+    assert re.search(r"^ +0 +39.1% ", run(f"numachip report {part}").stdout, re.M)
+
+
+def test_a_zoom_has_every_ratio_of_its_span(page, show):
+    """The first two intervals have 1 of 1 and 0 of 99, and the file has only one formula."""
+    show(save(ratio_lines([(1, 0), (0, 99), (5, 5)])))
+    zoom(page, 0, 2)
+    wait_for(lambda: page.table()[0]["Mine"] == "1%")
+    assert page.table()[0]["Tag cache hit ratio"] == "1%"
+
+
+def test_the_page_knows_all_that_a_formula_can_do(page, show):
+    hit, miss = TAG_EVENTS
+    formulas = {f"{hit} {miss} - neg 2.5 *": 245, f"{hit} {miss} min {miss} 7 max +": 100,
+                f"3 {hit} {miss} < 4 if": 3, f"3 {hit} {miss} > 4 if": 4,
+                f"{miss} duration_time / source_count /": 49.5, f"1 {hit} 1 - / 7 min": None}
+    names = {f"m{i}": formula for i, formula in enumerate(formulas)}
+    show(save(line | {"metrics": dict.fromkeys(names, 0), "formulas": names}
+              for line in ratio_lines([(1, 0), (0, 99), (5, 5)])))
+    zoom(page, 0, 2)
+    page.wait_for_text("#covered", "to 2.0 s")
+    assert [page.table()[0][name.upper()] for name in names] == \
+        [str(value or "n/a") for value in formulas.values()]
+
+
+def test_two_runs_have_the_reports_mean_their_own_lanes_and_one_sum_in_a_zoom(page, show):
+    badly_placed(fetching=30).save()
+    show(Path(badly_placed(fetching=10).save()))
+    # The runs fetch 64 MB/s for three of four seconds, and for one of two.
+    assert page.table()[1]["Remote bandwidth"] == "40 MB/s"
+    assert re.search(r"^ +1 +40.0 MB/s", run("numachip report").stdout, re.M)
+    assert page.script("return [...document.querySelectorAll('.lane.found span')]"
+                       ".map(({ style }) => [style.left, style.width])") == \
+        [["16.67%", "50%"], ["83.33%", "16.67%"]]
+
+    zoom(page, 0, 5.1)
+    page.wait_for_text("#covered", "runs 1 to 2 together")
+    assert exact_table(page, "counts")[1][MISS] == "3100000"
+    near(float(exact_table(page, "mean")[1]["Remote bandwidth (B/s)"]), 64 * 3100000 / 5.1, 1e-9)
+
+
+def test_hits_and_misses_alone_have_their_rates(page, show):
+    show(save(stat_lines(counts_of=lambda *_: {HIT: 900, MISS: 100}, has_metrics=False)))
+    page.choose("#part", "mean")
+    assert [page.table()[0][title] for title in (HIT, MISS, "Remote cache hit ratio")] == \
+        ["9 k/s", "1 k/s", "90%"]
 
 
 def test_a_replay_of_nothing_says_why(page):
@@ -250,7 +293,8 @@ def test_three_runs_stay_three(page, show):
                           counts_of=lambda *at: steady(*at) | {"cave_in_probe": number})
 
     show(save(line for number in (1, 2, 3) for line in each_run(number)))
-    assert "3 runs" in page.text("#status") and "run 3 of 3" in page.text("#probes")
+    assert "3 runs" in page.text("#status") and "mean of 3 of the 3 runs" in page.text("#probes")
+    assert page.bars("probes")[0][0] == 20
     assert [row[1] is None for row in page.plotted("hits")].count(True) == 2
     for number in (1, 2, 3):
         page.choose("#run", number - 1)
@@ -269,7 +313,7 @@ def test_events_alone_have_their_counts(page, show):
                          has_metrics=False)))
     assert [row["chip_cycles"] for row in page.table().values()] == ["1234567890", "1234567900"]
     assert page.plotted("value")[0][1:] == [1234567890, 1234567900]
-    assert "cave_in_probe" in page.text("#probes .absent")
+    assert "needs counts of probes" in page.text("#probes .absent")
 
 
 def test_two_recordings_and_a_programs_dots_lose_nothing(page, show):
@@ -280,7 +324,8 @@ def test_two_recordings_and_a_programs_dots_lose_nothing(page, show):
     assert not page.text("#notice")
     assert [row[1:] for row in page.plotted("hits")] == \
         10 * [[90, 90, None]] + [[None] * 3] + 4 * [[90] * 3]
-    assert page.bars("probes") == [[8000, 4000], [16000, 8000], [24000, 12000]]
+    page.choose("#run", 1)
+    wait_for(lambda: page.bars("probes") == [[8000, 4000], [16000, 8000], [24000, 12000]])
     page.choose("#run", 0)
     wait_for(lambda: page.bars("probes") == [[20000, 10000], [40000, 20000], [None, None]])
 
@@ -296,11 +341,11 @@ def test_totals_are_the_lines_own(page, show):
     assert page.bars("probes") == [[20, 20]]
 
 
-def test_the_end_of_a_long_run_has_only_its_own_counts_and_an_own_metric_its_mean(page, show):
+def test_the_end_of_a_long_run_has_only_its_own_counts_and_no_mean_without_a_formula(page, show):
     lines = list(stat_lines(intervals=100, seconds=1, runs=0))[-30:]
     show(save(line | {"metrics": {"mine": line["time"]}} for line in lines))
     assert page.bars("probes") == [[20000, 10000], [40000, 20000]]
-    assert page.table()[0]["Mine"] == "95.5"
+    assert page.table()[0]["Mine"] == "n/a"
 
 
 def test_a_cut_between_lines_is_told_and_a_hole_is_not_in_the_average(page, show):
@@ -332,29 +377,20 @@ def test_a_damaged_line_has_the_number_that_an_editor_gives_it(page, show):
     assert "damaged lines left out: 1, from line 7 on" in page.text("#notice")
 
 
-def test_a_chip_without_counts_is_not_sound_and_spoiled_accesses_are_not_given(page, show):
+def test_a_chip_without_counts_is_not_exact_and_wrong_accesses_are_not_given(page, show):
     lines = stat_lines(3, causes_of=lambda *at: ["interference"] * (at == (0, 9)))
     show(save(line for line in lines if (line["chip"], line["time"]) != (2, 1)))
     page.choose("#part", "last")
-    assert [row["Counts are"] for row in page.table().values()] == ["interference", "sound", "n/a"]
+    assert [row["Counts are"] for row in page.table().values()] == ["interference", "exact", "n/a"]
     assert "chip 0: n/a accesses\nchip 1: 10 k accesses" in page.text("#hits .legend")
 
 
-def test_a_notice_is_seen_from_the_foot_of_the_page(served):
-    with served.screen(1280, 720):
-        served.script("scrollTo(0, 1e6)")
-        served.open(save([]))
-        served.wait_for_text("#notice", "it is empty")
-        assert served.script("return scrollY > 400 &&"
-                             " document.querySelector('#notice').getBoundingClientRect().top > 0")
-
-
-def test_a_cancelled_reading_keeps_the_file_that_is_open(served, large):
-    served.show(save(stat_lines()))
-    served.open(large)
-    served.wait_for_text("#live", "Cancel")
-    served.click("#live")
-    assert served.text("#status") == "Replay of run.jsonl" and len(served.plotted("hits")) == 10
+def test_a_notice_is_seen_from_the_foot_of_the_page(page):
+    with replaying(page, save(list(stat_lines())[:-1])), page.screen(1280, 720):
+        page.wait_for_text("#notice", "cut off")
+        page.script("scrollTo(0, 1e6)")
+        assert page.script("return scrollY > 400 &&"
+                           " document.querySelector('#notice').getBoundingClientRect().top > 0")
 
 
 def test_a_page_never_mixes_two_readings_of_a_file(page):
@@ -374,13 +410,6 @@ def test_a_page_is_shown_nothing_of_the_next_replay_on_its_port(page):
         page.drag("heat", 2, 4)
         page.wait_for_text("header", "Connection lost")
         assert "other.jsonl" not in page.text("header") and list(page.table()) == [0, 1, 2, 3]
-
-
-def test_an_opened_file_tells_of_a_part_that_it_cannot_read(served):
-    path = save(stat_lines())
-    path.write_bytes(path.read_bytes() + lzma.compress(path.read_bytes()))
-    served.show(path)
-    assert "a part in another format is left out" in served.text("#notice")
 
 
 def marked_up():
@@ -405,14 +434,6 @@ def test_a_cut_off_recording_is_shown_and_text_stays_text(page, show):
     assert "'=1+1" in copied(page)[0]
 
 
-def test_utf_16_is_replayed(page):
-    Path("run.jsonl").write_text(marked_up(), encoding="utf-16")
-    with replaying(page, "run.jsonl"):
-        assert page.plotted("hits") == [[0.5, 25, 25], [1.5, 75, 75]]
-        assert "convert it with iconv" in page.text("#findings")
-
-
-@pytest.mark.parametrize("show", ["replayed", "as one file"], indirect=True)
 def test_a_recorded_program_has_its_findings_code_and_regions(page, show):
     recording = badly_placed(fetching=0)
     recording.lines.append({"record": "region", "region": 0, "name": MARKUP})
@@ -449,19 +470,6 @@ def test_one_selection_and_range_are_in_the_url_and_one_action_undoes_them(serve
     served.click("#unzoom")
     wait_for(lambda: len(served.plotted("rates")) == 100)
     assert len(served.plotted("rates")[0]) == 9 and "#" not in served.driver.current_url
-
-
-def test_another_recording_is_shown_whole_whatever_was_chosen(served):
-    served.drag("probes", 1.8, 3.2)
-    assert len(served.bars("requests")) == 2
-    served.drag("heat", 0.5, 0.8)
-    served.click("#hits .legend button:last-of-type")
-    assert len(served.bars("requests")) == 1
-
-    served.show(save(stat_lines(2, 3, 10)))
-    assert [row[1:] for row in served.plotted("hits")] == 3 * [[90, 90]]
-    assert all(served.graph(chart, "g.xAxisRange()") == [0, 30] for chart in TIME_CHARTS)
-    assert all(len(served.bars(chart)) == 2 for chart in BAR_CHARTS)
 
 
 def test_the_keyboard_alone_reads_values_and_zooms(served):

@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: GPL-2.0
+// The data that "numachip report --html" has put into the page.
+
+import { intervalsIn } from "./intervals.js";
+
+/** @typedef {import("./intervals.js").Interval} Interval */
+
+export class Embedded {
+  /** @param {string} text */
+  constructor(text) {
+    const [{ state, catalog, findings }, ...all] = text.trimEnd().split("\n").map((line) => JSON.parse(line));
+    /** @type {import("./intervals.js").Outline} */
+    this.outline = state;
+    /** @type {import("./intervals.js").Catalog} */
+    this.catalog = catalog;
+    /** @type {import("./findings.js").Report} */
+    this.report = findings;
+    /** @type {Interval[]} */
+    this.all = all;
+  }
+
+  /**
+   * @param {import("./intervals.js").Range | null} range
+   * @returns {Promise<Interval[]>}
+   */
+  async intervals(range) {
+    return range ? intervalsIn(this.all, range) : this.all;
+  }
+
+  /** Each has its means and counts. */
+  parts = this.intervals;
+
+  /** @returns {Promise<import("./findings.js").Report[]>} */
+  async reports() {
+    return [this.report];
+  }
+}
