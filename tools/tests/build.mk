@@ -4,8 +4,8 @@
 TEST_PACKAGES := libcmocka-dev python3-pytest tmux procps pkg-config
 BROWSER_PACKAGES := chromium chromium-driver python3-selenium fonts-dejavu-core
 MORE_TEST_PACKAGES := clang libclang-rt-dev $(BROWSER_PACKAGES) sysbench mbw gfortran libcap2-bin
-TOOL_TESTS = $(addprefix $(OUT)/tests/,catalog_test tally_test library_test meter_test papi_reader \
-	marked example vendor_program vendor_helpers)
+TOOL_TESTS = $(addprefix $(OUT)/tests/,catalog_test tally_test library_test meter_test \
+	interval_test papi_reader marked example vendor_program vendor_helpers)
 TEST_PROGRAMS := $(addprefix build/tests/,model_test scenario_test trace_test workload marked)
 MORE_TEST_PROGRAMS := $(addprefix build/tests/,sweep remap faults catalog_fuzz serve_fuzz \
 	recording_fuzz papi_reader solver touches sharers revisits signal_log marked_fortran large_kernel.so)
@@ -24,6 +24,10 @@ $(OUT)/tests/library_test $(OUT)/tests/meter_test: $(OUT)/tests/%: \
 $(OUT)/tests/catalog_test $(OUT)/tests/tally_test: $(OUT)/tests/%: \
 		$(call objects,tools/tests/lib/%.c $(LIBRARY_SOURCES))
 	$(link) -ljansson -lcmocka -lm
+
+$(OUT)/tests/interval_test: $(call objects,tools/tests/numachip/interval_test.c $(COMMON_SOURCES) \
+		$(patsubst %,tools/numachip/data/%.c,histogram interval model packing run schema)) $(LIBRARY)
+	$(link) $(WITH_LIBRARY) -lcmocka -lm
 
 # These two are built as they were for the release, and run on today's libraries.
 $(call objects,tools/lib/example.c tools/tests/compat/vendor_program.c): \

@@ -47,7 +47,7 @@ class Recording:
         return self.sites[function]
 
     def add(self, count, by_chip=None, running=(), touches=(), **more):
-        """@running has (chip, function, samples, thread, arrivals), of which two are optional."""
+        """@running has (chip, function, samples, thread, migrations), of which two are optional."""
         samples = [[chip, self.site(function), amount, *(rest or (100 + chip, 0))]
                    for chip, function, amount, *rest in running]
         touched = [[chip, self.site(function), size] for chip, function, size in touches]

@@ -116,7 +116,7 @@ SUITES = [
           Tier.QUICK),
     Suite("isolation", ISOLATED, selftests("isolation migration"), Tier.QUICK),
     Suite("host", None,
-          [*cmocka("catalog tally"),
+          [*cmocka("catalog tally interval"),
            sanitized("numachip/command numachip/report numachip/reader numachip/http"
                      " numachip/counts numachip/history bindings/papi released/released"),
            pytest("layout lib/interface packaging/install")], Tier.QUICK),
@@ -124,6 +124,7 @@ SUITES = [
 
     Suite("dashboard", None, [pytest("numachip/dashboard")], boots_its_own=True),
     Suite("alerts", None, [pytest("monitoring/prometheus")], boots_its_own=True),
+    Suite("limits", None, [pytest("numachip/limits")]),
     Suite("fuzz", None, [pytest("fuzz")]),
     Suite("page", None, [pytest("numachip/page")]),
     *diagnosis("", 1, Tier.REST),

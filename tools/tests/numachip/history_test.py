@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from counted import CLOCK, encode, metrics_of, save, stat_lines, steady
+from counted import CLOCK, encode, metrics_of, ratio_lines, save, stat_lines, steady
 from guest import HIT, MISS
 from recordings import badly_placed, report
 from serving import connect, daemon, exchange, get, request_for
@@ -29,7 +29,7 @@ def uneven(chip, interval):
         {HIT: 0} if (chip, interval) == (1, 2) else {})
 
 
-def test_a_step_keeps_lows_highs_marks_and_counts():
+def test_a_merged_interval_keeps_lows_highs_marks_and_counts():
     def causes(chip, interval):
         return {(0, 1): ["multiplexed"], (0, 2): ["lost"]}.get((chip, interval), [])
 
@@ -45,16 +45,20 @@ def test_a_step_keeps_lows_highs_marks_and_counts():
         [400, 700, 550, 700, 2200]
 
 
-def test_wrong_counts_are_marked_and_in_no_low_high_or_mean():
+def test_all_since_the_drivers_last_check_is_marked_and_in_no_low_high_or_mean():
+    """Chip 0 counts junk from 20 s on, and the driver notices in the interval from 80 s."""
     def junk(chip, interval):
-        return steady(chip, interval) | ({REQUESTS: 2**39} if interval == 4 else {})
+        is_wrong = chip == 0 and 20 <= interval <= 80
+        return steady(chip, interval) | ({REQUESTS: 2**39} if is_wrong else {})
 
-    lines = stat_lines(1, counts_of=junk, causes_of=lambda _, at: ["interference"] * (at == 4))
+    lines = stat_lines(2, 100, 1, junk, causes_of=lambda *at: ["interference"] * (at == (0, 80)))
     with replay(save(lines)) as server:
-        step, _ = get(server.ports[0], "/history?step=100")
-    assert step["causes"] == [4]
+        *each, _ = get(server.ports[0], "/history")
+        merged, _ = get(server.ports[0], "/history?step=1000")
+    assert [one["causes"] for one in each] == 20 * [[0, 0]] + 61 * [[4, 0]] + 19 * [[0, 0]]
+    assert merged["causes"] == [4, 0]
     for part in ("low", "high", "mean"):
-        near(step[part][REQUESTS][0], 40000, 1e-12)
+        near(merged[part][REQUESTS][0], 4000, 1e-12)
 
 
 def test_a_range_and_columns_can_be_chosen():
@@ -118,10 +122,11 @@ def test_a_page_has_the_same_detail_whenever_its_file_starts():
     assert sizes[0] > 100 and abs(sizes[0] - sizes[1]) <= 2
 
 
-def test_a_metric_of_the_users_own_has_its_mean_over_time():
-    lines = [line | {"metrics": {"mine": line["time"]}} for line in stat_lines(1, 3, 1, runs=0)]
-    with replay(save(lines)) as server:
-        assert get(server.ports[0], "/history?step=9")[0]["mean"]["mine"] == [2]
+@pytest.mark.parametrize("change, mean", [({}, 0.01), ({"formulas": {}}, None)])
+def test_a_metric_of_the_users_own_has_a_mean_only_by_its_formula(change, mean):
+    with replay(save(line | change for line in ratio_lines([(1, 0), (0, 99)]))) as server:
+        merged, _ = get(server.ports[0], "/history?step=9")
+    assert [merged[part]["mine"] for part in ("low", "high", "mean")] == [[0], [1], [mean]]
 
 
 def test_the_first_releases_short_reads_leave_no_gap():

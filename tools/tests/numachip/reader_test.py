@@ -32,6 +32,8 @@ CHANGES = {
     "crlf": lambda text: text.replace(b"\n", b"\r\n"),
     "cr": lambda text: text.replace(b"\n", b"\r"),
     "bom": lambda text: b"\xef\xbb\xbf" + text,
+    **{name: lambda text, name=name: ("\ufeff" + text.decode().replace("\n", "\r\n")).encode(name)
+       for name in ("utf-16-le", "utf-16-be")},
     "no last newline": bytes.rstrip,
     "blank lines": lambda text: text.replace(b"\n", b"\n\n \n"),
     "dots": lambda text: b"..." + text.replace(b"\n", b"\n..\0\xff"),
@@ -68,6 +70,11 @@ def test_recordings_can_be_joined_in_any_form(first, second):
         assert json.loads(run("numachip report --json -", stdin=file).stdout) == report_of(joined)
 
 
+def test_utf_16_can_be_joined_too():
+    assert report_of(RECORDED + COUNTED.decode().encode("utf-16") + RECORDED) == \
+        report_of(RECORDED + COUNTED + RECORDED)
+
+
 def test_a_member_may_end_within_a_line():
     assert report_of(gzip.compress(RECORDED[:999]) + gzip.compress(RECORDED[999:])) == \
         report_of(RECORDED)
@@ -79,7 +86,6 @@ UNREADABLE = {
        for at in range(4)},
     "no header": (bytes(10) + PACKED[10:], "damaged"),
     "xz": (lzma.compress(RECORDED), "binary data"),
-    "UTF-16": (COUNTED.decode().encode("utf-16"), "UTF-16"),
     "CSV": (b"run,time,seconds,chip,name,value,coverage,mean,peak,spread\n", "CSV"),
     "spread": (rewritten(RECORDED, indent=2), "jq -c"),
 }
@@ -167,14 +173,11 @@ REFUSED = {
     "upgrade": COUNTED.replace(b'"version":1', b'"version":2'),
     "no recording": b"Dear diary,\n",
     "is no recording": b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR",
-    "UTF-16": COUNTED.decode().encode("utf-16"),
     "perf report": b"PERFILE2h\0\0\0",
     "jq -c": rewritten(COUNTED, indent=2),
     "cut off before": RECORDED[:RECORDED.index(b"\n")],
     "first is missing": RECORDED[RECORDED.index(b"\n"):],
     "compressed data is damaged": gzip.compress(RECORDED)[:10] + b"\xff" * 99,
-    "limits in numachip.data(5)": Recording(chips=4097).add(1).text().encode(),
-    "limit of 64 MiB": gzip.compress(b"x" * (65 << 20), 1),
 }
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from counted import ratio_lines, save
 from recordings import (FULL, INTERFERENCE, LOST, MB, MULTIPLEXED, Recording, badly_placed, counts,
                         kinds, report)
 from support import TOP, fails, json_lines, near, run
@@ -61,18 +62,20 @@ def test_findings_come_worst_first():
 
 
 @pytest.mark.parametrize("quiet, found", [(240, ["placement"]), (260, [])])
-def test_a_fault_has_to_cost_a_fiftieth_of_the_cpu_time(quiet, found):
+def test_a_finding_has_to_cost_a_fiftieth_of_the_cpu_time(quiet, found):
     assert kinds(report(badly_placed(fetching=10).add(quiet - 10, running=BOTH)
                         .save())) == found
 
 
-@pytest.mark.parametrize("spoiling", [{"causes": LOST}, {"causes": INTERFERENCE},
+@pytest.mark.parametrize("flaw", [{"causes": LOST}, {"causes": INTERFERENCE},
                                       {"causes": MULTIPLEXED, "coverage": 24}])
-def test_spoiled_intervals_are_no_evidence(spoiling):
-    with_pages_on_chip_0().add(20, {1: counts(misses=10**7, **spoiling)}, BOTH).save()
+def test_unusable_intervals_are_no_evidence(flaw):
+    with_pages_on_chip_0().add(20, {1: counts(misses=10**7, **flaw)}, BOTH).save()
     assert kinds(report()) == []
     text = run("numachip report").stdout
-    assert "20 of the chips' 42 intervals are spoiled" in text and "?" * 50 in text
+    # Interference also marks the interval before, which the driver had not checked.
+    unusable = 21 if flaw["causes"] == INTERFERENCE else 20
+    assert f"{unusable} of the chips' 42 intervals are not used" in text and "?" * 50 in text
 
 
 def test_multiplexed_intervals_are_if_they_are_covered():
@@ -80,10 +83,10 @@ def test_multiplexed_intervals_are_if_they_are_covered():
     assert kinds(report(with_pages_on_chip_0().add(20, traffic, BOTH).save())) == ["placement"]
 
 
-def test_a_run_with_no_sound_interval_is_not_called_healthy():
-    spoiled = counts(causes=INTERFERENCE)
-    text = run(f"numachip report {Recording().add(9, {0: spoiled, 1: spoiled}).save()}").stdout
-    assert "cannot be judged, as too many intervals are" in text and "nothing found" not in text
+def test_a_run_with_no_usable_interval_is_not_called_healthy():
+    wrong = counts(causes=INTERFERENCE)
+    text = run(f"numachip report {Recording().add(9, {0: wrong, 1: wrong}).save()}").stdout
+    assert "cannot be judged, as too few intervals are usable" in text and "nothing found" not in text
 
 
 def test_a_hot_function_is_not_blamed_for_traffic_that_it_runs_beside():
@@ -126,22 +129,22 @@ def test_threads_that_take_turns_on_a_buffer_share_it():
     assert kinds(report(recording.save())) == ["sharing"]
 
 
-@pytest.mark.parametrize("hops, found", [(3, "placement"), (12, "migration")])
-def test_migration_needs_a_thread_that_keeps_moving(hops, found):
+@pytest.mark.parametrize("moves, found", [(3, "placement"), (12, "migration")])
+def test_migration_needs_a_thread_that_keeps_moving(moves, found):
     recording = with_pages_on_chip_0()
-    for hop in range(1, hops + 1):
-        chip = hop % 2
+    for move in range(1, moves + 1):
+        chip = move % 2
         recording.add(1, {1: counts(misses=100000 * chip)}, [(chip, "work", FULL, 7, 1)])
     assert kinds(report(recording.save())) == [found]
 
 
 @pytest.mark.parametrize("between, found", [(0, "migration"), (50000, "sharing")])
-def test_threads_that_swap_places_share_only_if_they_do_so_between_hops(between, found):
+def test_threads_that_swap_places_share_only_if_they_do_so_between_migrations(between, found):
     recording = with_pages_on_chip_0()
-    for hop in range(12):
-        for count, lines, arrivals in ((1, 50000, 1), (1, 50000, 0), (2, between, 0)):
+    for move in range(12):
+        for count, lines, migrations in ((1, 50000, 1), (1, 50000, 0), (2, between, 0)):
             recording.add(count, {1: counts(misses=lines, taken=lines)},
-                          [(chip, "work", FULL, 7 + (chip + hop) % 2, arrivals) for chip in (0, 1)])
+                          [(chip, "work", FULL, 7 + (chip + move) % 2, migrations) for chip in (0, 1)])
     assert kinds(report(recording.save())) == [found]
 
 
@@ -180,36 +183,36 @@ def test_the_home_of_a_neighbours_data_is_not_the_programs():
     assert (findings[1]["kind"], findings[1]["homes"]) == ("placement", [0])
 
 
-def test_an_early_hop_does_not_thin_out_later_ones():
+def test_an_early_migration_does_not_thin_out_later_ones():
     recording = with_pages_on_chip_0().add(1, running=[(0, "work", FULL, 7, 1)])
     recording.add(400, running=[(0, "work", FULL, 7, 0)])
-    for hop in range(1, 25):
-        recording.add(1, {1: counts(misses=10**5 * (hop % 2))}, [(hop % 2, "work", FULL, 7, 1)])
+    for move in range(1, 25):
+        recording.add(1, {1: counts(misses=10**5 * (move % 2))}, [(move % 2, "work", FULL, 7, 1)])
     recording.add(100, running=[(0, "work", FULL, 7, 0)]).add(1, running=[(1, "work", FULL, 7, 1)])
     assert kinds(report(recording.save())) == ["migration"]
 
 
-def test_spoiled_intervals_do_not_lower_the_rate():
+def test_unusable_intervals_do_not_lower_the_rate():
     recording = with_pages_on_chip_0()
-    for count, causes in ((5, 0), (30, INTERFERENCE), (5, 0)):
+    for count, causes in ((5, 0), (30, LOST), (5, 0)):
         recording.add(count, {1: counts(misses=100000, causes=causes)}, BOTH)
     assert "fetches 64.0 MB/s" in report(recording.save())["findings"][0]["headline"]
 
 
-def test_lost_samples_do_not_show_that_the_program_was_absent():
+def test_dropped_samples_do_not_show_that_the_program_was_absent():
     with_pages_on_chip_0().add(20, {1: counts(misses=100000)}, BOTH[:1], lost=FULL).save()
     assert kinds(report()) == []
 
 
-def test_a_spoiled_baseline_is_noted():
+def test_an_unusable_baseline_is_noted():
     Recording(baseline={1: counts(causes=LOST)}).add(3).save()
-    assert "baseline is spoiled" in report()["series"][0]["notes"][0]
+    assert "baseline is not usable" in report()["series"][0]["notes"][0]
 
 
 def test_what_limits_the_evidence_is_noted():
     Recording(attached=True, numa_balancing=True).add(3, lost=5).save(status=3)
     notes = " ".join(report()["series"][0]["notes"])
-    for words in ("NUMA balancing was on", "Samples lost: 15", "ended with status 3",
+    for words in ("NUMA balancing was on", "dropped 15 samples", "ended with status 3",
                   "baseline and its earlier first touches are unknown"):
         assert words in notes
 
@@ -222,7 +225,7 @@ def test_a_finding_has_to_be_in_half_of_the_runs():
     assert "found in 2 of 4 runs" in run("numachip report").stdout
 
 
-def test_joining_the_slices_of_a_long_run_changes_no_finding():
+def test_merging_the_intervals_of_a_long_run_changes_no_finding():
     recording = badly_placed(chips=400, fetching=3000)
     [finding] = report(recording.save())["findings"]
     near(finding["misses"], 3e8, 1e-3)
@@ -237,6 +240,39 @@ def test_names_stay_text():
         text = run(f"numachip {command}").stdout
         assert re.search(r'x\?\[2J\?+"%s\?', text)
         assert not re.search("[\x00-\x09\x0b-\x1f\x7f-\x9f]", text)
+
+
+def test_interference_marks_all_that_the_driver_had_not_checked():
+    """The driver checks every 60 seconds, and notices it in the interval that begins at 90."""
+    recording = with_pages_on_chip_0().add(899, {1: counts(misses=100000)}, BOTH)
+    recording.add(1, {1: counts(causes=INTERFERENCE)}, BOTH).save()
+    [finding] = report()["findings"]
+    assert (finding["end"], finding["misses"]) == (30, 299 * 100000)
+    assert "601 of the chips' 1802 intervals are not used" in run("numachip report").stdout
+
+
+def test_a_users_own_ratio_is_that_of_the_summed_counts():
+    [chip, _] = report(save(ratio_lines([(1, 0), (0, 99)])))["series"][0]["chips"]
+    assert chip["metrics"] == {"mine": 0.01, "tag_cache_hit_ratio": 0.01}
+    [chip, _] = report(save(line | {"formulas": {}}
+                            for line in ratio_lines([(1, 0), (0, 99)])))["series"][0]["chips"]
+    assert chip["metrics"] == {"mine": None, "tag_cache_hit_ratio": 0.01}
+
+
+def test_a_chip_model_of_the_future_has_its_counts_and_no_finding():
+    result = report(badly_placed(model="numachip9").save())
+    assert kinds(result) == [] and len(result["series"][0]["not_judged"]) == 5
+    assert result["series"][0]["chips"][1]["counts"]["rem_hreq_ctag_miss"] == 3000000
+
+
+def test_the_pages_column_says_which_moment_it_shows():
+    """NUMA balancing moves half of the pages, after their sum was highest."""
+    recording = Recording(numa_balancing=True).add(1, running=BOTH, pages=[200 * MB, 0])
+    recording.add(20, {0: counts(served=10**5), 1: counts(misses=10**5)}, BOTH,
+                  pages=[90 * MB, 90 * MB]).save()
+    text = run("numachip report").stdout
+    assert re.search(r"pages at peak +CPUs\n +0 .* 200 MB 100%", text)
+    assert "The pages peaked at 0.1 s. A finding gives their mean over its own time." in text
 
 
 def test_the_thresholds_have_their_reasons():
@@ -262,7 +298,12 @@ def test_a_stat_file_without_its_summary_is_added_up():
     Path("cut").write_text("".join(lines))
     total = report("cut")["series"][0]["chips"][-1]
     assert total["counts"]["rem_hreq_ctag_miss"] == 7373841 + 7310827
-    near(total["metrics"]["remote_bandwidth"], 64 * (7373841 + 7310827) / 1.000470, 1e-9)
+    # The first release gave all chips the same seconds. A chip's own follow from its rates.
+    rows = json_lines("".join(lines))
+    rates = [sum(row["counts"]["rem_hreq_ctag_miss"] for row in own) * 64 /
+             sum(64 * row["counts"]["rem_hreq_ctag_miss"] / row["metrics"]["remote_bandwidth"]
+                 for row in own) for own in (rows[0::3], rows[1::3])]
+    near(total["metrics"]["remote_bandwidth"], sum(rates), 1e-9)
 
 
 def diff(before="before", after="after"):
