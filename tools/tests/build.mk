@@ -164,7 +164,7 @@ mutants: qemu helper-module-6.12 selftests
 	@tools/tests/mutants.py $(CACHE)/kernels/6.12/headers $(MUTANTS)
 
 bench: machine linux-source
-	@$(SETUP)/packages.sh jq time git $(BROWSER_PACKAGES)
+	@$(SETUP)/packages.sh jq time $(BROWSER_PACKAGES)
 	@$(MAKE) -s FILES_ONLY=1 $(addprefix build/bench/,driver stat daemon markers recorded) \
 		build/tests/sweep
 	@$(BOOT) --traffic profiles --virtual-time --chips 2 --cpus-per-chip 1 build/bench/driver
