@@ -38,6 +38,8 @@ def test_installed_tools_work_away_from_the_checkout():
         " 'import numachip; numachip.begin(\"a\")'")
     assert {"include/numachip.f90", "share/numachip/alerts.yml", "share/numachip/grafana.json",
             "share/numachip/slurm-prolog"} <= files(root)
+    assert {f"share/man/man{page.stem[-1]}/{page.stem}"
+            for page in (TOP / "Documentation/man").glob("*.rst")} <= files(root)
 
     assert set((TOP / "tools/tests/released/files.txt").read_text().split()) <= files(root)
     assert list(root.glob("src/numachip-pmu-*/dkms.conf"))
