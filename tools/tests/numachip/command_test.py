@@ -10,6 +10,8 @@ import pytest
 
 from support import TOP, fails, run
 
+MANUAL = TOP / "Documentation/man"
+
 
 def test_a_machine_with_no_chip_is_told_so():
     fails("numachip doctor", 1, "has no NumaChip")
@@ -106,14 +108,53 @@ def test_bash_completes(words, expected):
     assert run("bash", input=script).stdout.strip() == expected
 
 
-def test_the_manual_names_every_option():
-    manual = (TOP / "Documentation/man/numachip.1.rst").read_text()
-    commands = re.findall(r"^  ([a-z]+)  ", run("numachip --help").stdout, re.M)
-    assert "stat" in commands
-    for command in commands:
-        lines = re.findall(r"^ *-.*", run(f"numachip {command} --help").stdout, re.M)
-        assert [word for word in re.findall(r"--[a-z][a-z-]*", " ".join(lines))
-                if word not in manual] == []
+def subcommands():
+    names = re.findall(r"^  ([a-z]+)  ", run("numachip --help").stdout, re.M)
+    assert "stat" in names
+    return names
+
+
+def manual_sections(page):
+    """The text under each of a page's headings."""
+    parts = re.split(r"^(\w.*)\n=+\n", (MANUAL / f"{page}.1.rst").read_text(), flags=re.M)
+    return dict(zip(parts[1::2], parts[2::2]))
+
+
+def documented_options(section):
+    """Each entry of a section's option list as its spellings, such as ("-o", "--output")."""
+    terms = re.findall(r"^(--?[a-zA-Z].*)\n  \S", section, re.M)
+    return [tuple(form.split()[0] for form in term.split(", ")) for term in terms]
+
+
+def options_in_help(command):
+    text = run(f"numachip {command} --help").stdout
+    return [tuple(forms.split(", "))
+            for forms in re.findall(r"^ {2,6}(-\w, --[\w-]+|--?\w[\w-]*)", text, re.M)]
+
+
+def test_each_subcommand_has_a_page_with_an_example():
+    names = subcommands()
+    assert {path.name for path in MANUAL.glob("numachip-*.1.rst")} == {
+        f"numachip-{name}.1.rst" for name in names}
+    overview = manual_sections("numachip")["Subcommands"]
+    assert re.findall(r"^numachip-(\w+)\(1\)$", overview, re.M) == names
+    for name in names:
+        example = manual_sections(f"numachip-{name}").get("Example", "")
+        # The command, and a line of its output.
+        assert re.search(rf"^  # numachip {name}\b.*\n+  [^#\n]", example, re.M), name
+
+
+def test_each_page_documents_the_options_of_its_help():
+    """A page takes in a section of numachip(1) with a line such as: | "Choosing chips": -c"""
+    shared = {title: documented_options(text)
+              for title, text in manual_sections("numachip").items()}
+    for name in subcommands():
+        text = manual_sections(f"numachip-{name}")["Options"]
+        documented = documented_options(text) + shared["Getting help"]
+        for title, listed in re.findall(r'^\| "(.*)": (.*)', text, re.M):
+            assert listed.split(", ") == [forms[0] for forms in shared[title]], (name, title)
+            documented += shared[title]
+        assert sorted(documented) == sorted(options_in_help(name)), name
 
 
 # ESC, DEL, and CSI as a character.
