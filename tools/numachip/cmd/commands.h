@@ -29,7 +29,7 @@ option_handler take_request, take_chips, take_followed, take_duration, take_dest
 	CHIPS_OPTION(session), METRIC_FILE_OPTION(session)
 #define PINNED_OPTION(session)							\
 	OPT_FLAG(0, "pinned", &(session)->is_pinned,				\
-		 "take the counters before other programs' events do")
+		 "come before other programs' events")
 #define CONNECT_OPTION(session)							\
 	OPT_TEXT(0, "connect", "ADDRESS", &(session)->daemon.address,		\
 		 "count through numachip serve, with no privilege")

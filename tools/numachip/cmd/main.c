@@ -17,7 +17,7 @@ static const struct {
 	{ "list", list_main, "show the chips, events, metrics and groups" },
 	{ "stat", stat_main, "count while a command runs" },
 	{ "analyze", analyze_main, "say why a command is slow, and which code is to blame" },
-	{ "record", record_main, "keep what it takes to say that later" },
+	{ "record", record_main, "record counts and samples, for report and diff" },
 	{ "report", report_main, "show a recording, with its findings" },
 	{ "diff", diff_main, "tell whether a fix has worked, from two recordings" },
 	{ "top", top_main, "watch a heat map of the chips" },

@@ -62,7 +62,7 @@ static char **configure(struct server *server, int argc, char **argv, const stru
 		OPT_NUMBER('I', "interval", "MS", &server->interval_ms, 10, 3600000,
 			   "read every MS milliseconds (default: 1000, and 100 for nc_stat_d)"),
 		OPT_NUMBER(0, "max-clients", "N", &server->max_clients, 1, 100000,
-			   "past N clients, refuse a kind that has its share (default: 256)"),
+			   "serve about N clients at once (default: 256)"),
 		OPT_TEXT(0, "user", "NAME", &server->user,
 			 "if started as root, run as NAME (default: nobody)"),
 		{ 0 },

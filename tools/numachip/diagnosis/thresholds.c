@@ -60,7 +60,7 @@ const struct threshold thresholds[THRESHOLDS] = {
 	[MIGRATION_SECONDS] = { 3, 1, " seconds is the longest time between two of those changes",
 				"A thread that stays longer has time to settle, and its traffic is placement's." },
 	[SETTLED_SHARE] = { 0.5, 100,
-			    "% of the invalidation rate just after migrations must go on between them for sharing",
+			    "% of the invalidation rate seen just after a thread migrates must last until its next migration to count as sharing",
 			    "What a migration costs is over soon, so pinning the threads would not stop the rest." },
 	[HOME_SHARE] = { 0.25, 100, "% of the busiest chip's traffic gets another chip named",
 			 "The chips that are left out would not change the advice." },

@@ -41,7 +41,7 @@ static void print_program(FILE *out, const struct means *means)
 	if (all_pages > 0)
 		print_wrapped(
 			out, 0, 0, REPORT_WIDTH,
-			"The pages peaked at %.1f s%s. A finding gives their mean over its own time.",
+			"The program had the most pages at %.1f s%s. The shares in a finding are means over its span.",
 			means->timeline.peak_time,
 			means->values.seconds.count > 1 ? " in the first run" : "");
 }

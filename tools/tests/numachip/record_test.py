@@ -248,14 +248,14 @@ def test_a_killed_recorder_leaves_what_it_had():
     assert "cut off" in report()["problem"] and report()["series"][0]["seconds"] > 0.4
 
 
-def test_lost_samples_are_counted_and_shown():
+def test_dropped_samples_are_counted_and_shown():
     """The recorder stands still while far more pages are touched than its buffers can tell of."""
     with setting("/sys/kernel/mm/transparent_hugepage/enabled", "never"):
         fails("numachip record -- taskset -c 0 sh -c 'kill -STOP $PPID; dd if=/dev/zero"
               " of=/dev/null bs=16M count=1; kill -CONT $PPID; sleep 1; touches'",
-              0, "samples lost")
+              0, "dropped")
     assert report()["series"][0]["lost_samples"] > 2000
-    assert "Samples lost" in run("numachip report").stdout
+    assert "The kernel dropped" in run("numachip report").stdout
 
 
 def test_a_lost_chip_is_marked():

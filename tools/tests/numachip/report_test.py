@@ -272,7 +272,7 @@ def test_the_pages_column_says_which_moment_it_shows():
                   pages=[90 * MB, 90 * MB]).save()
     text = run("numachip report").stdout
     assert re.search(r"pages at peak +CPUs\n +0 .* 200 MB 100%", text)
-    assert "The pages peaked at 0.1 s. A finding gives their mean over its own time." in text
+    assert "The program had the most pages at 0.1 s. The shares in a finding are means" in text
 
 
 def test_the_thresholds_have_their_reasons():

@@ -63,7 +63,7 @@ static void signal_child(void *data, pid_t pid, pid_t tid)
 		kill(pid, signal);
 }
 
-/* We inherit every orphan, so once we have no child, nothing is left to spoil the next run. */
+/* We inherit every orphan, so once we have no child, nothing is left to disturb the next run. */
 static void stop_co_runners(void)
 {
 	for (int i = 0; i < MAX_CO_RUNNERS; running[i++] = 0)
@@ -72,7 +72,7 @@ static void stop_co_runners(void)
 
 	for (int ticks = 1; waitpid(-1, NULL, WNOHANG) >= 0; ticks++) {
 		if (ticks > 3000) {
-			warning("a co-runner cannot be stopped, and will spoil the results");
+			warning("a co-runner cannot be stopped, and will disturb the later runs");
 			return;
 		}
 		if (ticks % 50 == 0)
