@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * libevent 2.1's own HTTP server can neither limit its connections nor give a
- * request a deadline, and a few read-only pages need very little of HTTP.
+ * request a deadline, and libmicrohttpd needs as much code around it as this is.
  */
 #include <arpa/inet.h>
 #include <ctype.h>

@@ -50,7 +50,7 @@ static bool decode(const char *value, char *text, size_t size)
 	return true;
 }
 
-/* A field of another name is no fault. */
+/* True for a field of another name. */
 static bool take_seconds(const char *field, const char *name, double *seconds)
 {
 	const char *value = value_of(field, name);

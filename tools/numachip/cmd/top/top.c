@@ -131,9 +131,7 @@ static void watch(struct top *top)
 	SCREEN *screen;
 	size_t size;
 
-	top->notices = open_memstream(&notices, &size);
-	if (!top->notices)
-		fatal(EXIT_FAILURE, "out of memory");
+	top->notices = check_allocation(open_memstream(&notices, &size));
 	screen = screen_open();
 
 	while (goes_on(top, key)) {
