@@ -22,11 +22,18 @@ static const struct usage usage = {
 	.runs_command = true,
 };
 
+/* The first is the default, and is for people. An option of its name chooses another. */
 static const struct format {
+	const char *name;
 	interval_writer *write;
 	region_writer *write_region;
-} table = { write_table, write_region_table }, csv = { write_csv, write_region_csv },
-  json = { write_json_lines, write_region_json };
+	/* Unless it can mark an interval as multiplexed, a warning has to. */
+	bool shows_causes, needs_counts;
+} formats[] = {
+	{ "table", write_table, write_region_table, .shows_causes = true },
+	{ "csv", write_csv, write_region_csv },
+	{ "json", write_json, write_region_json, .shows_causes = true, .needs_counts = true },
+};
 
 struct stat_run {
 	struct session session;
@@ -52,14 +59,23 @@ static void check_options(const struct stat_run *stat)
 	if (stat->output.regions && stat->session.daemon.address)
 		fatal(EXIT_USAGE,
 		      "--regions reads the chips for each pass, which --connect cannot");
-	if (stat->session.hides_events && stat->format == &json)
+	if (stat->session.hides_events && stat->format->needs_counts)
 		fatal(EXIT_USAGE, "JSON keeps its counts, which numachip report needs; to drop"
 				  " them, use: jq -c 'del(.counts)'");
 }
 
+static void take_format(const struct option_spec *option, const char *value)
+{
+	struct stat_run *stat = option->target;
+
+	if (stat->format != formats && strcmp(stat->format->name, option->name) != 0)
+		fatal(EXIT_USAGE, "choose one of --%s and --%s", stat->format->name, option->name);
+	while (strcmp(stat->format->name, option->name) != 0)
+		stat->format++;
+}
+
 static void configure(struct stat_run *stat, int argc, char **argv)
 {
-	bool as_csv = false, as_json = false;
 	long interval_ms = 0;
 	const struct option_spec options[] = {
 		EVENT_OPTIONS(&stat->session),
@@ -73,21 +89,20 @@ static void configure(struct stat_run *stat, int argc, char **argv)
 		OPT_FLAG(0, "regions", &stat->output.regions,
 			 "also show the regions that COMMAND marks"),
 		OPT_FLAG(0, "no-counts", &stat->session.hides_events, "show the metrics alone"),
-		OPT_FLAG(0, "csv", &as_csv, "write one value a line, with ratios from 0 to 1"),
-		OPT_FLAG(0, "json", &as_json, "write one object for each chip and interval"),
+		OPT_CALL(0, "csv", NULL, take_format, stat,
+			 "write one value a line, with ratios from 0 to 1"),
+		OPT_CALL(0, "json", NULL, take_format, stat,
+			 "write one object for each chip and interval"),
 		FILE_OPTIONS(&stat->destination, "write to FILE"),
 		LOG_FD_OPTION(&stat->destination),
 		{ 0 },
 	};
 	char **command = parse_options(argc, argv, &usage, options);
 
-	if (as_csv && as_json)
-		fatal(EXIT_USAGE, "choose one of --csv and --json");
-	stat->format = as_csv ? &csv : as_json ? &json : &table;
 	stat->interval_ns = interval_ms * MS;
 	stat->job.command = *command ? command : NULL;
 	stat->destination.is_private = stat->output.regions;
-	destination_part_from(&stat->destination, &stat->job, stat->format == &table);
+	destination_part_from(&stat->destination, &stat->job, stat->format == formats);
 	check_options(stat);
 }
 
@@ -101,7 +116,7 @@ static void note_multiplexing(struct stat_run *stat)
 		return;
 	stat->explanation = explain_multiplexing(&stat->session);
 	stat->output.why_multiplexed = stat->explanation;
-	if (stat->format != &table && fits_counters(&stat->session))
+	if (stat->format != formats && fits_counters(&stat->session))
 		warning("%s", stat->explanation);
 }
 
@@ -109,7 +124,7 @@ static void note_multiplexing(struct stat_run *stat)
 static void tell_notices(struct stat_run *stat)
 {
 	session_tell(&stat->session, RARE_CAUSES);
-	if (stat->format == &csv)
+	if (!stat->format->shows_causes)
 		session_tell(&stat->session, NUMACHIP_MULTIPLEXED);
 }
 
@@ -191,8 +206,7 @@ static bool run_once(struct stat_run *stat)
 {
 	bool has_started, is_last;
 
-	/* Even with nothing to print, reads keep exact counts exact, and bring an offline chip
-	 * back. */
+	/* Even with nothing to print, reads keep counts exact, and find a chip that is back. */
 	session_begin(&stat->session, stat->interval_ns ? stat->interval_ns : SECOND);
 	has_started = job_start(&stat->job);
 	if (!has_started && !stat->output.run)
@@ -216,7 +230,7 @@ static bool run_once(struct stat_run *stat)
 
 int stat_main(int argc, char **argv)
 {
-	struct stat_run stat = { .repeat = 1 };
+	struct stat_run stat = { .repeat = 1, .format = formats };
 	const struct job *job = &stat.job;
 	bool has_lost_daemon;
 

@@ -22,9 +22,8 @@ enum role {
 	ROLE_PROBES_IN,
 	/* The chip probed its CPUs, as it does for each miss, invalidation and eviction. */
 	ROLE_PROBES_OUT,
-	/* An interval is usable if the roles before this were counted. The rest are only shown. */
-	DIAGNOSIS_ROLES,
-	ROLE_HITS = DIAGNOSIS_ROLES,
+	/* From here on they are only shown. Requests are those between the CPUs and the chip. */
+	ROLE_HITS,
 	ROLE_REQUESTS_IN,
 	ROLE_REQUESTS_OUT,
 	ROLE_HIT_RATIO,
@@ -32,22 +31,24 @@ enum role {
 	ROLES,
 };
 
+/* An interval is not usable if it has too little coverage of any of these that the run has. */
+#define DIAGNOSIS_ROLES ROLE_HITS
+
 extern const char *const role_names[ROLES];
 
 struct role_formula {
 	enum role role;
-	/* As in numachip-metrics(5). Of a role's formulas, the first that has its events is used.
-	 */
+	/* As in numachip-metrics(5). A run gets the first for which it has the events. */
 	const char *expression;
+	/* It counts only a part of what the role stands for, or more than that. */
 	bool is_estimate;
 };
 
-/* Each list ends with NULL. */
+/* Each list ends with an empty item. */
 struct chip_model {
 	const char *name;
 	const struct role_formula *roles;
-	/* What numachip record counts, most needed first, and the metrics that report shows of it.
-	 */
+	/* What record counts, most needed first, and the metrics that report shows of it. */
 	const char *const *recorded_events, *const *recorded_metrics;
 };
 

@@ -70,8 +70,8 @@ static void print_schema(FILE *out, const struct schema *schema)
 	fputc('}', out);
 }
 
-void write_json_lines(const struct output *output, const struct interval *interval,
-		      const struct summary *summary)
+void write_json(const struct output *output, const struct interval *interval,
+		const struct summary *summary)
 {
 	const struct schema *schema = interval->run->schema;
 	FILE *out = output->out;

@@ -19,14 +19,17 @@ struct output {
 	const char *why_multiplexed;
 };
 
-/* Without -I, a whole run is one interval. The summary is NULL but with the last. */
+/*
+ * Without -I, a whole run is one interval. Any header comes before the first. The summary is NULL
+ * but with the last, and says something new only with -I or -r.
+ */
 typedef void interval_writer(const struct output *output, const struct interval *interval,
 			     const struct summary *summary);
 /* All passes of a marked region, with a row and a number of passes for each chip that had any. */
 typedef void region_writer(const struct output *output, const char *name,
 			   const struct interval *interval, const int64_t *passes);
 
-interval_writer write_table, write_csv, write_json_lines;
+interval_writer write_table, write_csv, write_json;
 region_writer write_region_table, write_region_csv, write_region_json;
 
 /* values.c */

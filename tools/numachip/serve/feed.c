@@ -50,7 +50,7 @@ static enum progress advance_lines(struct feed *feed, FILE *out)
 	cursor->end = cursor->store->end;
 	if (cursor->next == cursor->end)
 		return IS_WAITING;
-	write_json_lines(&(struct output){ out, .run = 1 }, cursor_next(cursor), NULL);
+	write_json(&(struct output){ out, .run = 1 }, cursor_next(cursor), NULL);
 	return HAS_MORE;
 }
 

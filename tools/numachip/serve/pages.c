@@ -21,7 +21,7 @@ static void print_totals(FILE *out, const struct session *session)
 	struct interval so_far = { 0 };
 
 	session_fill(session, &so_far, numachip_meter_total(session->meter));
-	write_json_lines(&(struct output){ out }, &so_far, NULL);
+	write_json(&(struct output){ out }, &so_far, NULL);
 	interval_free(&so_far);
 }
 
@@ -62,7 +62,7 @@ static void print_page(FILE *out, struct server *server, enum page page)
 	else if (page == PAGE_TOTALS)
 		print_totals(out, session);
 	else
-		write_json_lines(&(struct output){ out, .run = 1 }, &session->latest, NULL);
+		write_json(&(struct output){ out, .run = 1 }, &session->latest, NULL);
 }
 
 static struct evbuffer *make_page(struct server *server, enum page page)
