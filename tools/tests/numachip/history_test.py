@@ -185,6 +185,19 @@ def test_many_readers_and_a_file_that_grows_cut_off_no_reply():
         assert get(port, "/state")[0]["intervals"] == 310
 
 
+def test_a_run_with_every_event_has_every_role_and_the_manual_lists_them():
+    events = dict.fromkeys(run("numachip list --names events").stdout.split(), 1)
+    lines = (line | {"metrics": {"remote_bandwidth": 640}}
+             for line in stat_lines(counts_of=lambda *_: events, has_metrics=False, runs=0))
+    with replay(save(lines)) as server:
+        roles = get(server.ports[0], "/state")[0]["runs"][0]["roles"]
+    declared = re.findall(r"^\tROLE_(\w+),", (TOP / "tools/numachip/data/model.h").read_text(), re.M)
+    manual = (TOP / "Documentation/man/numachip-history.5.rst").read_text()
+    listed = re.findall(r"``(\w+)``", re.search(r"The roles\n(.*?)\n``", manual, re.S)[1])
+    assert set(roles) == {name.lower() for name in declared} == set(listed)
+    assert roles["misses"] == {"formula": MISS, "column": MISS, "is_estimate": False}
+
+
 def test_a_replay_keeps_all_and_takes_no_limit():
     fails(f"numachip serve --replay {save([])} --keep 5", 2, "--replay shows a file as it is")
 
