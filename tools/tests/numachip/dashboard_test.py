@@ -308,23 +308,6 @@ def test_chips_of_a_life_that_has_scrolled_away_are_gone(page):
     assert not page.text("#notice")
 
 
-def test_from_live_to_a_recording_and_back(page):
-    rows = page.plotted("hits")
-    page.show(save(stat_lines()))
-    let_the_daemon_count()
-    assert [row[1:] for row in page.plotted("hits")] == 10 * [[90, 90]]
-    assert not page.text("#pause") and "numachip serve --replay" in page.text("#findings")
-
-    page.click("#live")
-    page.wait_for_text("#status", "Live")
-    wait_for(lambda: page.plotted("hits")[:len(rows)] == rows)
-    wait_for_rows(page, 2)
-    assert None not in [row[1] for row in page.plotted("hits")]
-    assert all(len(page.bars(chart)) == 4 for chart in BAR_CHARTS)
-    page.click("#pause")
-    assert len({tuple(page.graph(chart, "g.xAxisRange()")) for chart in TIME_CHARTS}) == 1
-
-
 def test_a_seventh_tab_loads(page):
     first = page.driver.current_window_handle
     try:

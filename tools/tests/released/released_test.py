@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
-"""What has been released keeps working. The other files here are from that release."""
+"""What has been released keeps working. The other files here are from the releases."""
 
+import gzip
 import re
 from pathlib import Path
 
 import pytest
 
 from guest import emu
+from recordings import kinds, report
 from serving import daemon, scrape
 from support import BUILD, TOP, json_lines, run, wait_for
 
@@ -54,6 +56,26 @@ def test_a_metric_file_opens_and_the_built_in_metrics_stay():
     names = run(f"numachip list --metric-file {HERE}/metrics.json --names metrics groups").stdout
     released = (HERE / "metric-names.txt").read_text().split()
     assert {*released, "misses_per_kiloclock", "busy", "mine"} <= set(names.split())
+
+
+def test_a_recording_of_the_second_release_opens_whole():
+    text = (HERE / "record-v1.jsonl").read_text()
+    Path("numachip.data").write_bytes(gzip.compress(text.encode()))
+    lines, result = json_lines(text), report()
+    assert result["problem"] is None and kinds(result) == ["placement"]
+    assert result["findings"][0]["first_touch"][0]["file"].endswith("first_touch.c")
+    for chip, row in enumerate(result["series"][0]["chips"][:-1]):
+        counts = [line["chips"][chip][3:] for line in lines if line["record"] == "interval"]
+        assert row["counts"] == dict(zip(lines[0]["events"], map(sum, zip(*counts))))
+
+
+def test_so_do_two_runs_of_its_stat():
+    path = HERE / "stat-v1-second.jsonl"
+    [series] = report(path)["series"]
+    assert len(series["runs"]) == 2
+    for row, line in zip(series["chips"], json_lines(path.read_text())[-4:], strict=True):
+        assert row["counts"] == pytest.approx(line["summary"]["counts"])
+        assert row["metrics"] == pytest.approx(line["summary"]["metrics"], rel=1e-4)
 
 
 def fields(value):
