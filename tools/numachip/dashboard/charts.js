@@ -39,9 +39,9 @@ function roleCount(interval, role, chip) {
  * @param {Scene} scene
  * @returns {string} empty if there is something to draw over time
  */
-function whyNoCourse({ outline, intervals }) {
+function whyNoIntervals({ outline, intervals }) {
   if (!isLive(outline) && outline.runs.every(({ whole }) => whole.intervals < 2)) {
-    return "Each run is one interval. To see its course, record with -I, as in: numachip stat -I 100 --json";
+    return "Each run is one interval. To see it over time, record with -I, as in: numachip stat -I 100 --json";
   }
   if (intervals.length) return "";
   return isLive(outline) && !outline.intervals ? "The daemon's first interval has not ended yet." : "Nothing is kept of this time.";
@@ -86,7 +86,7 @@ export class Charts {
   #overTime(scene, column) {
     const { heat, value, hits, rates } = this;
     const { outline, roles, latest } = scene;
-    const noCourse = whyNoCourse(scene);
+    const noIntervals = whyNoIntervals(scene);
     const ratio = roles.hit_ratio?.column ?? "";
     const requests = WAYS.map((label) => ({ name: roles[`requests_${label}`]?.column ?? "", label }));
     const accesses = (/** @type {number} */ chip) => {
@@ -97,19 +97,19 @@ export class Charts {
     return [
       () => {
         showMenu(scene, column);
-        if (!heat.setAbsent(noCourse)) return;
+        if (!heat.setAbsent(noIntervals)) return;
         heat.show(scene, column);
         const { x, w } = heat.graph.getArea();
         this.lanes.style.margin = `0 ${heat.plot.clientWidth - x - w}px 0 ${x}px`;
         showLanes(this.lanes, scene, this.actions);
       },
       () => {
-        value.section.hidden = column.name === ratio || Boolean(noCourse);
+        value.section.hidden = column.name === ratio || Boolean(noIntervals);
         patch(/** @type {Element} */ (value.section.firstElementChild), [titleOf(column)]);
         if (!value.section.hidden && value.setAbsent("")) value.show(scene, [{ name: column.name, label: "" }], unitOf(column));
       },
-      () => hits.setAbsent(whyLacking([ratio], "hits and misses") || noCourse) && hits.show(scene, [{ name: ratio, label: "" }], UNITS.percent, remarks),
-      () => rates.setAbsent(whyLacking(requests.map(({ name }) => name), "requests") || noCourse) && rates.show(scene, requests, UNITS.rate),
+      () => hits.setAbsent(whyLacking([ratio], "hits and misses") || noIntervals) && hits.show(scene, [{ name: ratio, label: "" }], UNITS.percent, remarks),
+      () => rates.setAbsent(whyLacking(requests.map(({ name }) => name), "requests") || noIntervals) && rates.show(scene, requests, UNITS.rate),
     ];
   }
 
@@ -121,7 +121,7 @@ export class Charts {
     const { roles, latest, sum } = scene;
     const ratio = roles.hit_ratio?.column ?? "";
     const show = (/** @type {Bars} */ chart, /** @type {string} */ lack, /** @type {import("./bars.js").Bar[]} */ bars) => () =>
-      chart.setAbsent(lack || (sum ? "" : whyNoCourse(scene) || NO_LONGER_KEPT)) && chart.show(scene, bars, sumText(scene));
+      chart.setAbsent(lack || (sum ? "" : whyNoIntervals(scene) || NO_LONGER_KEPT)) && chart.show(scene, bars, sumText(scene));
     const showTotals = (/** @type {"requests" | "probes"} */ what) => show(this[what], whyLacking(WAYS.map((way) => roles[`${what}_${way}`]), what),
       WAYS.map((label) => ({ label, valueOf: (chip) => roleCount(sum, roles[`${what}_${label}`], chip) })));
     return [

@@ -27,7 +27,7 @@ export class Embedded {
     return range ? intervalsIn(this.all, range) : this.all;
   }
 
-  /** Each has its means and counts. */
+  /** Every interval here has its means and counts. */
   parts = this.intervals;
 
   /** @returns {Promise<import("./findings.js").Report[]>} */

@@ -15,8 +15,9 @@ import { CAUSES, SLACK } from "./intervals.js";
  *   evidence: string | null, measured: string, inferred: string, advice: string, functions: BlamedSite[], first_touch?: BlamedSite[]}} Finding
  */
 /**
- * @typedef {{command: string | null, runs: {kinds: string[], spans: Range[]}[], averaged: number, notes: string[], why_not_judged: Record<string, string>,
- *   chips: ({chip: number | string} & Record<"metrics" | "counts", Record<string, number | null>>)[]}} Series a group of runs
+ * @typedef {{command: string | null, runs: {kinds: string[], spans: Range[]}[], run_count: number, averaged: number, found: Record<string, number>,
+ *   notes: string[], why_not_judged: Record<string, string>,
+ *   chips: ({chip: number | string, causes: string[]} & Record<"metrics" | "counts", Record<string, number | null>>)[]}} Series a group of runs
  */
 /** @typedef {{findings: Finding[], series: Series[], start?: number, end?: number}} Report as from "numachip report --json" */
 
@@ -92,7 +93,7 @@ function findingCards(scene, actions) {
     return make("div", { class: `finding ${isPast ? "past" : ""}` },
       make("div", {}, make("h3", {}, `${isPast ? "Earlier, " : ""}${isPast ? kind : kind[0].toUpperCase() + kind.slice(1)}: ${what}`), " ", range[0] < Infinity && timeButton(scene, range, actions)),
       scene.reports[0].series.length > 1 && make("p", {}, "In ", make("code", {}, series.command ?? `run ${finding.first_run + 1}`)),
-      series.runs.length > 1 && make("p", {}, `Found in ${finding.runs} of ${series.runs.length} runs; the figures are of the first of those.`),
+      series.run_count > 1 && make("p", {}, `Found in ${finding.runs} of ${series.run_count} runs; the figures are of the first of those.`),
       evidence && make("p", {}, `${evidence}.`),
       sites.length > 0 && make("table", {}, make("tbody", {}, ...sites)),
       make("p", { class: "faint" }, `Measured: ${finding.measured}. Inferred: ${finding.inferred}.`),
@@ -107,14 +108,13 @@ function findingCards(scene, actions) {
  * @param {number} index
  * @returns {HTMLElement[]}
  */
-function otherKinds([{ findings }, earlier], { command, why_not_judged: reasons, runs }, index) {
+function otherKinds([{ findings }, earlier], { command, why_not_judged: reasons, found, run_count }, index) {
   /** @type {Map<string, string[]>} */
   const groups = new Map();
-  for (const kind of KINDS.filter((name) => !findings.some((found) => found.kind === name && found.series === index))) {
-    const seen = runs.filter(({ kinds }) => kinds.includes(kind)).length;
+  for (const kind of KINDS.filter((name) => !findings.some((each) => each.kind === name && each.series === index))) {
     const hint = !command && /-M|counts alone/.test(reasons[kind] ?? "") ? HINTS[kind] : "";
-    const absence = earlier?.findings.some((found) => found.kind === kind) ? "not found in the last minute" : "nothing found";
-    const remark = `${reasons[kind] ?? (seen ? `seen in only ${seen} of ${runs.length} runs` : absence)}${hint ?? ""}`;
+    const absence = earlier?.findings.some((each) => each.kind === kind) ? "not found in the last minute" : "nothing found";
+    const remark = `${reasons[kind] ?? (found[kind] ? `seen in only ${found[kind]} of ${run_count} runs` : absence)}${hint ?? ""}`;
     groups.set(remark, [...(groups.get(remark) ?? []), kind]);
   }
   return [...groups].map(([remark, kinds]) => make("li", {}, make("strong", {}, kinds.join(", ")),

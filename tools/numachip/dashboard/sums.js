@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 // The values of a range that the user has chosen. A page in one file has no daemon to ask for them.
 
-import { columnOf, valueAt } from "./intervals.js";
+import { CAUSES, columnOf, valueAt } from "./intervals.js";
 
 /** @typedef {import("./intervals.js").Run} Run */
 /** @typedef {import("./intervals.js").Interval} Interval */
-/** @typedef {Interval & {runs: number[], averaged?: number}} Sum of parts of those runs, or the mean of that many */
+/** @typedef {Interval & {runs: number[], averaged?: string}} Sum the values over some runs, and if those are a mean, of how many */
 
 /** @type {Record<string, (a: number, b: number) => number>} */
 const OPERATORS = {
@@ -75,19 +75,6 @@ function ratesOf(parts, chips, event) {
 }
 
 /**
- * @param {Interval[]} parts
- * @param {number[]} chips
- * @param {string | null} formula
- * @returns {number[]}
- */
-function metricOf(parts, chips, formula) {
-  /** @type {Record<string, number[]>} */
-  const rates = Object.create(null);
-  return addUp(parts, chips, (part) => part.seconds ?? []).map((seconds, i) =>
-    evaluate(formula, (event) => (rates[event] ??= ratesOf(parts, chips, event))[i] * seconds, seconds));
-}
-
-/**
  * @param {Run[]} runs
  * @returns {import("./intervals.js").Column[]} each once
  */
@@ -108,10 +95,12 @@ export function sumOf(parts, allRuns) {
   for (const part of parts) part.chips.forEach((chip, i) => causes.set(chip, (causes.get(chip) ?? 0) | part.causes[i]));
   const chips = [...causes.keys()].sort((a, b) => a - b);
   const columns = columnsOf(runs.map((run) => allRuns[run]));
-  const meanOf = (/** @type {import("./intervals.js").Column} */ { name, is_event, formula }) => {
-    const having = new Set(runs.filter((run) => allRuns[run].columns.some((own) => own.name === name && own.formula === formula)));
-    return is_event ? ratesOf(parts, chips, name) : metricOf(parts.filter(({ run }) => having.has(run)), chips, formula);
-  };
+  // What only some of the runs have counted is not known for all of them together.
+  const events = columns.filter(({ name, is_event }) => is_event && runs.every((run) => allRuns[run].columns.some((own) => own.name === name)));
+  const rates = new Map(events.map(({ name }) => [name, ratesOf(parts, chips, name)]));
+  const times = addUp(parts, chips, (part) => part.seconds ?? []);
+  const meanOf = (/** @type {import("./intervals.js").Column} */ { name, formula }) =>
+    rates.get(name) ?? times.map((seconds, i) => evaluate(formula, (event) => Number(rates.get(event)?.[i]) * seconds, seconds));
   return {
     ...parts[parts.length - 1],
     runs,
@@ -120,7 +109,7 @@ export function sumOf(parts, allRuns) {
     chips,
     causes: chips.map((chip) => Number(causes.get(chip))),
     mean: Object.fromEntries(columns.map((column) => [column.name, meanOf(column)])),
-    counts: Object.fromEntries(columns.map(({ name }) => [name, addUp(parts, chips, (part) => columnOf(part, "counts", name))])),
+    counts: Object.fromEntries(events.map(({ name }) => [name, addUp(parts, chips, (part) => columnOf(part, "counts", name))])),
   };
 }
 
@@ -136,5 +125,6 @@ export function withReported(sum, series, { columns }) {
     const reported = rows.get(chip)?.[part === "mean" ? "metrics" : "counts"] ?? {};
     return Object.hasOwn(reported, name) ? reported[name] : valueAt(sum, part, name, chip);
   })]));
-  return { ...sum, averaged: series.averaged, mean: valuesOf("mean"), counts: valuesOf("counts") };
+  const causes = sum.chips.map((chip) => CAUSES.reduce((bits, { bit, name }) => bits | (rows.get(chip)?.causes.includes(name) ? bit : 0), 0));
+  return { ...sum, causes, averaged: `${series.averaged} of the ${series.run_count} runs`, mean: valuesOf("mean"), counts: valuesOf("counts") };
 }

@@ -23,7 +23,7 @@ export function sumText({ outline, run, sum }) {
   if (isLive(outline)) return sum.start === runs[run].whole.start && sum.end === runs[run].whole.end ? `since the daemon started, at ${timeText(runs[run], sum.start, 0)}` : span;
   if (runs.length === 1) return span;
   if (sum.runs.length === 1) return `run ${sum.run + 1} of ${runs.length}, ${span}`;
-  return sum.averaged ? `mean of ${sum.averaged} of the ${runs.length} runs` : `runs ${sum.runs[0] + 1} to ${sum.run + 1} together, ${span}`;
+  return sum.averaged ? `mean of ${sum.averaged}` : `runs ${sum.runs[0] + 1} to ${sum.run + 1} together, ${span}`;
 }
 
 /**

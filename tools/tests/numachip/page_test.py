@@ -11,10 +11,10 @@ from pathlib import Path
 import pytest
 from selenium.webdriver.common.keys import Keys
 
-from browser import BAR_CHARTS, TIME_CHARTS, Page
+from browser import TIME_CHARTS, Page
 from counted import TAG_EVENTS, encode, ratio_lines, save, stat_lines, steady, with_dip
 from guest import HIT, MISS
-from recordings import FULL, badly_placed, counts, report
+from recordings import FULL, INTERFERENCE, badly_placed, counts, report
 from serving import EVENTS, daemon, free_port, get, url
 from support import TOP, near, run, wait_for
 
@@ -125,7 +125,7 @@ def test_the_table_has_units_sorts_and_is_copied_exactly(page, show):
 
 def test_inexact_intervals_are_marked_with_chip_and_cause(page, show):
     causes = {(0, 2): ["interference"], (1, 4): ["lost"], (1, 5): ["lost"],
-               (2, 7): ["multiplexed"]}
+              (2, 7): ["multiplexed"]}
 
     def with_junk(chip, interval):
         return steady(chip, interval) | ({EVENTS[2]: 2**39} if (chip, interval) == (0, 2) else {})
@@ -271,6 +271,23 @@ def test_two_runs_have_the_reports_mean_their_own_lanes_and_one_sum_in_a_zoom(pa
     page.wait_for_text("#covered", "runs 1 to 2 together")
     assert exact_table(page, "counts")[1][MISS] == "3100000"
     near(float(exact_table(page, "mean")[1]["Remote bandwidth (B/s)"]), 64 * 3100000 / 5.1, 1e-9)
+
+
+def test_a_zoom_over_runs_of_different_events_has_only_what_holds_for_both(page, show):
+    first = stat_lines(counts_of=lambda *_: {HIT: 0, MISS: 100000}, has_metrics=False)
+    show(save([*first, *stat_lines()]))
+    zoom(page, 0, 1.1)
+    page.wait_for_text("#covered", "runs 1 to 2 together")
+    row = exact_table(page, "mean")[0]
+    near(float(row["Remote bandwidth (B/s)"]), 64 * 1001000 / 1.1, 1e-9)
+    assert row["Requests in (/s)"] == "" and page.bars("probes")[0] == [None, None]
+
+
+def test_a_run_that_is_not_in_the_mean_does_not_mark_it(page, show):
+    badly_placed().save()
+    show(Path(badly_placed().add(1, {1: counts(causes=INTERFERENCE)}).save(status=1)))
+    assert page.text("#covered") == "mean of 1 of the 2 runs"
+    assert page.table()[1]["Counts are"] == "exact"
 
 
 def test_hits_and_misses_alone_have_their_rates(page, show):
