@@ -57,7 +57,8 @@ static void reject_option(const char *typed, const struct argp_option *options)
 	snprintf(name, sizeof(name), "%.*s", (int)strcspn(typed + 2, "="), typed + 2);
 	for (; options->name; options++) {
 		suggest(&suggestion, options->name);
-		if (is_long ? strncmp(options->name, name, strlen(name)) : options->key != typed[1])
+		if (is_long ? strncmp(options->name, name, strlen(name)) != 0 :
+			      options->key != typed[1])
 			continue;
 		if (found)
 			fatal(EXIT_USAGE, "several options start with '--%s'; see --help", name);

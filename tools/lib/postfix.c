@@ -107,7 +107,7 @@ int numachip_metric_import(const char *postfix, struct numachip_metric **importe
 	if (!metric || !metric->formula.steps || !copy)
 		result = out_of_memory();
 	else if (!parse_steps(&metric->formula, copy))
-		result = fail(EINVAL, "'%.80s' is no formula in postfix order", postfix);
+		result = fail(EINVAL, "'%.80s' is not a formula in postfix order", postfix);
 
 	free(copy);
 	if (result)

@@ -149,7 +149,7 @@ static void write_interval(struct stat_run *stat, bool is_last)
 	flush(stat);
 }
 
-/* Each has a row for each chip that it ran on. */
+/* A region has a row for each chip that it ran on. */
 static void write_regions(struct stat_run *stat)
 {
 	const struct interval *all = &stat->session.latest;

@@ -109,7 +109,7 @@ void row_mark_interference(struct row *row, const struct schema *schema)
 }
 
 /* Returns whether they are usable. */
-static bool count_roles(struct row *row, const struct schema *schema)
+static bool evaluate_roles(struct row *row, const struct schema *schema)
 {
 	/* A chip that was added late has exact counts for the time that they cover. */
 	double min_coverage = row->causes == NUMACHIP_MOVED ? 0 : MIN_USABLE_COVERAGE;
@@ -157,7 +157,7 @@ static void begin_merging(struct interval *interval)
 		return;
 	interval->merged = 1;
 	for_each_row(row, interval) {
-		bool is_usable = count_roles(row, schema);
+		bool is_usable = evaluate_roles(row, schema);
 
 		for (int i = 0; !interval->is_lean && i < schema->all_columns; i++)
 			if (!schema->column[i].is_event)
@@ -246,9 +246,12 @@ static void evaluate_metrics(struct row *row, const struct schema *schema, int s
 
 		if (schema->column[i].is_event)
 			continue;
-		cell->value = row->intervals == 1 && !isnan(cell->last) ?
-				      cell->last :
-				      row_evaluate(row, formula, sources);
+		if (row->intervals == 1 && !isnan(cell->last))
+			cell->value = cell->last;
+		else
+			cell->value = has_span_value(&schema->column[i]) ?
+					      row_evaluate(row, formula, sources) :
+					      NAN;
 		cell->coverage = NAN;
 		for (int input = 0; input < formula->input_count; input++)
 			cell->coverage =

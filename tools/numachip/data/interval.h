@@ -30,8 +30,7 @@ struct cell {
 
 	/* An event's counts, and the time that they cover. */
 	double sum, seconds;
-	/* Of a metric's values, or of an event's rates. A ratio's worst leaves out the idle ones.
-	 */
+	/* Of a metric's values or an event's rates. A ratio's worst leaves out idle ones. */
 	double low, high, last, worst;
 };
 
@@ -64,11 +63,11 @@ struct interval {
 	double timestamp;
 	/* How many it was merged from, or 0 if it is plain. */
 	long merged;
-	/* Only its counts matter, so it has no lows, highs or recorded values of metrics. */
-	bool is_lean;
 	/* By ascending chip. */
 	struct row *rows;
 	int row_count;
+	/* Only its counts matter, so it has no lows, highs or recorded values of metrics. */
+	bool is_lean;
 	struct histogram histograms[HISTOGRAMS];
 	double dropped_samples;
 

@@ -5,6 +5,8 @@
 #include "lines.h"
 
 #define CHUNK (1 << 13)
+/* None of our lines is shorter. */
+#define MIN_UTF16_LINE 32
 #define MAX_LINE ((size_t)MAX_LINE_MIB << 20)
 
 void lines_open(struct lines *lines, int fd)
@@ -57,7 +59,7 @@ static void convert_utf16(struct lines *lines, char *line, size_t *length)
 
 	if (!strncmp(line, "\xff\xfe", 2) || !strncmp(line, "\xfe\xff", 2))
 		lines->is_big_endian = *line == '\xfe';
-	if (!from || (lines->is_big_endian && from-- == line))
+	if (!from || *length < MIN_UTF16_LINE || (lines->is_big_endian && from-- == line))
 		return;
 	converter = iconv_open("UTF-8", lines->is_big_endian ? "UTF-16BE" : "UTF-16LE");
 	if ((intptr_t)converter == -1)

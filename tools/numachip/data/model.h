@@ -37,9 +37,9 @@ enum role {
 extern const char *const role_names[ROLES];
 
 struct role_formula {
-	enum role role;
 	/* As in numachip-metrics(5). A run gets the first for which it has the events. */
 	const char *expression;
+	enum role role;
 	/* It counts only a part of what the role stands for, or more than that. */
 	bool is_estimate;
 };

@@ -12,7 +12,9 @@
 #define HISTORY_BYTES (MAX_STORE_MIB << 20)
 /* A schema or a run takes as much as this many more chips and columns would. */
 #define EXTRA_CELLS 4
-/* Lines are missing if an interval ends later than this many times its length, and a little. */
+/* A marked region takes as much as this many cells, and a cell as much as that much text. */
+#define REGION_CELLS 16
+#define CELL_BYTES 64
 #define GAP_FACTOR 1.5
 #define GAP_SECONDS 0.01
 
@@ -69,7 +71,8 @@ struct run_chip *parser_add_chip(struct parser *parser, int chip)
 
 static long cells_of(const struct run *run, int chips)
 {
-	return (long)(chips + EXTRA_CELLS) * (run->schema->columns + EXTRA_CELLS);
+	return (long)(chips + EXTRA_CELLS) * (run->schema->columns + EXTRA_CELLS) +
+	       (long)REGION_CELLS * run->region_count;
 }
 
 static bool share_schema(struct parser *parser)
@@ -85,8 +88,14 @@ static bool share_schema(struct parser *parser)
 	    !parser_check(parser, recording->runs < MAX_RUNS, STRINGIFY(MAX_RUNS) " runs"))
 		return false;
 	if (run->group == recording->schema_count) {
-		struct schema *schema = alloc_array(1, sizeof(*schema));
+		struct schema *schema;
 
+		recording->columns += parser->draft.columns;
+		if (!parser_check(
+			    parser, recording->columns <= MAX_FILE_COLUMNS,
+			    STRINGIFY(MAX_FILE_COLUMNS) " events and metrics in all commands"))
+			return false;
+		schema = alloc_array(1, sizeof(*schema));
 		*schema = parser->draft;
 		parser->draft = (struct schema){ 0 };
 		schema_finish(schema, recording->catalog, run->chip_count);
@@ -106,9 +115,8 @@ static bool has_room_for_means(struct parser *parser)
 
 	*cells += more;
 	recording->cells += more;
-	return parser_check(
-		parser, recording->cells <= MAX_FILE_CELLS,
-		STRINGIFY(MAX_FILE_CELLS) " for chips times events and metrics, over all commands");
+	return parser_check(parser, recording->cells <= MAX_FILE_CELLS,
+			    STRINGIFY(MAX_FILE_CELLS) " values in the tables of all commands");
 }
 
 /* A run follows the one before on the dashboard's axis. The first keeps its own times. */
@@ -119,7 +127,7 @@ static void show_run(struct parser *parser)
 	struct run *run = parser->run;
 
 	parser->is_shown = recording->keeps_history && history->run_count == run->index &&
-			   recording->history_cells < MAX_FILE_CELLS;
+			   recording->history_cells < MAX_SHOWN_CELLS;
 	if (!parser->is_shown)
 		return;
 	history->max_bytes = MAX(history->max_bytes, HISTORY_BYTES);
@@ -128,8 +136,8 @@ static void show_run(struct parser *parser)
 }
 
 /*
- * All that is done to the lines of the first release's stat. They name no causes, and give all
- * chips the same seconds; but a chip's own show in any metric that is a rate. No file of an earlier
+ * Upgrade a line of the first release's stat. Those name no causes, and give all chips the same
+ * seconds, but a chip's own seconds follow from any metric that is a rate. No file of an earlier
  * release names its chip model, or has formulas, so those are numachip1 and the built-in ones.
  */
 static void upgrade_row(struct row *row, const struct schema *schema)
@@ -155,6 +163,11 @@ static void upgrade_row(struct row *row, const struct schema *schema)
 }
 
 /* Chips are read one after another, so their seconds say only roughly when an interval began. */
+bool is_after_gap(double end, double seconds, double end_before)
+{
+	return end - GAP_FACTOR * seconds > end_before + GAP_SECONDS;
+}
+
 static void place_interval(struct parser *parser)
 {
 	struct interval *interval = &parser->interval;
@@ -162,13 +175,12 @@ static void place_interval(struct parser *parser)
 
 	for_each_row(row, interval)
 		seconds = fmax(seconds, row->seconds);
-	interval->start = interval->end - GAP_FACTOR * seconds <= before + GAP_SECONDS ?
-				  before :
-				  interval->end - seconds;
+	interval->start =
+		is_after_gap(interval->end, seconds, before) ? interval->end - seconds : before;
 	parser->end = interval->end;
 	parser->has_gap |=
 		interval->start > before || (parser->store.added && parser->run->origin > 0);
-	/* A summary is of all the run's intervals, which the file then lacks some of. */
+	/* A summary also covers the intervals that are missing, so it cannot be used. */
 	if (parser->has_gap && parser->run_number == 1 && parser->run->stated)
 		parser->run->stated->row_count = 0;
 }
@@ -225,6 +237,26 @@ void run_free(struct run *run)
 	free(run);
 }
 
+static size_t length_of(const char *text)
+{
+	return text ? strlen(text) : 0;
+}
+
+/* The dashboard is sent each run's own copy of its texts. */
+static long shown_cells(const struct run *run)
+{
+	size_t bytes = length_of(run->schema->command);
+
+	for (int i = 0; i < run->schema->metrics; i++)
+		bytes += length_of(run->schema->column[i].formula.postfix);
+	for (int i = 0; i < run->chip_count; i++)
+		bytes += length_of(run->chips[i].cpus);
+	for (int i = 0; i < run->region_count; i++)
+		bytes += strlen(run->regions[i].name) +
+			 (size_t)CELL_BYTES * run->regions[i].span_count;
+	return cells_of(run, run->chip_count) + (long)(bytes / CELL_BYTES);
+}
+
 void parser_end_run(struct parser *parser, run_handler *handle, void *data)
 {
 	struct recording *recording = parser->recording;
@@ -242,12 +274,9 @@ void parser_end_run(struct parser *parser, run_handler *handle, void *data)
 	free_interval(&run->baseline);
 	free(run->sites);
 	run->sites = NULL;
-	if (parser->is_shown) {
-		recording->history_cells += cells_of(run, run->chip_count);
-		for (int i = 0; i < run->region_count; i++)
-			recording->history_cells += EXTRA_CELLS + run->regions[i].span_count;
-	} else {
+	if (parser->is_shown)
+		recording->history_cells += shown_cells(run);
+	else
 		run_free(run);
-	}
 	schema_free(&parser->draft);
 }

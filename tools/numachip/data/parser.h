@@ -21,8 +21,7 @@ enum outcome {
 struct parser {
 	struct recording *recording;
 	struct run *run;
-	/* The run's schema until its first interval ends. The file's runs share theirs after that.
-	 */
+	/* The run's schema until its first interval ends, when it becomes a shared one. */
 	struct schema draft;
 	/* The interval that lines are adding to, and where the one before ended. */
 	struct interval interval;
@@ -35,7 +34,7 @@ struct parser {
 	/* For "numachip stat", whose clock goes on from one run to the next. */
 	int run_number, last_chip;
 	bool has_summary, is_first_release;
-	/* Each chip's latest running totals. */
+	/* Each chip's latest running totals, with their time as the row's seconds. */
 	struct interval totals;
 };
 
@@ -53,6 +52,8 @@ struct column *parser_add_column(struct parser *parser, struct value name, bool 
 struct run_chip *parser_add_chip(struct parser *parser, int chip);
 /* Forget the columns of a line that has turned out to be damaged. */
 void parser_drop_columns(struct parser *parser);
+/* Whether lines are missing between an interval and the one before. */
+bool is_after_gap(double end, double seconds, double end_before);
 /* Store the interval, if it has a row, and empty it. */
 void parser_end_interval(struct parser *parser);
 

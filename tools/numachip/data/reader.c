@@ -194,7 +194,7 @@ static void say_why_no_runs(const struct reader *reader, const struct source *so
 		add_problem(recording, "it is empty");
 	else
 		add_problem(recording,
-			    "it is no recording of numachip record, nor of numachip stat --json");
+			    "it is not a recording of numachip record or numachip stat --json");
 }
 
 static void say_what_is_left_out(const struct reader *reader, const struct source *source,
@@ -231,7 +231,7 @@ static char *why_stopped(const struct reader *reader, const struct lines *lines)
 	if (reader->is_newer)
 		return xstrdup("it is of a later version of the format; upgrade numachip");
 	if (limit)
-		return xasprintf("it passes the limit of %s (see the limits in numachip.data(5))",
+		return xasprintf("it exceeds the limit of %s (see the limits in numachip.data(5))",
 				 limit);
 	return lines->source.problem ? xstrdup(lines->source.problem) : NULL;
 }

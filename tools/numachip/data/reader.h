@@ -13,9 +13,12 @@
 #define MAX_RUNS 1000000
 #define MAX_SCHEMAS 256
 #define MAX_NAMES_MIB 64
+#define MAX_COMMAND_MIB 8
+#define MAX_FILE_COLUMNS 8192
 /* Of chips times columns: in one run, in all schemas, and in the runs that a dashboard shows. */
 #define MAX_RUN_CELLS 131072
 #define MAX_FILE_CELLS 500000
+#define MAX_SHOWN_CELLS 150000
 
 /* It starts as zeros, and owns the schemas and the strings of all that is read from the file. */
 struct recording {
@@ -24,7 +27,7 @@ struct recording {
 	size_t name_bytes;
 	struct schema *schemas[MAX_SCHEMAS];
 	long schema_cells[MAX_SCHEMAS], cells;
-	int schema_count;
+	int schema_count, columns;
 	long runs;
 	/* What is wrong with the file, or empty. With no runs, it says why there are none. */
 	char problem[512];

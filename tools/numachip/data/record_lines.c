@@ -5,8 +5,9 @@
 
 #include "parser.h"
 
-/* A region with this many spans has its short gaps closed, which leaves at most half. */
+/* A region with this many spans, or its share of the second, has its short gaps closed. */
 #define MAX_SPANS 512
+#define MAX_RUN_SPANS 65536
 /* A baseline that is shorter than this gives no rate. */
 #define MIN_BASELINE_SECONDS 1e-3
 
@@ -74,6 +75,9 @@ static enum outcome parse_run(struct parser *parser, struct value line)
 		return LINE_STARTS_RUN;
 	if (version > RECORD_VERSION)
 		return LINE_IS_NEWER;
+	if (!parser_check(parser, document_length(line.document) <= MAX_COMMAND_MIB << 20,
+			  STRINGIFY(MAX_COMMAND_MIB) " MiB for a run's first line"))
+		return LINE_TAKEN;
 	if (model)
 		parser->draft.model = find_model(model);
 	run->sample_period = amount_of(member(line, "sample_period"));
@@ -255,7 +259,7 @@ static void close_gaps(struct region *region, double seconds)
 	region->span_count = kept;
 }
 
-static void add_span(struct region *region, struct span span)
+static void add_span(struct region *region, struct span span, int max_spans)
 {
 	int count = region->span_count;
 
@@ -265,8 +269,8 @@ static void add_span(struct region *region, struct span span)
 	}
 	region->spans = grow_array(region->spans, count, count + 1, sizeof(span));
 	region->spans[region->span_count++] = span;
-	if (region->span_count == MAX_SPANS)
-		close_gaps(region, 2 * span.end / MAX_SPANS);
+	if (region->span_count >= max_spans)
+		close_gaps(region, 2 * span.end / max_spans);
 }
 
 static bool parse_region_times(struct parser *parser, struct value rows)
@@ -275,14 +279,14 @@ static bool parse_region_times(struct parser *parser, struct value rows)
 	struct run *run = parser->run;
 	bool is_whole = true;
 
+	if (!run->regions)
+		return !count_items(rows);
 	for_each_item(row, rows) {
 		struct value item = first_item(row);
 		int chip = next_index(&item), number = next_index(&item);
 		double seconds = next_amount(&item) / 1e6, passes = next_amount(&item);
-		struct region *region = !run->regions ?
-						NULL :
-						bsearch(&number, run->regions, run->region_count,
-							sizeof(*region), compare_numbers);
+		struct region *region = bsearch(&number, run->regions, run->region_count,
+						sizeof(*region), compare_numbers);
 
 		if (chip < 0 || !region || !(seconds < 1e9) || isnan(passes)) {
 			is_whole = false;
@@ -298,7 +302,8 @@ static bool parse_region_times(struct parser *parser, struct value rows)
 
 		time->amount = llround(1e6 * region->latest_seconds);
 		if (time->amount)
-			add_span(region, (struct span){ run->seconds, parser->interval.end });
+			add_span(region, (struct span){ run->seconds, parser->interval.end },
+				 MIN(MAX_SPANS, MAX_RUN_SPANS / run->region_count));
 		region->seconds += region->latest_seconds;
 		region->latest_seconds = 0;
 	}

@@ -45,8 +45,7 @@ struct run {
 	int group;
 	/* Where its intervals' times begin, and for how long they go on. */
 	double origin, seconds;
-	/* Where a time of 0 lies on the axis of all the file's runs, and by the calendar, or NaN.
-	 */
+	/* Where a time of 0 lies among all the file's runs; and by the calendar, or NaN. */
 	double zero, clock;
 	/* By ascending number. */
 	struct run_chip *chips;

@@ -24,6 +24,8 @@ struct column {
 	/* Its value was not recorded, and is worked out from the counts. */
 	bool is_derived;
 	bool is_ratio;
+	/* It is a ratio whose events have been multiplexed apart from each other. */
+	bool is_counted_apart;
 	/* The formula as a recording gives it. Without one, the catalog's is used. */
 	const char *recorded_formula;
 	struct formula formula;
@@ -63,6 +65,15 @@ bool schema_matches(const struct schema *a, const struct schema *b);
 static inline bool has_role(const struct schema *schema, enum role role)
 {
 	return schema->roles[role].formula.metric;
+}
+
+/*
+ * Whether the metric can be worked out over several intervals. An event that is in two groups has
+ * one column, and a ratio of counts from different times would be wrong.
+ */
+static inline bool has_span_value(const struct column *column)
+{
+	return column->formula.metric && !column->is_counted_apart;
 }
 
 /* Whether its value stays the same if all counts are doubled. */

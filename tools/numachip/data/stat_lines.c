@@ -32,22 +32,34 @@ static bool add_columns(struct parser *parser, struct value line)
 	return has_same_columns(&parser->draft, line);
 }
 
-/* A total's line has what is the same for all chips. */
+/* The value of the key @name, if that is the next; or else a missing one. */
+static struct value take_member(struct value *key, const char *name)
+{
+	struct value value = first_item(*key);
+
+	if (!is_text(*key, name))
+		return (struct value){ 0 };
+	*key = next_item(*key);
+	return value;
+}
+
+/* A total's line has what is the same for all chips, in the order of the metrics. */
 static void describe_columns(struct parser *parser, struct value line)
 {
-	struct value units = member(line, "units"), formulas = member(line, "formulas");
+	struct value units = first_item(member(line, "units")),
+		     formulas = first_item(member(line, "formulas"));
 	const char *model = parser_keep(parser, text_of(member(line, "model")));
 
 	if (model)
 		parser->draft.model = find_model(model);
 	for (int i = 0; i < parser->draft.metrics; i++) {
 		struct column *column = &parser->draft.column[i];
-		struct value entry = member(units, column->name);
+		struct value entry = take_member(&units, column->name);
 		double scale = number_of(member(entry, "scale"));
 		const char *unit = parser_keep(parser, text_of(member(entry, "unit")));
 
 		column->recorded_formula =
-			parser_keep(parser, whole_text_of(member(formulas, column->name)));
+			parser_keep(parser, whole_text_of(take_member(&formulas, column->name)));
 		if (unit && strlen(unit) <= MAX_UNIT && !isnan(scale)) {
 			column->unit = unit;
 			column->scale = scale;
@@ -78,20 +90,23 @@ static void parse_cells(struct cell *cells, const struct schema *schema, struct 
 		     member(object, "counts"), member(object, "coverage"), amount_of);
 }
 
-/* A file may begin in the middle of a run, so its first totals say nothing of their gain. */
+/* What the totals have gained is the interval's only if the chip's last line is there too. */
 static void find_gains(struct parser *parser, struct row *row, struct value totals)
 {
 	const struct schema *schema = parser->run->schema;
-	struct cell *earlier = interval_row(&parser->totals, row->chip)->cells;
+	struct row *last = interval_row(&parser->totals, row->chip);
+	bool follows = !is_after_gap(parser->interval.end, row->seconds, last->seconds);
+	struct cell *earlier = last->cells;
 	struct value item = first_item(totals);
 
 	for (int i = schema->metrics; i < schema->columns; i++, item = next_item(item)) {
 		double total = amount_of(first_item(item)), before = (double)earlier[i].total;
 		double count = (double)row->cells[i].value;
 
-		row->cells[i].gain = total >= before ? total - before : count;
+		row->cells[i].gain = follows && total >= before ? total - before : count;
 		earlier[i].total = isnan(total) ? fmax(before, 0) + fmax(count, 0) : total;
 	}
+	last->seconds = parser->interval.end;
 }
 
 static void parse_row(struct parser *parser, struct value line, int chip, double seconds)
@@ -122,7 +137,7 @@ static void parse_stated(struct parser *parser, struct value line, int chip)
 	parse_cells(cells, run->schema, is_of_this_run || parser->store.added ? summary : line);
 	/* A summary of several runs is of use only for a metric that nothing else gives. */
 	for (int i = 0; parser->store.added && !is_of_this_run && i < run->schema->columns; i++)
-		if (run->schema->column[i].is_event || run->schema->column[i].formula.metric)
+		if (run->schema->column[i].is_event || has_span_value(&run->schema->column[i]))
 			cells[i].coverage = NAN;
 }
 

@@ -7,7 +7,7 @@
 /* What malloc() and the ring take for an interval, and a map for a thread. */
 #define OVERHEAD 32
 #define THREAD_SIZE 64
-/* A run in fewer parts would have little of a course, so those may take up to MAX_STORE_MIB. */
+/* Fewer merged intervals would hide too much, so this many may take up to MAX_STORE_MIB. */
 #define MIN_STEPS 128
 
 static struct packed **slot(const struct store *store, int64_t number)
@@ -182,6 +182,19 @@ void store_add_run(struct store *store, const struct run *run)
 	store->runs[store->run_count++] = run;
 }
 
+/* Events that are counted together have the same coverage. */
+static void note_ratios_counted_apart(const struct row *row, const struct schema *schema)
+{
+	for (struct column *column = schema->column; column < schema->column + schema->all_columns;
+	     column++) {
+		const int *inputs = column->formula.inputs;
+
+		for (int i = 1; column->is_ratio && i < column->formula.input_count; i++)
+			column->is_counted_apart |= fabs(row->cells[inputs[i]].coverage -
+							 row->cells[*inputs].coverage) > 1e-9;
+	}
+}
+
 bool store_add(struct store *store, struct interval *interval, double offset)
 {
 	struct packed *packed = pack_interval(interval, store->is_lean);
@@ -192,9 +205,12 @@ bool store_add(struct store *store, struct interval *interval, double offset)
 		grow_ring(store);
 	put(store, store->end++, packed);
 	store->added++;
-	for_each_row(row, interval)
+	for_each_row(row, interval) {
+		if (row->causes & NUMACHIP_MULTIPLEXED)
+			note_ratios_counted_apart(row, interval->run->schema);
 		if (row->causes & NUMACHIP_INTERFERENCE)
 			mark_unchecked(store, row->chip);
+	}
 	for_each_count(count, &interval->histograms[SAMPLES]) {
 		if (!store->is_lean || !count->migrations ||
 		    map_find(&store->migrating_threads, count->thread))

@@ -17,6 +17,7 @@
 #define MAX_DEPTH 16
 #define MAX_TEXT 4096
 #define BATCH 512
+#define FIRST_BYTES 64
 
 static const jsmntok_t *token_at(const struct document *document, int at)
 {
@@ -45,20 +46,26 @@ static bool reserve(struct document *document, int count)
 	return !document->is_too_large;
 }
 
-/* In batches, as jsmn's time grows with the square of the depth. */
+/* In parts, as jsmn does not stop after the object, and its time grows with the depth squared. */
 static int tokenize(struct document *document, size_t length)
 {
+	size_t part = MIN(FIRST_BYTES, length);
 	jsmn_parser parser;
-	int result;
+	bool has_more;
 
 	jsmn_init(&parser);
 	do {
+		int result;
+
 		if (!reserve(document, (int)parser.toknext + BATCH))
 			return 0;
-		result = jsmn_parse(&parser, document->text, length, document->tokens,
+		result = jsmn_parse(&parser, document->text, part, document->tokens,
 				    parser.toknext + BATCH);
-		/* What follows the object does not matter. */
-	} while (result == JSMN_ERROR_NOMEM && token_at(document, 0)->end <= 0 &&
+		has_more =
+			result == JSMN_ERROR_NOMEM || (result != JSMN_ERROR_INVAL && part < length);
+		if (result != JSMN_ERROR_NOMEM)
+			part = MIN(4 * part, length);
+	} while (has_more && token_at(document, 0)->end <= 0 &&
 		 !is_too_deep(document, parser.toksuper));
 	return parser.toknext && token_at(document, 0)->end > 0 ? (int)parser.toknext : 0;
 }

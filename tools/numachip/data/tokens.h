@@ -22,8 +22,7 @@ struct document {
 /* Each function accepts a value that is missing, or of another type than it expects. */
 struct value {
 	const struct document *document;
-	/* Its token, and the first that is not in its array or object. It is missing if those meet.
-	 */
+	/* Its token, and the first after its array or object. It is missing if those meet. */
 	int at, limit;
 };
 

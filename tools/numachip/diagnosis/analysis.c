@@ -10,7 +10,7 @@
 /* What an interval takes apart from its chips, in chips. */
 #define INTERVAL_OVERHEAD 2
 
-/* A summary is no better than we are if another tool has had a part in it. */
+/* The file's own summary is more exact than our sums, unless it includes interference. */
 static void take_stated_values(struct interval *whole, struct interval *stated)
 {
 	for_each_row(row, whole) {
@@ -92,7 +92,7 @@ static void judge_run(struct means *means, struct traffic *traffic, struct run_o
 	classify_misses(traffic);
 	diagnose(traffic, findings);
 	has_unknown_traffic = findings[REMOTE];
-	/* Beside a larger placement, it is no finding of its own, and only leaves sharing open. */
+	/* Beside a larger placement, unknown traffic only means that sharing is not ruled out. */
 	if (findings[REMOTE] && findings[PLACEMENT] &&
 	    findings[REMOTE]->misses < findings[PLACEMENT]->misses) {
 		finding_free(findings[REMOTE]);

@@ -9,7 +9,7 @@
 
 #define TIMELINE_WIDTH 60
 
-/* A run's course, small enough to print. */
+/* A run's traffic over time, small enough to print. */
 struct timeline {
 	double seconds, peak_time;
 	/* What the chips' rows show: misses, or failing that, invalidations. */

@@ -155,7 +155,7 @@ static void print_remarks(const struct comparison *comparison)
 			group->lacks_baseline ? "with no usable baseline" :
 						"less the idle baseline",
 			group->means.net.rows->causes & ~NUMACHIP_MULTIPLEXED ?
-				"; a lost chip or interference has made the counts incomplete" :
+				"; an offline chip or interference has made the counts incomplete" :
 			group->means.net.rows->causes ? "; the counts are multiplexed estimates" :
 							"");
 	}

@@ -14,13 +14,14 @@ static json_t *columns_to_json(const struct schema *schema)
 
 	for (const struct column *column = schema->column;
 	     column < schema->column + schema->all_columns; column++)
-		json_array_append_new(list, json_pack("{so sb so so ss? sb}", "name",
-						      json_text_or_null(column->name), "is_event",
-						      column->is_event, "scale",
-						      json_number_or_null(column->scale), "unit",
-						      json_text_or_null(column->unit), "formula",
-						      column->formula.postfix, "is_derived",
-						      column->is_derived));
+		json_array_append_new(
+			list,
+			json_pack("{so sb so so ss? sb}", "name", json_text_or_null(column->name),
+				  "is_event", column->is_event, "scale",
+				  json_number_or_null(column->scale), "unit",
+				  json_text_or_null(column->unit), "formula",
+				  has_span_value(column) ? column->formula.postfix : NULL,
+				  "is_derived", column->is_derived));
 	return list;
 }
 

@@ -89,10 +89,13 @@ static bool make_data(struct page_data *data, struct analysis *analysis, const c
 	struct interval *interval;
 
 	*data = (struct page_data){ data->text };
-	print_json(out, json_pack("{so so so}", "state",
-				  replay_to_json(recording, runs, &no_column, path, ""), "catalog",
-				  catalog_to_json(recording->catalog), "findings",
-				  analysis_to_json(analysis)));
+	print_members(out, "{",
+		      json_pack("{so so}", "state",
+				replay_to_json(recording, runs, &no_column, path, ""), "catalog",
+				catalog_to_json(recording->catalog)),
+		      ",\"findings\":");
+	print_analysis(out, analysis, runs);
+	fputs("}}\n", out);
 	while (!data->is_too_large && (interval = cursor_next(&cursor)) &&
 	       interval->run->index < runs)
 		print_json(out, interval_to_json(interval, &all_columns));

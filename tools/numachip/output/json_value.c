@@ -23,11 +23,16 @@ json_t *span_to_json(double start, double end)
 	return json_pack("[oo]", json_number_or_null(start), json_number_or_null(end));
 }
 
-void print_json(FILE *out, json_t *root)
+void print_members(FILE *out, const char *before, json_t *object, const char *after)
 {
-	if (!root)
-		fatal(EXIT_FAILURE, "out of memory");
-	json_dumpf(root, out, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
-	fputc('\n', out);
-	json_decref(root);
+	fputs(before, out);
+	json_dumpf(check_allocation(object), out,
+		   JSON_EMBED | JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
+	fputs(after, out);
+	json_decref(object);
+}
+
+void print_json(FILE *out, json_t *object)
+{
+	print_members(out, "{", object, "}\n");
 }

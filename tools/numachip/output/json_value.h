@@ -10,6 +10,8 @@ json_t *json_number_or_null(long double value);
 json_t *json_text_or_null(const char *text);
 json_t *span_to_json(double start, double end);
 /* Print it on one line, and free it. */
-void print_json(FILE *out, json_t *root);
+void print_json(FILE *out, json_t *object);
+/* The same without its braces, for an object that is too large to be built whole. */
+void print_members(FILE *out, const char *before, json_t *object, const char *after);
 
 #endif

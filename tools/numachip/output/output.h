@@ -35,8 +35,7 @@ region_writer write_region_table, write_region_csv, write_region_json;
 /* values.c */
 
 #define VALUE_TEXT_SIZE 80
-/* Write a value for people: "35.2%", "n/a", or with no coverage "not counted". Returns the length.
- */
+/* Write "35.2%", "n/a", or with no coverage "not counted". Returns the length. */
 int format_value(char text[VALUE_TEXT_SIZE], const struct column *column, long double value,
 		 double coverage);
 /* Write the names in a mask of causes, with commas between, and each in @quote. */

@@ -22,7 +22,7 @@ void report(FILE *out, const char *path, bool as_json)
 
 	analysis_read_file(&analysis, path);
 	if (as_json)
-		print_json(out, analysis_to_json(&analysis));
+		print_report_json(out, &analysis);
 	for (int i = 0; !as_json && i < analysis.count; i++)
 		print_group(out, &analysis, i);
 	analysis_free(&analysis);

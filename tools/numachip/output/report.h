@@ -18,7 +18,9 @@ void report_difference(char *const *paths, bool as_json);
 
 void print_findings(FILE *out, const struct run_group *group);
 void print_tables(FILE *out, const struct run_group *group);
-json_t *analysis_to_json(const struct analysis *analysis);
+void print_report_json(FILE *out, const struct analysis *analysis);
+/* The same, with at most that many runs of each group, and without the last brace. */
+void print_analysis(FILE *out, const struct analysis *analysis, int max_runs);
 
 struct ranked_finding {
 	const struct finding *finding;

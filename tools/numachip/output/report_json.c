@@ -126,17 +126,14 @@ static json_t *region_to_json(const struct timeline_region *region)
 
 static json_t *group_to_json(const struct run_group *group)
 {
-	json_t *chips = json_array(), *runs = json_array(), *regions = json_array();
-	json_t *not_judged = json_array(), *reasons = json_object();
+	json_t *not_judged = json_array(), *reasons = json_object(), *found = json_object(),
+	       *regions = json_array();
 	const struct means *means = &group->means;
 
-	for (int row = 0; row < means->values.row_count; row++)
-		json_array_append_new(chips, row_to_json(&means->values, row));
-	for (int i = 0; i < group->run_count; i++)
-		json_array_append_new(runs, outcome_to_json(&group->runs[i]));
 	for (int i = 0; i < means->timeline.region_count; i++)
 		json_array_append_new(regions, region_to_json(&means->timeline.regions[i]));
 	for (enum kind kind = 0; kind < KINDS; kind++) {
+		json_object_set_new(found, kind_name(kind), json_integer(means->found[kind]));
 		if (means->judged[kind] || kind == REMOTE)
 			continue;
 		json_array_append_new(not_judged, json_string(kind_name(kind)));
@@ -144,29 +141,50 @@ static json_t *group_to_json(const struct run_group *group)
 				    json_string(why_not_judged(group, kind)));
 	}
 
-	return json_pack("{so so so so si so so so so so so so}", "command",
+	return json_pack("{so so so so si si so so so so so so}", "command",
 			 json_text_or_null(group->schema->command), "start",
 			 json_text_or_null(group->start), "host", json_text_or_null(group->host),
 			 "seconds", json_number_or_null(statistic_mean(&means->values.seconds)),
-			 "averaged", (int)means->values.seconds.count, "runs", runs, "lost_samples",
+			 "run_count", group->run_count, "averaged",
+			 (int)means->values.seconds.count, "found", found, "lost_samples",
 			 json_number_or_null(group->dropped_samples), "not_judged", not_judged,
-			 "why_not_judged", reasons, "notes", notes_to_json(group), "chips", chips,
-			 "regions", regions);
+			 "why_not_judged", reasons, "notes", notes_to_json(group), "regions",
+			 regions);
 }
 
-json_t *analysis_to_json(const struct analysis *analysis)
+void print_analysis(FILE *out, const struct analysis *analysis, int max_runs)
 {
 	struct ranked_finding *ranked = rank_findings(analysis->groups, analysis->count);
 	const char *problem = analysis->recording.problem;
-	json_t *findings = json_array(), *groups = json_array();
+	json_t *findings = json_array();
 
 	for (const struct ranked_finding *each = ranked; each->finding; each++)
 		json_array_append_new(findings,
 				      finding_to_json(each->finding, &each->group->means,
 						      (int)(each->group - analysis->groups)));
-	for (int i = 0; i < analysis->count; i++)
-		json_array_append_new(groups, group_to_json(&analysis->groups[i]));
 	free(ranked);
-	return json_pack("{si so so so}", "version", REPORT_VERSION, "findings", findings, "series",
-			 groups, "problem", json_text_or_null(*problem ? problem : NULL));
+	print_members(out, "{",
+		      json_pack("{si so so}", "version", REPORT_VERSION, "findings", findings,
+				"problem", json_text_or_null(*problem ? problem : NULL)),
+		      ",\"series\":[");
+	for (int i = 0; i < analysis->count; i++) {
+		const struct run_group *group = &analysis->groups[i];
+
+		print_members(out, i ? ",{" : "{", group_to_json(group), ",\"chips\":[");
+		for (int row = 0; row < group->means.values.row_count; row++)
+			print_members(out, row ? ",{" : "{", row_to_json(&group->means.values, row),
+				      "}");
+		fputs("],\"runs\":[", out);
+		for (int run = 0; run < MIN(group->run_count, max_runs); run++)
+			print_members(out, run ? ",{" : "{", outcome_to_json(&group->runs[run]),
+				      "}");
+		fputs("]}", out);
+	}
+	fputc(']', out);
+}
+
+void print_report_json(FILE *out, const struct analysis *analysis)
+{
+	print_analysis(out, analysis, MAX_RUNS);
+	fputs("}\n", out);
 }

@@ -207,11 +207,10 @@ void write_region_table(const struct output *output, const char *name,
 	const struct schema *schema = interval->run->schema;
 	struct schema wider = { 0 };
 	struct summary summary = { &wider };
-	int first;
+	const int first = 2;
 
 	schema_add(&wider, "passes", false)->is_event = true;
 	schema_add(&wider, "time", false)->unit = "s";
-	first = wider.columns;
 	for (int i = 0; i < schema->columns; i++)
 		*schema_add(&wider, "", schema->column[i].is_event) = schema->column[i];
 	for_each_row(row, interval) {

@@ -114,8 +114,7 @@ static void on_drained(struct bufferevent *stream, void *data)
 static void on_event(struct bufferevent *stream, short what, void *data)
 {
 	struct client *client = data;
-	/* One that has only finished sending still gets what it asked for, unless that is far off.
-	 */
+	/* One that has only finished sending still gets its reply, unless that is far off. */
 	bool is_owed = client_backlog(client) || (client->waiting && client->kind != CLIENT_SAMPLE);
 
 	client->at_end = true;

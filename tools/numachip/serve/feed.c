@@ -73,7 +73,6 @@ static enum progress advance_findings(struct feed *feed, FILE *out)
 {
 	struct traffic *traffic = &feed->traffic;
 	struct analysis analysis = { 0 };
-	json_t *report;
 
 	if (feed->cursor.next < feed->cursor.end) {
 		struct interval *interval = cursor_advance(&feed->cursor);
@@ -84,10 +83,11 @@ static enum progress advance_findings(struct feed *feed, FILE *out)
 	}
 	if (traffic->count)
 		analysis_add_run(&analysis, traffic);
-	report = analysis_to_json(&analysis);
-	json_object_set_new(report, "start", json_number_or_null(traffic->origin));
-	json_object_set_new(report, "end", json_number_or_null(traffic->origin + traffic->seconds));
-	print_json(out, report);
+	print_analysis(out, &analysis, 1);
+	print_members(out, ",",
+		      json_pack("{so so}", "start", json_number_or_null(traffic->origin), "end",
+				json_number_or_null(traffic->origin + traffic->seconds)),
+		      "}\n");
 	analysis_free(&analysis);
 	return IS_DONE;
 }
@@ -152,7 +152,7 @@ static void take_turn(struct feed *feed)
 		return;
 	if (!feed->has_begun)
 		begin(feed, history);
-	/* What it is owed has been dropped; or it may have gone, and no write would show that. */
+	/* Its intervals have been dropped, or it has hung up while nothing was due to be sent. */
 	if (feed->cursor.next < history->first || (!feed->has_begun && client->at_end)) {
 		client_close(client);
 		return;
@@ -236,8 +236,7 @@ void feed_stop(struct client *client)
 
 void feeder_start(struct server *server)
 {
-	/* Left to itself, glibc raises this after a large reply, and keeps the next one's memory.
-	 */
+	/* Otherwise glibc raises this after a large reply, and keeps the next one's memory. */
 	mallopt(M_MMAP_THRESHOLD, 128 << 10);
 	TAILQ_INIT(&server->feeder.ready);
 	server->feeder.timer = evtimer_new(server->base, on_turn, &server->feeder);

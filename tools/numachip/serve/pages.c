@@ -54,7 +54,7 @@ static void print_page(FILE *out, struct server *server, enum page page)
 		print_json(out, catalog_to_json(server->replay.path ? analysis->recording.catalog :
 								      session->catalog));
 	else if (page == PAGE_FINDINGS)
-		print_json(out, analysis_to_json(analysis));
+		print_report_json(out, analysis);
 	else if (page == PAGE_METRICS)
 		prometheus_print(out, server);
 	else if (page == PAGE_SAMPLE)

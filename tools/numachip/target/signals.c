@@ -175,8 +175,7 @@ void signals_catch(void)
 	for (int signal = 1; signal <= SIGRTMAX; signal++) {
 		if (!is_passed_on(signal) || sigaction(signal, NULL, &original_actions[signal]))
 			continue;
-		/* nohup ignores this one for a reason, but a shell's "&" ignores SIGINT for none.
-		 */
+		/* Respect nohup, but not the SIGINT that a shell's "&" ignores. */
 		if (signal == SIGHUP && original_actions[signal].sa_handler == SIG_IGN)
 			continue;
 		sigaddset(&caught, signal);

@@ -12,8 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from browser import BAR_CHARTS, TIME_CHARTS, Page
-from counted import save, stat_lines
+from browser import BAR_CHARTS, Page
 from guest import HIT, MISS
 from machine import CACHE
 from serving import EVENTS, free_port, get, scrape, stream

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from counted import CLOCK, encode, metrics_of, ratio_lines, save, stat_lines, steady
+from counted import CLOCK, TAG_EVENTS, encode, metrics_of, ratio_lines, save, stat_lines, steady
 from guest import HIT, MISS
 from recordings import badly_placed, report
 from serving import connect, daemon, exchange, get, request_for
@@ -129,6 +129,23 @@ def test_a_metric_of_the_users_own_has_a_mean_only_by_its_formula(change, mean):
     assert [merged[part]["mine"] for part in ("low", "high", "mean")] == [[0], [1], [mean]]
 
 
+@pytest.mark.parametrize("coverage, mean", [(0.25, 0.01), (0.5, None)])
+def test_a_ratio_of_counts_from_different_times_has_no_mean(coverage, mean):
+    change = {"causes": ["multiplexed"], "coverage": dict(zip(TAG_EVENTS, (0.25, coverage)))}
+    path = save(line | change for line in ratio_lines([(1, 0), (0, 99)]))
+    with replay(path) as server:
+        merged, _ = get(server.ports[0], "/history?step=9")
+    assert [merged[part]["mine"] for part in ("low", "high", "mean")] == [[0], [1], [mean]]
+    assert report(path)["series"][0]["chips"][0]["metrics"]["mine"] == mean
+
+
+def test_an_interval_after_missing_lines_has_only_its_own_counts():
+    lines = list(stat_lines(runs=0))
+    with replay(save(lines[:6] + lines[15:21] + lines[22:])) as server:
+        *each, _ = get(server.ports[0], "/history")
+    assert [count for one in each for count in one["counts"][MISS]] == 13 * [1000]
+
+
 def test_the_first_releases_short_reads_leave_no_gap():
     lines = list(stat_lines(1, 3, 1, runs=0))
     for line in lines:
@@ -191,7 +208,7 @@ def test_a_run_with_every_event_has_every_role_and_the_manual_lists_them():
              for line in stat_lines(counts_of=lambda *_: events, has_metrics=False, runs=0))
     with replay(save(lines)) as server:
         roles = get(server.ports[0], "/state")[0]["runs"][0]["roles"]
-    declared = re.findall(r"^\tROLE_(\w+),", (TOP / "tools/numachip/data/model.h").read_text(), re.M)
+    declared = re.findall(r"\tROLE_(\w+),", (TOP / "tools/numachip/data/model.h").read_text())
     manual = (TOP / "Documentation/man/numachip-history.5.rst").read_text()
     listed = re.findall(r"``(\w+)``", re.search(r"The roles\n(.*?)\n``", manual, re.S)[1])
     assert set(roles) == {name.lower() for name in declared} == set(listed)

@@ -46,6 +46,7 @@ REFUSED = {
     "4096 regions": lambda: HEADER + line("region", region=4096, name="r"),
     "500 times its size": lambda: HEADER + "\n" * (100 << 20),
     "64 MiB for a line": lambda: padded("x" * (65 << 20)),
+    "8 MiB for a run's first line": lambda: padded(header(command=["x" * (9 << 20)])),
     "3000000 values in a line": lambda: padded(HEADER + line("x", a=[0] * 10**7)),
 }
 
@@ -58,10 +59,12 @@ def test_a_file_past_a_limit_is_refused_by_name(limit):
 
 
 CUT_SHORT = {
+    "8192 events and metrics in all": lambda: (header(1, 2000, command=[str(n)]) +
+                                               interval(1, 2000) + END for n in range(5)),
     "256 different commands": lambda: (header(command=[str(n)]) + INTERVAL + END
                                        for n in range(257)),
-    "500000 for chips times events": lambda: (header(4096, 30, command=[str(n)]) +
-                                              interval(4096, 30) + END for n in range(5)),
+    "500000 values in the tables": lambda: (header(4096, 30, command=[str(n)]) +
+                                            interval(4096, 30) + END for n in range(5)),
 }
 
 
@@ -79,7 +82,8 @@ def test_a_high_number_costs_no_more_than_a_low_one():
 
 
 LARGE_PAGES = {
-    "many runs": lambda: 30000 * [HEADER + INTERVAL + END],
+    "many runs": lambda: 200000 * [HEADER + INTERVAL + END],
+    "long commands": lambda: 300 * [header(command=["<" * 10**5]) + INTERVAL + END],
     "many columns": lambda: [header(64, 2000), *(interval(64, 2000, n + 1) for n in range(30))],
     "many intervals": lambda: encode(stat_lines(1, 70000, 1)),
 }
@@ -88,6 +92,6 @@ LARGE_PAGES = {
 @pytest.mark.parametrize("kind", LARGE_PAGES)
 def test_a_page_is_under_20_mb(kind):
     Path("file").write_text("".join(LARGE_PAGES[kind]()))
-    run("numachip report --html page.html file")
+    run("numachip report --html page.html file", preexec_fn=within_memory)
     page = Path("page.html").read_bytes()
     assert len(page) < 20 * 10**6 and b'\n{"run":0,' in page

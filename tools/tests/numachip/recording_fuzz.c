@@ -48,7 +48,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		print_findings(nowhere, &analysis.groups[i]);
 		print_tables(nowhere, &analysis.groups[i]);
 	}
-	print_json(nowhere, analysis_to_json(&analysis));
+	print_report_json(nowhere, &analysis);
 	print_json(nowhere, replay_to_json(recording, recording->history.run_count, &all_columns,
 					   "recording", ""));
 	cursor.end = recording->history.end;

@@ -68,7 +68,7 @@ def test_a_finding_has_to_cost_a_fiftieth_of_the_cpu_time(quiet, found):
 
 
 @pytest.mark.parametrize("flaw", [{"causes": LOST}, {"causes": INTERFERENCE},
-                                      {"causes": MULTIPLEXED, "coverage": 24}])
+                                  {"causes": MULTIPLEXED, "coverage": 24}])
 def test_unusable_intervals_are_no_evidence(flaw):
     with_pages_on_chip_0().add(20, {1: counts(misses=10**7, **flaw)}, BOTH).save()
     assert kinds(report()) == []
@@ -86,7 +86,8 @@ def test_multiplexed_intervals_are_if_they_are_covered():
 def test_a_run_with_no_usable_interval_is_not_called_healthy():
     wrong = counts(causes=INTERFERENCE)
     text = run(f"numachip report {Recording().add(9, {0: wrong, 1: wrong}).save()}").stdout
-    assert "cannot be judged, as too few intervals are usable" in text and "nothing found" not in text
+    assert "cannot be judged, as too few intervals are usable" in text
+    assert "nothing found" not in text
 
 
 def test_a_hot_function_is_not_blamed_for_traffic_that_it_runs_beside():
@@ -144,7 +145,8 @@ def test_threads_that_swap_places_share_only_if_they_do_so_between_migrations(be
     for move in range(12):
         for count, lines, migrations in ((1, 50000, 1), (1, 50000, 0), (2, between, 0)):
             recording.add(count, {1: counts(misses=lines, taken=lines)},
-                          [(chip, "work", FULL, 7 + (chip + move) % 2, migrations) for chip in (0, 1)])
+                          [(chip, "work", FULL, 7 + (chip + move) % 2, migrations)
+                           for chip in (0, 1)])
     assert kinds(report(recording.save())) == [found]
 
 
