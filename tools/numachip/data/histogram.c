@@ -58,3 +58,19 @@ void histogram_add(struct histogram *histogram, struct sample_count added)
 	}
 	histogram->items[histogram->count++] = added;
 }
+
+void histogram_merge(struct histogram *into, const struct histogram *from)
+{
+	size_t at = 0;
+
+	/* Neighbouring intervals mostly have the same sites in the same order, so this rarely
+	 * sorts. */
+	for_each_count(count, from) {
+		while (at < into->count && compare_counts(&into->items[at], count) < 0)
+			at++;
+		if (at < into->count && !compare_counts(&into->items[at], count))
+			add_up(&into->items[at], count);
+		else
+			histogram_add(into, *count);
+	}
+}

@@ -26,6 +26,7 @@ struct histogram {
 
 /* It takes room only for its different items, however many are added. */
 void histogram_add(struct histogram *histogram, struct sample_count added);
+void histogram_merge(struct histogram *into, const struct histogram *from);
 /* Sort them by chip, and add up those that are the same. */
 void histogram_compact(struct histogram *histogram);
 

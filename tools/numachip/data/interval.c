@@ -31,17 +31,23 @@ struct row *interval_row(struct interval *interval, int chip)
 	int count = interval->row_count;
 	struct row *row =
 		find_or_add_chip(&interval->rows, &interval->row_count, sizeof(*row), chip);
+	bool is_new = count == interval->array_count;
+	int first = 0, end = interval->array_width;
 
 	if (row->cells)
 		return row;
-	if (count == interval->array_count) {
+	if (is_new) {
 		interval->cell_arrays =
 			grow_array(interval->cell_arrays, count, count + 1, sizeof(void *));
 		interval->cell_arrays[interval->array_count++] =
-			alloc_array(interval->array_width, sizeof(*row->cells));
+			alloc_array(end, sizeof(*row->cells));
+	} else if (interval->is_lean) {
+		/* Its metrics are still blank, and clearing cells is much of a report's time. */
+		first = interval->run->schema->metrics;
+		end = interval->run->schema->columns;
 	}
 	row->cells = interval->cell_arrays[count];
-	for (int i = 0; i < interval->array_width; i++)
+	for (int i = first; i < end; i++)
 		row->cells[i] = blank_cell;
 	return row;
 }
@@ -226,8 +232,7 @@ void interval_merge(struct interval *into, struct interval *from)
 	for_each_row(row, from)
 		merge_row(into, row, is_later);
 	for (int type = 0; type < HISTOGRAMS; type++)
-		for_each_count(count, &from->histograms[type])
-			histogram_add(&into->histograms[type], *count);
+		histogram_merge(&into->histograms[type], &from->histograms[type]);
 	into->dropped_samples += from->dropped_samples;
 	into->merged += from->merged;
 	into->start = is_empty ? from->start : fmin(into->start, from->start);

@@ -213,7 +213,8 @@ static void code_interval(struct coder *coder, struct interval *interval)
 	}
 }
 
-struct packed *pack_interval(struct interval *interval, bool is_lean)
+/* Each of these two gets its own copy of the functions above, without the other's branches. */
+__attribute__((flatten)) struct packed *pack_interval(struct interval *interval, bool is_lean)
 {
 	size_t numbers = (interval->row_count + 1) *
 			 (size_t)(8 * interval->array_width + 8 + DIAGNOSIS_ROLES);
@@ -237,7 +238,8 @@ struct packed *pack_interval(struct interval *interval, bool is_lean)
 	return packed;
 }
 
-void unpack_interval(struct packed *packed, struct interval *interval, bool is_lean)
+__attribute__((flatten)) void unpack_interval(struct packed *packed, struct interval *interval,
+					      bool is_lean)
 {
 	struct coder coder = { (uint8_t *)(packed->chips + packed->row_count), false, is_lean };
 

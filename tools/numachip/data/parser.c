@@ -8,7 +8,7 @@
 /* What the tree of names takes for each. */
 #define NAME_OVERHEAD 64
 /* The budgets of the stores: one run's for its diagnosis, and all runs' for the dashboard. */
-#define RUN_BYTES (20 << 20)
+#define RUN_BYTES (24 << 20)
 #define HISTORY_BYTES (MAX_STORE_MIB << 20)
 /* A schema or a run takes as much as this many more chips and columns would. */
 #define EXTRA_CELLS 4

@@ -130,7 +130,7 @@ static const char *take_first(struct reader *reader, const char *text, const cha
 			if (is_broken)
 				note_outcome(reader, LINE_DAMAGED, line_number);
 			note_outcome(reader, outcome, line_number);
-			return start + document_length(&reader->document);
+			return start + reader->document.length;
 		}
 		is_broken |= !is_present(object) && looks_like_ours(start);
 		start = find_start(start + 1, end);

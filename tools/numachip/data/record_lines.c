@@ -75,7 +75,7 @@ static enum outcome parse_run(struct parser *parser, struct value line)
 		return LINE_STARTS_RUN;
 	if (version > RECORD_VERSION)
 		return LINE_IS_NEWER;
-	if (!parser_check(parser, document_length(line.document) <= MAX_COMMAND_MIB << 20,
+	if (!parser_check(parser, line.document->length <= MAX_COMMAND_MIB << 20,
 			  STRINGIFY(MAX_COMMAND_MIB) " MiB for a run's first line"))
 		return LINE_TAKEN;
 	if (model)
@@ -87,6 +87,7 @@ static enum outcome parse_run(struct parser *parser, struct value line)
 		return LINE_DAMAGED;
 	}
 
+	parser->interval.is_lean = true;
 	parser->draft.command = parser_keep(parser, join_words(member(line, "command")));
 	run->start = kept_text(parser, line, "start");
 	if (run->start && strptime(run->start, "%Y-%m-%dT%H:%M:%SZ", &start))

@@ -49,7 +49,7 @@ static bool reserve(struct document *document, int count)
 /* In parts, as jsmn does not stop after the object, and its time grows with the depth squared. */
 static int tokenize(struct document *document, size_t length)
 {
-	size_t part = MIN(FIRST_BYTES, length);
+	size_t part = MIN(2 * document->length + FIRST_BYTES, length);
 	jsmn_parser parser;
 	bool has_more;
 
@@ -76,6 +76,7 @@ struct value document_parse(struct document *document, const char *text, size_t 
 
 	document->text = text;
 	count = *text == '{' ? tokenize(document, length) : 0;
+	document->length = count ? token_at(document, 0)->end : 0;
 	for (int i = 0; i < count; i++)
 		document->next[i] = i + 1;
 	for (int i = count - 1; i > 0; i--) {
@@ -87,29 +88,10 @@ struct value document_parse(struct document *document, const char *text, size_t 
 	return (struct value){ document, 0, count ? document->next[0] : 0 };
 }
 
-size_t document_length(const struct document *document)
-{
-	return token_at(document, 0)->end;
-}
-
 void document_free(struct document *document)
 {
 	free(document->tokens);
 	free(document->next);
-}
-
-struct value first_item(struct value parent)
-{
-	if (!is_present(parent))
-		return parent;
-	return (struct value){ parent.document, parent.at + 1, parent.document->next[parent.at] };
-}
-
-struct value next_item(struct value item)
-{
-	if (is_present(item))
-		item.at = item.document->next[item.at];
-	return item;
 }
 
 int count_items(struct value parent)
@@ -132,18 +114,25 @@ static const char *characters(struct value value, jsmntype_t type, size_t *lengt
 	return value.document->text + token->start;
 }
 
-bool is_text(struct value value, const char *text)
+static bool has_characters(struct value value, const char *text, size_t text_length)
 {
 	size_t length;
 	const char *start = characters(value, JSMN_STRING, &length);
 
-	return start && !strncmp(start, text, length) && strlen(text) == length;
+	return start && length == text_length && !memcmp(start, text, length);
+}
+
+bool is_text(struct value value, const char *text)
+{
+	return has_characters(value, text, strlen(text));
 }
 
 struct value member(struct value object, const char *key)
 {
+	size_t length = strlen(key);
+
 	for_each_item(item, object)
-		if (is_text(item, key))
+		if (has_characters(item, key, length))
 			return first_item(item);
 	return (struct value){ 0 };
 }

@@ -9,7 +9,9 @@
 #define MAX_VALUES 3000000
 
 struct document {
+	/* The object that was parsed last. */
 	const char *text;
+	size_t length;
 	/* Of jsmn's type, which has no name outside its header. */
 	void *tokens;
 	/* For each token, the first that is not inside it. */
@@ -28,8 +30,6 @@ struct value {
 
 /* The result is missing unless @text, which a zero follows, begins with a whole object. */
 struct value document_parse(struct document *document, const char *text, size_t length);
-/* That of the object which has just been parsed. */
-size_t document_length(const struct document *document);
 void document_free(struct document *document);
 
 static inline bool is_present(struct value value)
@@ -37,10 +37,22 @@ static inline bool is_present(struct value value)
 	return value.at < value.limit;
 }
 
-struct value member(struct value object, const char *key);
 /* The items of an object are its keys, and the only item of a key is its value. */
-struct value first_item(struct value parent);
-struct value next_item(struct value item);
+static inline struct value first_item(struct value parent)
+{
+	if (!is_present(parent))
+		return parent;
+	return (struct value){ parent.document, parent.at + 1, parent.document->next[parent.at] };
+}
+
+static inline struct value next_item(struct value item)
+{
+	if (is_present(item))
+		item.at = item.document->next[item.at];
+	return item;
+}
+
+struct value member(struct value object, const char *key);
 int count_items(struct value parent);
 #define for_each_item(item, parent) \
 	for (struct value item = first_item(parent); is_present(item); (item) = next_item(item))
