@@ -128,13 +128,20 @@ static bool make_room(struct store *store)
 	return true;
 }
 
+/* A daemon takes this memory at its start, so that it does not grow once its history is full. */
+static void reserve_dropped(struct store *store, const struct interval *first)
+{
+	interval_reset(&store->dropped, first->run);
+	for_each_row(row, first)
+		interval_row(&store->dropped, row->chip);
+	interval_reset(&store->dropped, first->run);
+}
+
 static void drop_oldest(struct store *store)
 {
 	struct interval oldest = { 0 };
 
 	unpack_interval(*slot(store, store->first), &oldest, store->is_lean);
-	if (!store->dropped.run)
-		interval_reset(&store->dropped, oldest.run);
 	interval_merge(&store->dropped, &oldest);
 	interval_free(&oldest);
 	store_release(store, store->first + 1);
@@ -221,6 +228,8 @@ bool store_add(struct store *store, struct interval *interval, double offset)
 
 	if (store->max_seconds == 0)
 		return store->bytes <= store->max_bytes || make_room(store);
+	if (!store->dropped.run)
+		reserve_dropped(store, interval);
 	while (store->first + 1 < store->end &&
 	       (store->bytes > store->max_bytes ||
 		store_span(store, store->first).end < packed->end - store->max_seconds))
@@ -266,7 +275,7 @@ struct interval *store_total(struct store *store)
 	if (!store->total.run || store->total_revision != store->revision ||
 	    cursor.next < store->first) {
 		interval_reset(&store->total, store->runs[0]);
-		if (store->dropped.run)
+		if (store->dropped.row_count)
 			interval_merge(&store->total, &store->dropped);
 		cursor.next = store->first;
 	}
