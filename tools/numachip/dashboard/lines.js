@@ -14,6 +14,7 @@ import { TimeChart } from "./timechart.js";
 /** @typedef {import("./intervals.js").Interval} Interval */
 /** @typedef {{of: (chip: number) => string, caption: string}} Remarks what follows each chip's name in the legend, and all of them */
 /** @typedef {{name: string, label: string}} Line a column, and what it is called if there are two */
+/** @typedef {{interval: Interval, lows: (number | null)[], highs: (number | null)[]}} Band with a value for each line */
 
 const HEADROOM = 1.1;
 const DASHES = "repeating-linear-gradient(90deg, currentColor 0 3px, transparent 3px 6px)";
@@ -79,32 +80,34 @@ export class Lines extends TimeChart {
     });
   }
 
-  /** @returns {Range} of all that is drawn, and of zero */
-  #valueRange() {
+  /**
+   * @param {Band[]} bands
+   * @returns {Range} of all that is drawn, and of zero
+   */
+  #valueRange(bands) {
     let [lowest, highest] = [0, 0];
-    for (const interval of this.scene.intervals) {
-      lowest = Math.min(lowest, ...this.#valuesOf(interval, "low").map(Number));
-      highest = Math.max(highest, ...this.#valuesOf(interval, "high").map(Number));
-    }
+    for (const { lows, highs } of bands) [lowest, highest] = [Math.min(lowest, ...lows.map(Number)), Math.max(highest, ...highs.map(Number))];
     return [HEADROOM * lowest, HEADROOM * highest || Number(!lowest)];
   }
 
   /**
    * Merged intervals do not say when their low and their high were, so a line would be made up.
    * @param {CanvasRenderingContext2D} canvas
+   * @param {Band[]} bands
    */
-  #paintBands(canvas) {
-    for (const interval of this.scene.intervals.filter((each) => each.intervals > 1)) {
-      const [[left, right], highs] = [this.edgesOf(interval), this.#valuesOf(interval, "high")];
-      this.#valuesOf(interval, "low").forEach((low, i) => {
+  #paintBands(canvas, bands) {
+    const edges = bands.map(({ interval }) => this.edgesOf(interval));
+    const [zero, unit] = [0, 1].map((value) => this.graph.toDomYCoord(value));
+    this.#series.forEach(({ chip, isDashed }, i) => {
+      canvas.fillStyle = String(this.scene.colors.get(chip));
+      canvas.globalAlpha = isDashed ? 0.4 : 0.8;
+      bands.forEach(({ lows, highs }, at) => {
+        const [low, high, [left, right]] = [lows[i], Number(highs[i]), edges[at]];
         if (low === null) return;
-        const { chip, isDashed } = this.#series[i];
-        const [top, bottom] = [highs[i], low].map((value) => this.graph.toDomYCoord(value));
-        canvas.fillStyle = String(this.scene.colors.get(chip));
-        canvas.globalAlpha = (bottom - top > 3 ? 0.6 : 1) / (isDashed ? 2 : 1);
-        canvas.fillRect(left, top - 0.75, Math.max(right - left, 1), bottom - top + 1.5);
+        const top = Math.round(zero + high * (unit - zero));
+        canvas.fillRect(left, top - 1, Math.max(right - left, 1), Math.round(zero + low * (unit - zero)) - top + 2);
       });
-    }
+    });
     canvas.globalAlpha = 1;
   }
 
@@ -158,6 +161,7 @@ export class Lines extends TimeChart {
     this.#series = chips.flatMap((chip) => shown.map((line) => ({ ...line, chip })));
     this.#showLegend(lines, remarks);
 
+    const bands = scene.intervals.map((interval) => ({ interval, lows: this.#valuesOf(interval, "low"), highs: this.#valuesOf(interval, "high") }));
     const file = this.#table();
     this.drawOverTime({
       file: shown.length ? file : file.map(([time]) => [time, null]),
@@ -170,8 +174,8 @@ export class Lines extends TimeChart {
       pointSize: 2,
       underlayCallback: (/** @type {CanvasRenderingContext2D} */ canvas) => {
         this.#paintCauses(canvas);
-        this.#paintBands(canvas);
+        this.#paintBands(canvas, bands.filter(({ interval }) => interval.intervals > 1));
       },
-    }, { valueRange: this.#valueRange(), axisLabelFormatter: (/** @type {number} */ value) => escaped(valueText(value, unit)) });
+    }, { valueRange: this.#valueRange(bands), axisLabelFormatter: (/** @type {number} */ value) => escaped(valueText(value, unit)) });
   }
 }
