@@ -18,6 +18,7 @@ make check-debug               run the selftests and KUnit under KASAN and lockd
 make check-kernels             run the selftests on four more kernels
 make soak|mutants|check-scale  run the long ones
 make check-diagnosis           diagnose each test program five times, and try diff
+make check-languages           profile programs in Rust, Go and JavaScript, and an MPI job
 make check-boots [BOOTS=200]   boot the machine many times
 make check-packages            try the packages in a chroot and a guest
 make check-slurm               try the prolog and epilog under Debian's Slurm, in a guest
@@ -97,5 +98,6 @@ include tools/build.mk
 include tools/examples/build.mk
 include tools/emulator/build.mk
 include selftests/build.mk
+include tools/tests/profiler/build.mk
 include tools/tests/build.mk
 include tools/packaging/build.mk

@@ -24,6 +24,14 @@ void *grow_array(void *array, size_t count, size_t new_count, size_t size)
 	return grown;
 }
 
+void *reserve_item(void *array, size_t count, size_t *capacity, size_t size)
+{
+	if (count < *capacity)
+		return array;
+	*capacity = 2 * count + 4;
+	return check_allocation(reallocarray(array, *capacity, size));
+}
+
 char *xstrdup(const char *text)
 {
 	return xasprintf("%s", text);

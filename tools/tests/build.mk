@@ -8,7 +8,8 @@ TOOL_TESTS = $(addprefix $(OUT)/tests/,catalog_test tally_test library_test mete
 	interval_test papi_reader marked example vendor_program vendor_helpers)
 TEST_PROGRAMS := $(addprefix build/tests/,model_test scenario_test trace_test workload marked)
 MORE_TEST_PROGRAMS := $(addprefix build/tests/,sweep remap faults catalog_fuzz serve_fuzz \
-	recording_fuzz papi_reader solver touches sharers revisits signal_log marked_fortran large_kernel.so)
+	recording_fuzz papi_reader solver touches sharers signal_log marked_fortran large_kernel.so) \
+	$(PROFILED_PROGRAMS)
 
 build/tests/model_test: $(call objects,tools/tests/emulator/model_test.c) $(MODEL_OBJS)
 	$(link) -lcmocka
@@ -51,7 +52,7 @@ build/tests/marked_fortran: tools/bindings/fortran/numachip.f90 tools/tests/bind
 	@mkdir -p $(@D) && echo "  FC      $@" && gfortran -std=f2018 -Wall -Wextra -Werror -J $(@D) \
 		-o $@ $(filter %.f90,$^) $(WITH_LIBRARY)
 
-build/tests/sharers build/tests/revisits: build/tests/%: $(call objects,tools/tests/numachip/%.c)
+build/tests/sharers: $(call objects,tools/tests/numachip/sharers.c)
 	$(link)
 
 build/tests/signal_log: $(call objects,tools/tests/numachip/signal_log.c)
@@ -116,7 +117,8 @@ build/bench/recorded: build/obj/tools/tests/bench/recorded.o
 module-debug: export CONFIG_NUMACHIP_PMU_KUNIT_TEST := m
 
 .PHONY: test-programs more-test-programs sanitized check check-rest check-debug check-all \
-	check-kernels soak mutants bench check-boots check-diagnosis check-scale check-slurm lint
+	check-kernels soak mutants bench check-boots check-diagnosis check-languages check-scale \
+	check-slurm lint
 
 test-programs: qemu helper-module-6.12 selftests
 	@$(SETUP)/packages.sh $(TEST_PACKAGES)
@@ -151,7 +153,12 @@ check-kernels: qemu $(MORE_KERNELS:%=helper-module-%) selftests
 		$(MORE_KERNELS:=-isolation) numaconnect-boot
 
 check-diagnosis: more-test-programs
-	@tools/tests/run.py $(patsubst %,diagnosis-%-5,roomy cramped8 cramped2) diff
+	@tools/tests/run.py $(patsubst %,diagnosis-%-5,roomy cramped8 cramped2) owners-5 diff
+
+check-languages: test-programs
+	@$(SETUP)/packages.sh $(LANGUAGE_PACKAGES)
+	@$(MAKE) -s FILES_ONLY=1 $(LANGUAGE_PROGRAMS)
+	@tools/tests/run.py languages
 
 check-slurm: machine
 	@$(SETUP)/packages.sh $(TEST_PACKAGES) slurmctld slurmd slurm-client munge systemd

@@ -64,6 +64,7 @@ MACHINE = "--virtual-time --traffic profiles"
 # instructions, which QEMU is slow at, and a clock that takes a system call to read.
 LEAN_KERNEL = "--append 'init_on_alloc=0 clearcpuid=rep_good tsc=reliable'"
 TWO_CHIPS = "--chips 2 --cpus-per-chip 1"
+SIX_CHIPS = "--chips 6 --cpus-per-chip 1"
 ISOLATED = "--chips 2 --cpus-per-chip 3 --append 'isolcpus=3 nohz_full=3'"
 
 
@@ -86,6 +87,8 @@ def on_other_kernel(kernel: str) -> list[Suite]:
               " --append isolcpus=3",
               ["build/selftests/isolation_test -t it_reads_only_while_its_chip_has_no_other_cpu"],
               tier=Tier.OWN),
+        Suite(f"{kernel}-names", f"--kernel {kernel} {TWO_CHIPS}", [pytest("profiler/names")],
+              Tier.OWN),
     ]
 
 
@@ -130,6 +133,8 @@ SUITES = [
     *diagnosis("", 1, Tier.REST),
     Suite("jobs", "--chips 3",
           [sanitized("numachip/jobs numachip/connect bindings/markers", "-k 'not python'")]),
+    Suite("names", TWO_CHIPS, [pytest("profiler/names")]),
+    Suite("owners", SIX_CHIPS, [pytest("profiler/owners")]),
     Suite("turns", "--chips 8", [pytest("emulator/turns", "-rP")]),
     Suite("record", "--chips 3", [sanitized("numachip/record")]),
     Suite("boot", None, ["tools/tests/emulator/boot_test.sh"], boots_its_own=True),
@@ -152,6 +157,9 @@ SUITES = [
           selftests("probe_fault"), Tier.OWN),
     Suite("debug-virtual", f"--kernel debug {TWO_CHIPS}", VIRTUAL_TIME, Tier.OWN),
     *diagnosis("-5", 5, Tier.OWN),
+    Suite("owners-5", SIX_CHIPS, ["NUMACHIP_ROUNDS=5 " + pytest("profiler/owners", "-k three")],
+          Tier.OWN),
+    Suite("languages", TWO_CHIPS, [pytest("profiler/languages")], Tier.OWN),
     Suite("diff", TWO_CHIPS, [pytest("examples/diagnosis", "-k diff")], Tier.OWN),
     # So many nodes take the memory past the PCI hole.
     Suite("high-memory", "--chips 48 --cpus-per-chip 1 --traffic programs",

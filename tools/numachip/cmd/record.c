@@ -13,7 +13,8 @@ static const struct usage record_usage = {
 	"Record the chips' counts while COMMAND runs, with its functions and its pages, for numachip report and numachip diff. The status is COMMAND's.",
 	"  numachip record -- ./solver\n"
 	"  numachip record -r 5 -o before.data -- ./solver\n"
-	"  numachip record -p 1234 --duration 10",
+	"  numachip record -p 1234 --duration 10\n"
+	"  numachip record -a --duration 60",
 	.runs_command = true,
 };
 
@@ -22,7 +23,8 @@ static const struct usage analyze_usage = {
 	"-- COMMAND [ARG...]",
 	"Run COMMAND, and say what slowed it and which code is to blame. The report goes to standard error, and the status is COMMAND's.",
 	"  numachip analyze -- ./solver\n"
-	"  numachip analyze -p 1234 --duration 10",
+	"  numachip analyze -p 1234 --duration 10\n"
+	"  numachip analyze -a --duration 10",
 	.runs_command = true,
 };
 
@@ -31,6 +33,8 @@ static const struct usage analyze_usage = {
 	OPT_NUMBER('I', "interval", "MS", &(options)->interval_ms, 10, 3600000,		\
 		   "read the chips every MS milliseconds (default: 100)"),		\
 	OPT_NUMBER('r', "repeat", "N", &(options)->repeat, 1, 1000, "run COMMAND N times"), \
+	OPT_FLAG('a', "all-cpus", &(options)->job.is_whole_machine,			\
+		 "follow every process on the machine"),				\
 	JOB_OPTIONS(&(options)->job), PINNED_OPTION(options)
 /* clang-format on */
 
@@ -39,8 +43,11 @@ static const struct record_options defaults = { .interval_ms = 100, .file.is_pri
 static void prepare(struct record_options *options, char **command)
 {
 	options->job.command = *command ? command : NULL;
-	if (!*command && !job_is_followed(&options->job))
-		fatal(EXIT_USAGE, "give a command after --, or -p PID, or --cgroup PATH");
+	if (options->job.is_whole_machine && job_is_followed(&options->job))
+		fatal(EXIT_USAGE,
+		      "-a follows every process, so it does not go with -p or --cgroup");
+	if (!*command && !job_is_followed(&options->job) && !options->job.is_whole_machine)
+		fatal(EXIT_USAGE, "give a command after --, or -a, or -p PID, or --cgroup PATH");
 	job_prepare(&options->job, (int)options->repeat);
 }
 

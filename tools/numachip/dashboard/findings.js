@@ -9,10 +9,12 @@ import { CAUSES, SLACK } from "./intervals.js";
 /** @typedef {import("./intervals.js").Range} Range */
 /** @typedef {import("./view.js").Actions} Actions */
 /** @typedef {{name?: string, function?: string, object: string | null, file: string | null, line: number | null}} Place */
-/** @typedef {Place & {share?: number, bytes?: number, caller?: Place | null}} BlamedSite */
+/** @typedef {Place & {share?: number, bytes?: number, caller?: Place | null, mapping?: string | null}} BlamedSite */
+/** @typedef {{pid: number, command: string, share: number, rank: number | null} & Record<"user" | "cgroup" | "job" | "arguments", string | null>} Process */
 /**
  * @typedef {{kind: string, what: string, start: number, end: number, series: number, runs: number, first_run: number,
- *   evidence: string | null, measured: string, inferred: string, advice: string, functions: BlamedSite[], first_touch?: BlamedSite[]}} Finding
+ *   evidence: string | null, measured: string, inferred: string, advice: string, functions: BlamedSite[], first_touch?: BlamedSite[],
+ *   processes: Process[], candidates: boolean, ranks: string | null}} Finding
  */
 /**
  * @typedef {{command: string | null, runs: {kinds: string[], spans: Range[]}[], run_count: number, averaged: number, found: Record<string, number>,
@@ -73,12 +75,29 @@ function whereText({ file, line, object }) {
  */
 function siteRows(label, sites) {
   const amountOf = (/** @type {BlamedSite} */ { bytes, share }) => Number(bytes ?? share);
+  const labels = sites.map(({ mapping }) => (mapping ? "no fault seen in" : label));
   return sites.slice(0, MAX_SITES).filter((site) => amountOf(site) >= MIN_SHOWN * amountOf(sites[0])).map((site, i) =>
     make("tr", {},
-      make("td", { class: "faint" }, i ? "" : label),
+      make("td", { class: "faint" }, labels[i] === labels[i - 1] ? "" : labels[i]),
       make("td", {}, make("code", {}, site.name ?? site.function)),
       make("td", { title: site.file ?? undefined }, site.caller ? `from ${site.caller.name} ${whereText(site.caller)}` : whereText(site)),
       make("td", {}, site.bytes === undefined ? `${Math.round(100 * amountOf(site))}%` : valueText(site.bytes, UNITS.bytes))));
+}
+
+/**
+ * @param {Finding} finding
+ * @returns {HTMLElement[]}
+ */
+function processRows({ processes, candidates }) {
+  return processes.slice(0, MAX_SITES).filter(({ share }) => share >= MIN_SHOWN * processes[0].share).map((each, i) => {
+    const { pid, rank, user, job, cgroup } = each;
+    const known = Object.entries({ pid, rank, user, ...(job ? { job } : { cgroup }) }).filter(([, value]) => value !== null);
+    return make("tr", {},
+      make("td", { class: "faint" }, !i && (candidates ? "candidates" : "process")),
+      make("td", { title: each.arguments ?? undefined }, make("code", {}, each.command)),
+      make("td", {}, known.map((pair) => pair.join(" ")).join(", ")),
+      make("td", {}, `${Math.round(100 * each.share)}%`));
+  });
 }
 
 /**
@@ -89,12 +108,13 @@ function siteRows(label, sites) {
 function findingCards(scene, actions) {
   return placedFindings(scene).map((finding) => {
     const { kind, what, range, isPast, evidence, of: series } = finding;
-    const sites = [...siteRows("first touched in", finding.first_touch ?? []), ...siteRows("running meanwhile", finding.functions)];
+    const sites = [...processRows(finding), ...siteRows("first touched in", finding.first_touch ?? []), ...siteRows("running meanwhile", finding.functions)];
     return make("div", { class: `finding ${isPast ? "past" : ""}` },
       make("div", {}, make("h3", {}, `${isPast ? "Earlier, " : ""}${isPast ? kind : kind[0].toUpperCase() + kind.slice(1)}: ${what}`), " ", range[0] < Infinity && timeButton(scene, range, actions)),
       scene.reports[0].series.length > 1 && make("p", {}, "In ", make("code", {}, series.command ?? `run ${finding.first_run + 1}`)),
       series.run_count > 1 && make("p", {}, `Found in ${finding.runs} of ${series.run_count} runs; the figures are of the first of those.`),
       evidence && make("p", {}, `${evidence}.`),
+      finding.ranks && make("p", {}, `MPI ranks: ${finding.ranks}`),
       sites.length > 0 && make("table", {}, make("tbody", {}, ...sites)),
       make("p", { class: "faint" }, `Measured: ${finding.measured}. Inferred: ${finding.inferred}.`),
       make("p", {}, finding.advice));

@@ -10,6 +10,8 @@ static int compare_counts(const void *first, const void *second)
 
 	if (a->chip != b->chip)
 		return a->chip < b->chip ? -1 : 1;
+	if (a->process != b->process)
+		return a->process < b->process ? -1 : 1;
 	if (a->thread != b->thread)
 		return a->thread < b->thread ? -1 : 1;
 	return (a->site > b->site) - (a->site < b->site);

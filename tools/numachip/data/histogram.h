@@ -6,9 +6,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define CHIP_NUMBER_BITS 12
+
 struct sample_count {
+	uint32_t chip : CHIP_NUMBER_BITS, process : 32 - CHIP_NUMBER_BITS;
 	/* Thread 0 stands for any number of threads. */
-	uint32_t chip, thread, site;
+	uint32_t thread, site;
 	/* How often the thread had come there from another chip. */
 	uint32_t migrations;
 	/* The number of samples; or for first touches, the bytes. */
@@ -27,7 +30,7 @@ struct histogram {
 /* It takes room only for its different items, however many are added. */
 void histogram_add(struct histogram *histogram, struct sample_count added);
 void histogram_merge(struct histogram *into, const struct histogram *from);
-/* Sort them by chip, and add up those that are the same. */
+/* Sort them by chip and then by process, and add up those that are the same. */
 void histogram_compact(struct histogram *histogram);
 
 #endif

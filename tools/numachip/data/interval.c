@@ -21,7 +21,7 @@ void interval_reset(struct interval *interval, const struct run *run)
 	interval->run = run;
 	interval->timestamp = NAN;
 	interval->merged = interval->row_count = 0;
-	interval->dropped_samples = 0;
+	interval->dropped_samples = interval->faulted_bytes = 0;
 	for (int type = 0; type < HISTOGRAMS; type++)
 		interval->histograms[type].count = 0;
 }
@@ -234,6 +234,7 @@ void interval_merge(struct interval *into, struct interval *from)
 	for (int type = 0; type < HISTOGRAMS; type++)
 		histogram_merge(&into->histograms[type], &from->histograms[type]);
 	into->dropped_samples += from->dropped_samples;
+	into->faulted_bytes += from->faulted_bytes;
 	into->merged += from->merged;
 	into->start = is_empty ? from->start : fmin(into->start, from->start);
 	if (is_later) {

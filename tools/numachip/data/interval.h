@@ -69,7 +69,8 @@ struct interval {
 	/* Only its counts matter, so it has no lows, highs or recorded values of metrics. */
 	bool is_lean;
 	struct histogram histograms[HISTOGRAMS];
-	double dropped_samples;
+	/* The second is the size of the pages that the program's faults have brought in. */
+	double dropped_samples, faulted_bytes;
 
 	/* The rows' cells are kept for the next use, as long as they are wide enough. */
 	struct cell **cell_arrays;

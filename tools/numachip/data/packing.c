@@ -203,6 +203,7 @@ static void code_interval(struct coder *coder, struct interval *interval)
 		return;
 
 	interval->dropped_samples = code_number(coder, interval->dropped_samples, 0);
+	interval->faulted_bytes = code_number(coder, interval->faulted_bytes, 0);
 	for (struct histogram *each = interval->histograms;
 	     each < interval->histograms + HISTOGRAMS; each++) {
 		each->count = code_integer(coder, each->count);

@@ -217,7 +217,8 @@ void parser_begin_run(struct parser *parser, struct recording *recording)
 	*parser = (struct parser){ recording, alloc_array(1, sizeof(*parser->run)),
 				   .draft.model = &numachip1,
 				   .store = { RUN_BYTES, .is_lean = true } };
-	*parser->run = (struct run){ &parser->draft, recording->runs, .clock = NAN };
+	*parser->run =
+		(struct run){ &parser->draft, recording->runs, .clock = NAN, .cpu_seconds = NAN };
 }
 
 static void free_interval(struct interval **interval)
@@ -273,7 +274,9 @@ void parser_end_run(struct parser *parser, run_handler *handle, void *data)
 	free_interval(&run->stated);
 	free_interval(&run->baseline);
 	free(run->sites);
+	free(run->processes);
 	run->sites = NULL;
+	run->processes = NULL;
 	if (parser->is_shown)
 		recording->history_cells += shown_cells(run);
 	else

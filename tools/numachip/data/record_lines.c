@@ -98,6 +98,10 @@ static enum outcome parse_run(struct parser *parser, struct value line)
 	run->lacks_page_sizes = !is_true(member(line, "page_sizes"));
 	run->sites = alloc_array(++run->site_count, sizeof(*run->sites));
 	*run->sites = (struct code_site){ -1, .caller = -1 };
+	run->processes = alloc_array(++run->process_count, sizeof(*run->processes));
+	*run->processes = (struct run_process){ -1, -1, -1 };
+	run->sees_others = version > 1;
+	run->is_whole_machine = run->sees_others && is_true(member(line, "all"));
 	for_each_item(item, chips) {
 		struct run_chip *chip = parser_add_chip(parser, run->chip_count);
 
@@ -113,17 +117,30 @@ static int compare_numbers(const void *key, const void *item)
 	return (*(const int *)key > *(const int *)item) - (*(const int *)key < *(const int *)item);
 }
 
-/* Its place among the run's sites; 0 if its line was damaged, and -1 if it cannot have had one. */
+/*
+ * The place of @number among items that begin with theirs. It is 0 if the item's line was damaged,
+ * and -1 if it cannot have had one.
+ */
+static int find_numbered(const void *items, int count, size_t size, int number)
+{
+	const char *first = items, *found;
+
+	if (number < 0 || number > *(const int *)(first + (count - 1) * size))
+		return -1;
+	if (number + 1 < count && *(const int *)(first + (number + 1) * size) == number)
+		return number + 1;
+	found = bsearch(&number, items, count, size, compare_numbers);
+	return found ? (int)((found - first) / size) : 0;
+}
+
 static int find_site(const struct run *run, int number)
 {
-	const struct code_site *site;
+	return find_numbered(run->sites, run->site_count, sizeof(*run->sites), number);
+}
 
-	if (number < 0 || number > run->sites[run->site_count - 1].number)
-		return -1;
-	if (number + 1 < run->site_count && run->sites[number + 1].number == number)
-		return number + 1;
-	site = bsearch(&number, run->sites, run->site_count, sizeof(*site), compare_numbers);
-	return site ? (int)(site - run->sites) : 0;
+static int find_process(const struct run *run, int number)
+{
+	return find_numbered(run->processes, run->process_count, sizeof(*run->processes), number);
 }
 
 static bool parse_site(struct parser *parser, struct value line)
@@ -136,6 +153,7 @@ static bool parse_site(struct parser *parser, struct value line)
 		.function = kept_text(parser, line, "function"),
 		.object = kept_text(parser, line, "object"),
 		.file = kept_text(parser, line, "file"),
+		.mapping = kept_text(parser, line, "mapping"),
 	};
 
 	if (site.number <= run->sites[run->site_count - 1].number ||
@@ -143,6 +161,47 @@ static bool parse_site(struct parser *parser, struct value line)
 		return false;
 	run->sites = grow_array(run->sites, run->site_count, run->site_count + 1, sizeof(site));
 	run->sites[run->site_count++] = site;
+	return true;
+}
+
+static bool parse_name(struct parser *parser, struct value line)
+{
+	int site = find_site(parser->run, index_of(member(line, "site")));
+	const char *function = kept_text(parser, line, "function");
+
+	if (site <= 0 || !function)
+		return false;
+	parser->run->sites[site].function = function;
+	return true;
+}
+
+static bool parse_process(struct parser *parser, struct value line)
+{
+	struct run *run = parser->run;
+	int count = run->process_count, program = index_of(member(line, "program"));
+	struct run_process process = {
+		.number = index_of(member(line, "process")),
+		.pid = index_of(member(line, "pid")),
+		.rank = index_of(member(line, "rank")),
+		.name = kept_text(parser, line, "name"),
+		.arguments = kept_text(parser, line, "arguments"),
+		.user = kept_text(parser, line, "user"),
+		.cgroup = kept_text(parser, line, "cgroup"),
+		.job = kept_text(parser, line, "job"),
+	};
+
+	if (process.number <= run->processes[count - 1].number || process.pid < 0 ||
+	    !process.name ||
+	    !parser_check(parser, process.number < MAX_PROCESSES,
+			  STRINGIFY(MAX_PROCESSES) " processes in a run"))
+		return false;
+	if (is_true(member(line, "outside")))
+		process.program = OUTSIDE;
+	else if (run->is_whole_machine)
+		process.program =
+			find_process(run, program) > 0 ? find_process(run, program) : count;
+	run->processes = grow_array(run->processes, count, count + 1, sizeof(process));
+	run->processes[run->process_count++] = process;
 	return true;
 }
 
@@ -220,30 +279,54 @@ static bool parse_baseline(struct run *run, struct value chips)
 	return is_whole;
 }
 
-static bool parse_histogram(struct parser *parser, struct value rows, enum histogram_type type)
+enum row_form {
+	SAMPLE_ROW,
+	OTHER_ROW,
+	TOUCH_ROW
+};
+
+/* Version 1 names no process. Without -a, a first touch is the target's. */
+static bool parse_count(const struct run *run, struct value row, enum row_form form,
+			struct sample_count *count)
 {
+	struct value item = first_item(row);
+	int chip = next_index(&item), thread = 0, migrations = 0;
+	int site = form == OTHER_ROW ? 0 : find_site(run, next_index(&item));
+	int process = form == OTHER_ROW ? find_process(run, next_index(&item)) : 0;
+	double amount = next_amount(&item);
+
+	if (form == SAMPLE_ROW) {
+		thread = next_index(&item);
+		migrations = next_index(&item);
+	}
+	if (form == SAMPLE_ROW ? run->sees_others : form == TOUCH_ROW && run->is_whole_machine)
+		process = find_process(run, next_index(&item));
+	if (chip < 0 || chip >= run->chip_count || site < 0 || process < 0 ||
+	    !(amount >= 1 && amount < 0x1p53) || thread < 0 || migrations < 0 ||
+	    (form == OTHER_ROW) != (run->processes[process].program == OUTSIDE))
+		return false;
+	*count = (struct sample_count){ chip, process, thread, site, migrations, (uint64_t)amount };
+	return true;
+}
+
+static bool parse_histogram(struct parser *parser, struct value rows, enum row_form form)
+{
+	struct interval *interval = &parser->interval;
 	struct run *run = parser->run;
+	struct sample_count count;
 	bool is_whole = true;
 
 	for_each_item(row, rows) {
-		struct value item = first_item(row);
-		int chip = next_index(&item), site = find_site(run, next_index(&item));
-		double amount = next_amount(&item);
-		int thread = type == SAMPLES ? next_index(&item) : 0;
-		int migrations = type == SAMPLES ? next_index(&item) : 0;
-
-		if (chip < 0 || chip >= run->chip_count || site < 0 ||
-		    !(amount >= 1 && amount < 0x1p53) || thread < 0 || migrations < 0) {
+		if (!parse_count(run, row, form, &count)) {
 			is_whole = false;
 			continue;
 		}
-		histogram_add(
-			&parser->interval.histograms[type],
-			(struct sample_count){ chip, thread, site, migrations, (uint64_t)amount });
-		if (type == SAMPLES)
-			parser->interval.rows[chip].cpu_seconds += amount * run->sample_period;
-		else
-			run->chips[chip].pages += amount;
+		histogram_add(&interval->histograms[form == TOUCH_ROW ? TOUCHES : SAMPLES], count);
+		if (form == SAMPLE_ROW)
+			interval->rows[count.chip].cpu_seconds +=
+				(double)count.amount * run->sample_period;
+		else if (form == TOUCH_ROW && !run->sees_others)
+			run->chips[count.chip].pages += (double)count.amount;
 	}
 	return is_whole;
 }
@@ -312,8 +395,8 @@ static bool parse_region_times(struct parser *parser, struct value rows)
 }
 
 /*
- * Between two counts of the pages, first touches are added to the last. A count is lower than
- * that if memory has been freed, which the interval may still have used.
+ * Between two counts of the pages, version 1 adds first touches to the last. A count is lower
+ * than before if memory has been freed, which the interval may still have used.
  */
 static void parse_pages(struct parser *parser, struct value pages)
 {
@@ -345,11 +428,13 @@ static bool parse_interval(struct parser *parser, struct value line)
 	if (!(interval->end >= parser->run->seconds) ||
 	    !parse_chips(interval, parser->run, member(line, "chips")))
 		return false;
-	is_whole = parse_histogram(parser, member(line, "samples"), SAMPLES);
-	is_whole &= parse_histogram(parser, member(line, "touches"), TOUCHES);
+	is_whole = parse_histogram(parser, member(line, "samples"), SAMPLE_ROW);
+	is_whole &= parse_histogram(parser, member(line, "others"), OTHER_ROW);
+	is_whole &= parse_histogram(parser, member(line, "touches"), TOUCH_ROW);
 	is_whole &= parse_region_times(parser, member(line, "regions"));
 	parse_pages(parser, member(line, "pages"));
 	interval->dropped_samples = fmax(amount_of(member(line, "lost")), 0);
+	interval->faulted_bytes = fmax(amount_of(member(line, "faulted")), 0);
 	parser_end_interval(parser);
 	return is_whole;
 }
@@ -369,6 +454,10 @@ enum outcome parse_record_line(struct parser *parser, struct value line)
 		is_whole = parse_site(parser, line);
 	} else if (is_text(type, "interval")) {
 		is_whole = parse_interval(parser, line);
+	} else if (is_text(type, "process")) {
+		is_whole = parse_process(parser, line);
+	} else if (is_text(type, "name")) {
+		is_whole = parse_name(parser, line);
 	} else if (is_text(type, "region")) {
 		is_whole = parse_region(parser, line);
 	} else if (is_text(type, "baseline")) {
@@ -377,7 +466,10 @@ enum outcome parse_record_line(struct parser *parser, struct value line)
 		run->has_ended = true;
 		run->is_interrupted = is_true(member(line, "interrupted"));
 		run->status = index_of(member(line, "status"));
-	} else {
+		run->cpu_seconds = amount_of(member(line, "cpu_seconds"));
+		run->running_processes = MAX(index_of(member(line, "running")), 0);
+		run->hidden_processes = MAX(index_of(member(line, "hidden")), 0);
+	} else if (!is_text(type, "frame")) {
 		return LINE_IS_UNKNOWN;
 	}
 	return is_whole ? LINE_TAKEN : LINE_DAMAGED;

@@ -6,7 +6,7 @@
 #include "schema.h"
 
 /* The versions of the two kinds of recording. Each changes only if a field's meaning does. */
-#define RECORD_VERSION 1
+#define RECORD_VERSION 2
 #define STAT_VERSION 1
 #define DEFAULT_RECORDING "numachip.data"
 
@@ -22,6 +22,19 @@ struct run_chip {
 struct code_site {
 	int number, line, caller;
 	const char *function, *object, *file;
+	/* If it stands for pages that no sampled fault explains: the name of their mapping. */
+	const char *mapping;
+};
+
+/* What a process that is not followed has for a program. */
+#define OUTSIDE (-1)
+
+/* A process, from its fork or an exec until the next. What is not known is NULL, or -1. */
+struct run_process {
+	int number, pid, rank;
+	/* With -a, the place of its program's first process. Otherwise the target is program 0. */
+	int program;
+	const char *name, *arguments, *user, *cgroup, *job;
 };
 
 /* A part of the program that it marks. */
@@ -57,14 +70,22 @@ struct run {
 	/* The rest is from numachip record. */
 	const char *start, *host;
 	bool is_attached, has_numa_balancing, lacks_page_sizes, is_interrupted;
+	/* Its samples are of all processes, as from version 2 on; and it follows them all. */
+	bool sees_others, is_whole_machine;
 	int status;
+	/* The target's true CPU time, or NaN; its processes that outlived it, or hid their memory.
+	 */
+	double cpu_seconds;
+	int running_processes, hidden_processes;
 	/* The idle machine's counts, or NULL. */
 	struct interval *baseline;
 	double sample_period, peak_pages, peak_time;
-	/* Both by ascending number. The first site stands for any whose line was damaged. */
+	/* By ascending number. The first site and process stand for any that has no readable line.
+	 */
 	struct code_site *sites;
+	struct run_process *processes;
 	struct region *regions;
-	int site_count, region_count;
+	int site_count, process_count, region_count;
 };
 
 /*

@@ -64,13 +64,13 @@ static void forget(struct means *means)
 	*means = (struct means){ 0 };
 }
 
-/* Whether a problem of that kind would have been found. */
-static bool would_show(const struct traffic *traffic, enum kind kind, bool has_unknown_traffic)
+/* Whether a problem of that kind would have been found, beside any traffic that is @unknown. */
+static bool would_show(const struct traffic *traffic, enum kind kind, const struct finding *unknown)
 {
-	if (has_unknown_traffic && (kind == PLACEMENT || kind == SHARING))
+	if (unknown && (unknown->are_candidates || kind == PLACEMENT || kind == SHARING))
 		return false;
-	return traffic->is_mostly_usable && can_judge(traffic, kind) &&
-	       (kind != SHARING || traffic->has_all_invalidations);
+	return traffic->is_mostly_usable && !is_poorly_sampled(traffic) &&
+	       can_judge(traffic, kind) && (kind != SHARING || traffic->has_all_invalidations);
 }
 
 static void note_span(struct run_outcome *outcome, const struct finding *finding)
@@ -80,22 +80,63 @@ static void note_span(struct run_outcome *outcome, const struct finding *finding
 		for (enum kind kind = 0; kind < KINDS; kind++)
 			outcome->spans[kind].start = NAN;
 	}
-	outcome->spans[finding->kind] = (struct span){ finding->start, finding->end };
+	for (struct span *span = &outcome->spans[finding->kind]; finding; finding = finding->next)
+		*span = (struct span){ fmin(span->start, finding->start),
+				       fmax(span->end, finding->end) };
+}
+
+/* @timeline is NULL unless this run is the one that it shows. */
+static void diagnose_programs(struct traffic *traffic, struct finding *findings[KINDS],
+			      struct timeline *timeline)
+{
+	int *suspects = traffic->run->is_whole_machine ? suspect_programs(traffic) : NULL;
+
+	for (int i = 0; !i || (suspects && suspects[i - 1] != NO_PROGRAM); i++) {
+		struct finding *before[KINDS];
+
+		memcpy(before, findings, sizeof(before));
+		select_program(traffic, suspects ? suspects[i] : 0);
+		classify_misses(traffic);
+		if (!is_poorly_sampled(traffic))
+			diagnose(traffic, findings);
+		for (enum kind kind = 0; timeline && kind < KINDS; kind++)
+			if (findings[kind] != before[kind])
+				timeline_add_kind(timeline, traffic, kind);
+	}
+	free(suspects);
+}
+
+static bool has_larger_finding(struct finding *findings[KINDS], const struct finding *unknown,
+			       int chip)
+{
+	for (enum kind kind = 0; kind < KINDS; kind++)
+		for (const struct finding *each = findings[kind]; each && is_own_kind(kind);
+		     each = each->next)
+			if (each->misses > unknown->misses &&
+			    (unknown->process_count ? each->is_affected[chip] : kind == PLACEMENT))
+				return true;
+	return false;
+}
+
+/* Beside larger findings, unknown traffic only means that other kinds are not ruled out. */
+static bool is_worth_listing(struct finding *findings[KINDS], const struct finding *unknown)
+{
+	for (int chip = 0; chip < unknown->chip_count; chip++)
+		if (unknown->is_affected[chip] && !has_larger_finding(findings, unknown, chip))
+			return true;
+	return false;
 }
 
 /* @means is NULL for a run that does not count. */
 static void judge_run(struct means *means, struct traffic *traffic, struct run_outcome *outcome)
 {
-	struct finding *findings[KINDS];
-	bool has_unknown_traffic;
+	struct finding *findings[KINDS] = { 0 }, *unknown, *unlisted = NULL;
 
-	classify_misses(traffic);
-	diagnose(traffic, findings);
-	has_unknown_traffic = findings[REMOTE];
-	/* Beside a larger placement, unknown traffic only means that sharing is not ruled out. */
-	if (findings[REMOTE] && findings[PLACEMENT] &&
-	    findings[REMOTE]->misses < findings[PLACEMENT]->misses) {
-		finding_free(findings[REMOTE]);
+	diagnose_programs(traffic, findings,
+			  means && !means->values.seconds.count ? &means->timeline : NULL);
+	unknown = findings[REMOTE];
+	if (unknown && !is_worth_listing(findings, unknown)) {
+		unlisted = unknown;
 		findings[REMOTE] = NULL;
 	}
 
@@ -106,9 +147,9 @@ static void judge_run(struct means *means, struct traffic *traffic, struct run_o
 			note_span(outcome, findings[kind]);
 		if (means) {
 			means->timeline.has_kind[kind] |= is_found && !means->values.seconds.count;
-			means->judged[kind] +=
-				is_found || would_show(traffic, kind, has_unknown_traffic);
+			means->judged[kind] += is_found || would_show(traffic, kind, unknown);
 			means->found[kind] += is_found;
+			means->has_unknown_traffic |= !!unknown;
 		}
 		if (means && !means->findings[kind]) {
 			means->findings[kind] = findings[kind];
@@ -117,6 +158,7 @@ static void judge_run(struct means *means, struct traffic *traffic, struct run_o
 			finding_free(findings[kind]);
 		}
 	}
+	finding_free(unlisted);
 }
 
 static void note_conditions(struct run_group *group, const struct traffic *traffic)
@@ -130,6 +172,14 @@ static void note_conditions(struct run_group *group, const struct traffic *traff
 	group->has_numa_balancing |= traffic->run->has_numa_balancing;
 	group->lacks_page_sizes |= traffic->run->lacks_page_sizes;
 	group->lacks_baseline |= !traffic->has_baseline;
+	group->is_whole_machine |= traffic->run->is_whole_machine;
+	group->is_poorly_sampled |= is_poorly_sampled(traffic);
+	group->running_processes = MAX(group->running_processes, traffic->run->running_processes);
+	group->hidden_processes = MAX(group->hidden_processes, traffic->run->hidden_processes);
+	if (traffic->run->cpu_seconds > 0) {
+		group->cpu_seconds += traffic->run->cpu_seconds;
+		group->sampled_seconds += sampled_seconds(traffic);
+	}
 }
 
 struct timeline *analysis_add_run(struct analysis *analysis, struct traffic *traffic)
@@ -223,6 +273,11 @@ void analysis_free(struct analysis *analysis)
 	free(analysis->groups);
 	recording_free(&analysis->recording);
 	*analysis = (struct analysis){ 0 };
+}
+
+double sample_coverage(const struct run_group *group)
+{
+	return group->cpu_seconds > 0 ? fmin(group->sampled_seconds / group->cpu_seconds, 1) : NAN;
 }
 
 bool group_has(const struct run_group *group, enum kind kind)

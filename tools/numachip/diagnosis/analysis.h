@@ -48,6 +48,7 @@ struct means {
 	struct finding *findings[KINDS];
 	/* Which of the file's runs that is, from 0. */
 	long first_run[KINDS];
+	bool has_unknown_traffic;
 };
 
 /* The runs of one schema. Those that fail or are cut off count only if none is whole. */
@@ -59,6 +60,10 @@ struct run_group {
 
 	struct run_outcome *runs;
 	int run_count, whole_runs;
+	bool is_whole_machine, is_poorly_sampled;
+	/* The target's CPU time, in the runs that state it: the truth, and by the samples. */
+	double cpu_seconds, sampled_seconds;
+	int running_processes, hidden_processes;
 	double dropped_samples, intervals, unusable_intervals;
 	struct means means;
 };
@@ -78,11 +83,15 @@ void analysis_read_file(struct analysis *analysis, const char *path);
 struct timeline *analysis_add_run(struct analysis *analysis, struct traffic *traffic);
 void analysis_free(struct analysis *analysis);
 
+/* The share of the target's CPU time that its samples cover, or NaN. */
+double sample_coverage(const struct run_group *group);
 /* Whether at least half of the group's runs show that kind. */
 bool group_has(const struct run_group *group, enum kind kind);
 
 /* timeline.c */
 void timeline_draw_traffic(struct timeline *timeline, const struct traffic *traffic);
+/* Add the selected program's misses of that kind. */
+void timeline_add_kind(struct timeline *timeline, const struct traffic *traffic, enum kind kind);
 /* This takes each interval as it is stored. The result is for the run's timeline to take over. */
 struct timeline_region *timeline_draw_regions(const struct run *run, const struct store *store);
 

@@ -138,7 +138,8 @@ static void attribution_close(struct attribution *attribution, struct blamed_sit
 static double samples_of(const struct traffic *traffic, enum kind kind,
 			 const struct traffic_interval *interval, const struct sample_count *sample)
 {
-	return kind != MIGRATION || is_migrating(traffic, sample->thread, interval) ?
+	return is_selected(traffic, sample) && (kind != MIGRATION ||
+						is_migrating(traffic, sample->thread, interval)) ?
 		       (double)sample->amount :
 		       0;
 }
@@ -240,7 +241,8 @@ void blame_first_touches(struct finding *finding, const struct traffic *traffic)
 		if (traffic->intervals[interval].start >= finding->end)
 			break;
 		for (size_t i = 0; i < touches->count; i++)
-			if (finding->is_home[touches->items[i].chip])
+			if (finding->is_home[touches->items[i].chip] &&
+			    is_selected(traffic, &touches->items[i]))
 				charge(&attribution, touches->items[i].site,
 				       (double)touches->items[i].amount);
 	}

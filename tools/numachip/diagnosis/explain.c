@@ -123,13 +123,28 @@ static char *explain_neighbour(struct finding *finding, const struct traffic *tr
 {
 	double share = evidence->in_baseline / finding->misses;
 
+	if (traffic->run->is_whole_machine) {
+		finding->inferred =
+			xstrdup("that the traffic is that of interrupts or of very short tasks");
+		finding->advice = xstrdup(
+			"See /proc/interrupts for the devices that those chips' CPUs serve.");
+		return xasprintf("%s fetch%s %s/s while no process is seen there", chips->text,
+				 chips->es, bandwidth(finding).text);
+	}
 	finding->evidence = xasprintf(
 		"%.0f%% of it was there before the program started; %.0f%% came where the program was"
 		" absent, or had nothing to fetch or share",
 		100 * share, 100 * (1 - share));
-	finding->inferred = xstrdup("that the traffic is another program's, or the kernel's");
+	finding->inferred = xstrdup(
+		finding->process_count ? "that the traffic belongs to the others that ran there" :
+					 "that the traffic is another program's, or the kernel's");
 	finding->advice =
 		xstrdup("It may or may not slow this program: numachip contention measures that.");
+	if (finding->process_count && !finding->are_candidates &&
+	    finding->processes->share > 1 - threshold(MIN_PRESENCE))
+		return xasprintf("%s (pid %d) fetches %s/s on %s", finding->processes->process.name,
+				 finding->processes->process.pid, bandwidth(finding).text,
+				 chips->text);
 	return xasprintf("other programs fetch %s/s on %s", bandwidth(finding).text, chips->text);
 }
 
@@ -138,12 +153,25 @@ static char *explain_remote(struct finding *finding, const struct traffic *traff
 {
 	char *seen = traffic->has[ROLE_MISSES] ? describe_fetching(finding, chips) :
 						 describe_invalidations(finding, evidence, chips);
-	char *what = xasprintf("traffic of an unknown kind; %s", seen);
+	char *what = xasprintf("traffic of an unknown %s; %s",
+			       finding->are_candidates ? "owner" : "kind", seen);
 
-	finding->inferred =
-		xstrdup("nothing, as these counts do not show whether lines are shared");
-	finding->advice = xstrdup(
-		"To find out, run: numachip analyze -p PID, or numachip analyze -- COMMAND");
+	if (finding->are_candidates) {
+		finding->inferred = xstrdup(
+			"nothing, as these processes ran on one chip together, and it does not count by process");
+		finding->advice = xstrdup(
+			"To find out, give each a server of its own: numactl --cpunodebind, or taskset");
+	} else if (finding->process_count) {
+		finding->inferred = xstrdup(
+			"nothing, as no pages or threads of its own on other chips were seen to explain it");
+		finding->advice = xstrdup(
+			"It may share memory with another program, or use pages that are mapped only briefly.");
+	} else {
+		finding->inferred =
+			xstrdup("nothing, as these counts do not show whether lines are shared");
+		finding->advice = xstrdup(
+			"To find out, run: numachip analyze -a, or numachip analyze -- COMMAND");
+	}
 	free(seen);
 	return what;
 }

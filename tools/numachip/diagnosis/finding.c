@@ -43,7 +43,8 @@ static void add_samples(const struct finding *finding, const struct traffic *tra
 			struct evidence *evidence, double *samples)
 {
 	for_each_count(sample, &traffic->intervals[index].samples) {
-		if (traffic_at(traffic, index, (int)sample->chip)->misses[finding->kind] == 0)
+		if (!is_selected(traffic, sample) ||
+		    traffic_at(traffic, index, sample->chip)->misses[finding->kind] == 0)
 			continue;
 		*samples += (double)sample->amount;
 		if (is_in_kernel(traffic, sample->site))
@@ -93,9 +94,10 @@ static void choose_affected(struct finding *finding, const struct chip_sums *sum
 
 /*
  * A chip does not fetch from itself. If the program has pages to fetch, a chip with next to none
- * of them serves somebody else.
+ * of them serves somebody else; and among many programs, so does one where a sharer did not run.
  */
-static void choose_homes(struct finding *finding, const struct chip_sums *sums)
+static void choose_homes(struct finding *finding, const struct chip_sums *sums,
+			 bool is_whole_machine)
 {
 	bool are_pages_fetched = finding->kind == PLACEMENT || finding->kind == CAPACITY;
 	double most_pages = 0, most_served = 0;
@@ -104,7 +106,9 @@ static void choose_homes(struct finding *finding, const struct chip_sums *sums)
 	for (int chip = 0; chip < finding->chip_count; chip++)
 		affected += finding->is_affected[chip];
 	for (int chip = 0; chip < finding->chip_count; chip++) {
-		finding->is_home[chip] = affected > finding->is_affected[chip];
+		finding->is_home[chip] = affected > finding->is_affected[chip] &&
+					 (!is_whole_machine || finding->kind != SHARING ||
+					  sums[chip].cpu_seconds > 0);
 		most_pages = fmax(most_pages, finding->is_home[chip] * sums[chip].pages);
 	}
 	are_pages_fetched &= most_pages >= threshold(MIN_REMOTE_BYTES);
@@ -177,7 +181,8 @@ static void add_partners(struct finding *finding, const struct traffic *traffic,
 		const struct traffic_interval *interval = &traffic->intervals[i];
 
 		for_each_count(sample, &interval->samples) {
-			if (!sample->migrations || !is_migrating(traffic, sample->thread, interval))
+			if (!sample->migrations || !is_selected(traffic, sample) ||
+			    !is_migrating(traffic, sample->thread, interval))
 				continue;
 			finding->is_affected[sample->chip] = true;
 			evidence->migrations += sample->migrations;
@@ -190,7 +195,7 @@ static void add_partners(struct finding *finding, const struct traffic *traffic,
 
 static struct finding *find(const struct traffic *traffic, enum kind kind, bool lacks_capacity)
 {
-	bool is_own = traffic->has_profile && kind != NEIGHBOUR && kind != REMOTE;
+	bool is_own = traffic->has_profile && is_own_kind(kind);
 	double misses = 0,
 	       seconds = fmax(traffic->usable_cpu_seconds, is_own ? 0 : traffic->seconds);
 	struct evidence evidence = { 0 };
@@ -218,7 +223,7 @@ static struct finding *find(const struct traffic *traffic, enum kind kind, bool 
 	find_span(finding, traffic);
 	sums = sum_chips(finding, traffic, &evidence);
 	choose_affected(finding, sums);
-	choose_homes(finding, sums);
+	choose_homes(finding, sums, traffic->run->is_whole_machine);
 	finding->seconds = usable_seconds(finding, traffic);
 	weigh(finding, traffic, sums, &evidence);
 	if (is_own)
@@ -226,6 +231,8 @@ static struct finding *find(const struct traffic *traffic, enum kind kind, bool 
 	if (is_own && kind == PLACEMENT)
 		blame_first_touches(finding, traffic);
 	add_partners(finding, traffic, sums, &evidence);
+	if (traffic->run->sees_others)
+		blame_processes(finding, traffic);
 	explain(finding, traffic, &evidence);
 	free(sums);
 
@@ -236,18 +243,37 @@ static struct finding *find(const struct traffic *traffic, enum kind kind, bool 
 	return finding;
 }
 
+/* On a whole machine, what is not a program's own is looked at once, for all of them. */
+static bool is_wanted(const struct traffic *traffic, enum kind kind)
+{
+	return !traffic->run->is_whole_machine ||
+	       is_own_kind(kind) == (traffic->program != NO_PROGRAM);
+}
+
 void diagnose(const struct traffic *traffic, struct finding *findings[KINDS])
 {
-	findings[CAPACITY] = find(traffic, CAPACITY, false);
-	for (enum kind kind = 0; kind < KINDS; kind++)
+	struct finding *capacity =
+		is_wanted(traffic, CAPACITY) ? find(traffic, CAPACITY, false) : NULL;
+
+	for (enum kind kind = 0; kind < KINDS; kind++) {
+		struct finding *found = capacity;
+
 		if (kind != CAPACITY)
-			findings[kind] = find(traffic, kind, findings[CAPACITY]);
+			found = is_wanted(traffic, kind) ? find(traffic, kind, capacity) : NULL;
+		if (found) {
+			found->next = findings[kind];
+			findings[kind] = found;
+		}
+	}
 }
 
 void finding_free(struct finding *finding)
 {
 	if (!finding)
 		return;
+	finding_free(finding->next);
+	free(finding->processes);
+	free(finding->ranks);
 	free(finding->chip_numbers);
 	free(finding->is_affected);
 	free(finding->is_home);

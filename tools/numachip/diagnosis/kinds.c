@@ -46,11 +46,28 @@ bool can_judge(const struct traffic *traffic, enum kind kind)
 	return traffic->has[ROLE_MISSES] && (kind == PLACEMENT || traffic->has_profile);
 }
 
+/* Whether that much CPU time counts as running on the chip. */
+static bool is_present(const struct traffic *traffic, int interval, int chip, double seconds)
+{
+	const struct chip_traffic *counted = traffic_at(traffic, interval, chip);
+	double length = traffic->intervals[interval].end - traffic->intervals[interval].start;
+
+	if (traffic->run->sees_others)
+		length = fmin(length, counted->cpu_seconds + counted->others_seconds);
+	/* Times are kept as floats, so exactly that share may come out a little higher. */
+	return seconds > threshold(MIN_PRESENCE) * length * (1 + 1e-6);
+}
+
 static bool is_running(const struct traffic *traffic, int interval, int chip)
 {
-	return traffic_at(traffic, interval, chip)->cpu_seconds >
-	       threshold(MIN_PRESENCE) *
-		       (traffic->intervals[interval].end - traffic->intervals[interval].start);
+	return is_present(traffic, interval, chip,
+			  traffic_at(traffic, interval, chip)->cpu_seconds);
+}
+
+static bool has_others(const struct traffic *traffic, int interval, int chip)
+{
+	return is_present(traffic, interval, chip,
+			  traffic_at(traffic, interval, chip)->others_seconds);
 }
 
 /* The kernel tells of dropped samples only with the next one that it has room for. */
@@ -85,8 +102,11 @@ static void enter_interval(const struct traffic *traffic, struct state *state, i
 	}
 	for_each_count(sample, &interval->samples) {
 		struct chip_state *chip = &state->chips[sample->chip];
-		bool migrates = is_migrating(traffic, sample->thread, interval);
+		bool migrates;
 
+		if (!is_selected(traffic, sample))
+			continue;
+		migrates = is_migrating(traffic, sample->thread, interval);
 		chip->samples += (double)sample->amount;
 		chip->of_migrating += migrates ? (double)sample->amount : 0;
 		chip->in_kernel += is_in_kernel(traffic, sample->site) ? (double)sample->amount : 0;
@@ -117,7 +137,7 @@ static double touched_around(const struct traffic *traffic, int interval)
 	double bytes = 0;
 
 	for (int i = MAX(interval - 1, 0); i <= interval + 1 && i < traffic->count; i++)
-		bytes += traffic->intervals[i].touched_bytes;
+		bytes += traffic->intervals[i].new_bytes;
 	return bytes;
 }
 
@@ -155,6 +175,10 @@ static void judge_own(const struct traffic *traffic, const struct state *state, 
 	double migrating = own->of_migrating / own->samples, kernel = own->in_kernel / own->samples;
 	bool has_company = state->company_time > recently;
 	bool was_elsewhere = state->last_seen[state->last_chip[0] == chip] > recently;
+	/* Version 1 has no samples of neighbours, and so has to infer them. */
+	bool may_be_neighbours = !traffic->run->sees_others || (has_others(traffic, index, chip) &&
+								!traffic->run->hidden_processes);
+	float *unexplained = &misses[may_be_neighbours ? NEIGHBOUR : REMOTE];
 
 	/* A migrating thread takes its own lines away from the chip that it has left. */
 	if (!has_company || is_after_migration(state, index)) {
@@ -163,7 +187,7 @@ static void judge_own(const struct traffic *traffic, const struct state *state, 
 		shared -= migrating * shared;
 	}
 	if (!was_elsewhere)
-		misses[NEIGHBOUR] += (float)shared;
+		*unexplained += (float)shared;
 	else if (has_company)
 		misses[SHARING] += (float)shared;
 	else
@@ -175,7 +199,17 @@ static void judge_own(const struct traffic *traffic, const struct state *state, 
 	    kernel >= threshold(KERNEL_SHARE))
 		misses[PLACEMENT] += (float)fetched;
 	else if (kernel < threshold(KERNEL_SHARE) / 2)
-		misses[NEIGHBOUR] += (float)fetched;
+		*unexplained += (float)fetched;
+}
+
+/* Nothing shows which of those that ran on a chip together caused its misses. */
+static void leave_undecided(struct chip_traffic *counted)
+{
+	float *misses = counted->misses;
+
+	misses[REMOTE] +=
+		misses[PLACEMENT] + misses[SHARING] + misses[MIGRATION] + counted->undecided;
+	misses[PLACEMENT] = misses[SHARING] = misses[MIGRATION] = counted->undecided = 0;
 }
 
 /* Divide the misses of a run that has nothing but counts. */
@@ -213,8 +247,15 @@ static void judge(const struct traffic *traffic, struct state *state, int interv
 
 	if (!traffic->has_profile) {
 		judge_counts(traffic, state, interval, chip, shared, all - shared, misses);
+	} else if (traffic->program == NO_PROGRAM) {
+		misses[counted->others_seconds > 0 ? REMOTE : NEIGHBOUR] =
+			counted->is_explained ? 0 : (float)all;
 	} else if (is_running(traffic, interval, chip)) {
 		judge_own(traffic, state, interval, chip, shared, all - shared, counted);
+		if (has_others(traffic, interval, chip))
+			leave_undecided(counted);
+		else
+			counted->is_explained |= misses[REMOTE] == 0;
 	} else if (is_absent(traffic, interval, chip)) {
 		misses[NEIGHBOUR] += (float)all;
 	}
@@ -269,9 +310,12 @@ static void keep_refetches(const struct traffic *traffic)
 	double *touched = alloc_array(traffic->chips, sizeof(*touched)), all_touched = 0;
 
 	for (int interval = 0; interval < traffic->count; interval++) {
-		all_touched += traffic->intervals[interval].touched_bytes;
-		for_each_count(touch, &traffic->intervals[interval].touches)
-			touched[touch->chip] += (double)touch->amount;
+		for_each_count(touch, &traffic->intervals[interval].touches) {
+			double bytes = is_selected(traffic, touch) ? (double)touch->amount : 0;
+
+			touched[touch->chip] += bytes;
+			all_touched += bytes;
+		}
 	}
 	for (int chip = 0; chip < traffic->chips; chip++) {
 		double remote = fmax(traffic->chip[chip].remote_bytes, all_touched - touched[chip]);
@@ -295,8 +339,8 @@ static void measure_usable_time(struct traffic *traffic)
 
 	for_each_row(row, &traffic->whole) {
 		has_usable |= row->unusable_intervals < row->intervals;
-		has_unseen_chip |=
-			!traffic->has_profile && row->usable_seconds < least * row->seconds;
+		has_unseen_chip |= (!traffic->has_profile || traffic->program == NO_PROGRAM) &&
+				   row->usable_seconds < least * row->seconds;
 	}
 	for (int chip = 0; chip < traffic->chips; chip++) {
 		for (int interval = 0; interval < traffic->count; interval++) {

@@ -9,6 +9,10 @@ const struct threshold thresholds[THRESHOLDS] = {
 	[USABLE_SHARE] = { 0.9, 100,
 			   "% of the CPU time must be in usable intervals for \"nothing found\"",
 			   "A problem could hide in more than the rest. For counts alone, this goes for each chip's time." },
+	[MIN_SAMPLED] = { 0.8, 100,
+			  "% of the program's CPU time must be in its samples for any finding",
+			  "Traffic where it ran unseen would be taken for a neighbour's. A gap that is too short for the"
+			  " fewest misses of a finding does not count." },
 	[BUSY_RATE] = { 20000, 1, " misses a second above the baseline make a chip busy",
 			"That stalls one CPU for a fiftieth of its time. An idle kernel stays far below."
 			" A baseline that is itself busy is a neighbour's." },
@@ -25,7 +29,8 @@ const struct threshold thresholds[THRESHOLDS] = {
 		       " alone, the elapsed time stands in if it is longer." },
 	[MIN_PRESENCE] = { 0.1, 100, "% of one CPU's time counts as running on a chip",
 			   "That is two samples in an interval. Traffic where the program is absent, also just"
-			   " before and after, is a neighbour's." },
+			   " before and after, is a neighbour's. Where others ran too, all are only candidates. On a"
+			   " chip that is mostly idle, this is a share of what did run." },
 	[MISSES_PER_INVALIDATION] = { 2, 1,
 				      " misses are put down to sharing each time that a modified line is invalidated",
 				      "It takes one to read it again and one to write it. Other invalidations cost one. Those that"
@@ -47,7 +52,7 @@ const struct threshold thresholds[THRESHOLDS] = {
 	[KERNEL_SHARE] = { 0.5, 100,
 			   "% of a program's time in the kernel also gives it something to fetch",
 			   "The page cache is not among a program's pages. With under half of this share, and"
-			   " nothing to fetch, the traffic is a neighbour's." },
+			   " nothing to fetch, the traffic is that of the others who ran there." },
 	[REFETCH_FACTOR] = { 1.3, 1,
 			     " times the program's remote bytes must be evicted for capacity",
 			     "A full cache evicts a line for each new one, so reading everything once gives 1." },

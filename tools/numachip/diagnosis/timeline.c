@@ -28,10 +28,6 @@ static void draw_column(struct timeline *timeline, const struct traffic *traffic
 			timeline->chips[chip].rates[column] +=
 				share * each->chips[chip].counts[timeline->role];
 			seconds[chip] += share * each->chips[chip].seconds;
-			for (enum kind kind = 0; kind < KINDS; kind++)
-				timeline->kinds[kind][column] += share *
-								 each->chips[chip].misses[kind] *
-								 TIMELINE_WIDTH / traffic->seconds;
 		}
 	}
 	for (int chip = 0; chip < traffic->chips; chip++) {
@@ -52,6 +48,22 @@ void timeline_draw_traffic(struct timeline *timeline, const struct traffic *traf
 	timeline->chips = alloc_array(traffic->chips, sizeof(*timeline->chips));
 	for (int column = 0; column < TIMELINE_WIDTH; column++)
 		draw_column(timeline, traffic, column);
+}
+
+void timeline_add_kind(struct timeline *timeline, const struct traffic *traffic, enum kind kind)
+{
+	for (const struct traffic_interval *each = traffic->intervals;
+	     each < traffic->intervals + traffic->count; each++) {
+		double misses = 0;
+
+		for (int chip = 0; chip < traffic->chips; chip++)
+			misses += each->chips[chip].misses[kind];
+		for (int column = 0; misses > 0 && column < TIMELINE_WIDTH; column++)
+			timeline->kinds[kind][column] +=
+				share_in_column((struct span){ each->start, each->end }, column,
+						traffic->seconds) *
+				misses * TIMELINE_WIDTH / traffic->seconds;
+	}
 }
 
 struct timeline_region *timeline_draw_regions(const struct run *run, const struct store *store)

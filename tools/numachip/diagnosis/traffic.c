@@ -120,14 +120,14 @@ void traffic_add(struct traffic *traffic, struct interval *interval)
 			chip++;
 		added.chips[chip] = (struct chip_traffic){ row->usable_seconds,
 							   row->seconds - row->usable_seconds,
-							   .cpu_seconds = row->cpu_seconds,
 							   .pages = row->pages };
 		count_roles(counts, row);
 		for (enum role role = 0; role < DIAGNOSIS_ROLES; role++)
 			added.chips[chip].counts[role] = (float)counts[role];
 	}
 	for_each_count(touch, &added.touches)
-		added.touched_bytes += (double)touch->amount;
+		added.new_bytes += (double)touch->amount;
+	added.new_bytes = fmax(added.new_bytes, interval->faulted_bytes);
 	for_each_count(sample, &added.samples)
 		if (sample->migrations)
 			add_migrations(map_get(&traffic->migrating_threads, sample->thread,

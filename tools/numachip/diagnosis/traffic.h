@@ -13,7 +13,7 @@ enum kind {
 	CAPACITY,
 	MIGRATION,
 	NEIGHBOUR,
-	/* Placement or sharing, where the counts cannot tell which. */
+	/* Where the counts cannot tell placement from sharing, or the samples whose it is. */
 	REMOTE,
 	KINDS,
 };
@@ -21,22 +21,29 @@ enum kind {
 struct chip_traffic {
 	/* The counts and @seconds are of usable intervals. Invalidations include downgrades. */
 	float seconds, unusable_seconds, counts[DIAGNOSIS_ROLES];
-	/* The program's CPU time there, and the most bytes that it had there. */
-	float cpu_seconds, pages;
+	/* The program's CPU time there, all others', and the most bytes that it had there. */
+	float cpu_seconds, others_seconds, pages;
 	/* Its misses by kind. Capacity's are also among placement's. */
 	float misses[KINDS];
 	/* Those of shared lines just after a thread's migration, which may be of either kind. */
 	float undecided;
+	/* A program that has been diagnosed was alone there, and accounts for its misses. */
+	bool is_explained;
 };
 
 /* Its times are from the start of the run. */
 struct traffic_interval {
-	double start, end, touched_bytes;
+	double start, end;
+	/* The size of the pages that came new to the recorded programs, and so were cleared. */
+	double new_bytes;
 	struct chip_traffic *chips;
-	/* The samples are sorted by chip. */
+	/* Of all processes, and sorted by chip. */
 	struct histogram samples, touches;
 	bool has_dropped_samples;
 };
+
+/* Selecting this leaves the traffic that no program of a whole machine has explained. */
+#define NO_PROGRAM (-2)
 
 struct traffic {
 	const struct run *run;
@@ -59,6 +66,8 @@ struct traffic {
 	struct interval whole;
 	double origin, seconds;
 	struct map migrating_threads;
+	/* The program that is being diagnosed. All others are its neighbours. */
+	int program;
 
 	/* If few intervals are unusable, a kind that is not found is not there. */
 	double usable_cpu_seconds;
@@ -76,6 +85,11 @@ static inline struct chip_traffic *traffic_at(const struct traffic *traffic, int
 	return &traffic->intervals[interval].chips[chip];
 }
 
+static inline bool is_selected(const struct traffic *traffic, const struct sample_count *count)
+{
+	return traffic->run->processes[count->process].program == traffic->program;
+}
+
 /* A role's count, less what the idle machine would have counted. */
 double above_baseline(const struct traffic *traffic, int interval, int chip, enum role role);
 /* The share of a chip's time in an interval that is usable. */
@@ -85,11 +99,20 @@ bool is_migrating(const struct traffic *traffic, uint32_t thread,
 		  const struct traffic_interval *interval);
 bool is_in_kernel(const struct traffic *traffic, uint32_t site);
 
+/* programs.c. Make @program the one to diagnose, once all intervals are there. */
+void select_program(struct traffic *traffic, int program);
+/* Those of a whole machine that ran where there was traffic, in a list that ends with NO_PROGRAM.
+ */
+int *suspect_programs(const struct traffic *traffic);
+/* The target's CPU time by the samples, and whether that is too little of the truth. */
+double sampled_seconds(const struct traffic *traffic);
+bool is_poorly_sampled(const struct traffic *traffic);
+
 /* kinds.c */
 const char *kind_name(enum kind kind);
 /* Whether the run has the roles and the samples to look for this kind. */
 bool can_judge(const struct traffic *traffic, enum kind kind);
-/* Put each chip's misses in each interval down to kinds, once all intervals are there. */
+/* Put each chip's misses in each interval down to kinds, for the selected program. */
 void classify_misses(struct traffic *traffic);
 
 #endif

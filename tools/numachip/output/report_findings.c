@@ -41,20 +41,56 @@ static int add_lines(struct blame_line *lines, const char *label, const struct b
 
 		if (site->amount < MIN_SHOWN * blamed->items->amount)
 			break;
-		lines[count] =
-			(struct blame_line){ count ? "" : label, site->at.function,
-					     describe_where(site), format_bytes(site->amount) };
+		lines[count] = (struct blame_line){ site->at.mapping ? "no fault seen in" : label,
+						    site->at.function, describe_where(site),
+						    format_bytes(site->amount) };
 		if (!are_bytes)
 			sprintf(lines[count].amount.text, "%.0f%%", 100 * site->amount);
 	}
 	return count;
 }
 
+static char *describe_process(const struct run_process *process)
+{
+	struct short_text rank = { "" };
+	const char *group = process->job ?: process->cgroup;
+
+	if (process->rank >= 0)
+		sprintf(rank.text, ", rank %d", process->rank);
+	return xasprintf("pid %d%s%s%s%s%s", process->pid, rank.text,
+			 process->user ? ", user " : "", process->user ?: "",
+			 !group	      ? "" :
+			 process->job ? ", job " :
+					", cgroup ",
+			 group ?: "");
+}
+
+static int add_processes(struct blame_line *lines, const struct finding *finding)
+{
+	int count = 0;
+
+	for (; count < MIN(finding->process_count, SHOWN); count++) {
+		const struct blamed_process *blamed = &finding->processes[count];
+
+		if (blamed->share < MIN_SHOWN * finding->processes->share)
+			break;
+		lines[count] =
+			(struct blame_line){ finding->are_candidates ? "candidates" : "process",
+					     blamed->process.name,
+					     describe_process(&blamed->process) };
+		sprintf(lines[count].amount.text, "%.0f%%", 100 * blamed->share);
+	}
+	return count;
+}
+
 static void print_blamed(FILE *out, const struct finding *finding)
 {
-	struct blame_line lines[2 * SHOWN];
-	int count = add_lines(lines, "first touched in", &finding->first_touches, true);
-	int function_width = 0, where_width = 0;
+	struct blame_line lines[3 * SHOWN];
+	int count = add_processes(lines, finding), function_width = 0, where_width = 0;
+
+	if (finding->ranks)
+		print_wrapped(out, 2, 21, REPORT_WIDTH, "%-17s  %s", "MPI ranks", finding->ranks);
+	count += add_lines(lines + count, "first touched in", &finding->first_touches, true);
 
 	count += add_lines(lines + count, "running meanwhile", &finding->functions, false);
 	for (int i = 0; i < count; i++) {
@@ -63,8 +99,11 @@ static void print_blamed(FILE *out, const struct finding *finding)
 		where_width = MAX(where_width, (int)strnlen(lines[i].where, WIDEST_COLUMN));
 	}
 	for (int i = 0; i < count; i++) {
-		fprintf(out, "  %-17s  %-*s  %-*s  %s\n", lines[i].label, function_width,
-			lines[i].function, where_width, lines[i].where, lines[i].amount.text);
+		bool is_repeated = i && !strcmp(lines[i].label, lines[i - 1].label);
+
+		fprintf(out, "  %-17s  %-*s  %-*s  %s\n", is_repeated ? "" : lines[i].label,
+			function_width, lines[i].function, where_width, lines[i].where,
+			lines[i].amount.text);
 		free(lines[i].where);
 	}
 }
@@ -125,16 +164,17 @@ static int compare_ranked(const void *first, const void *second)
 
 struct ranked_finding *rank_findings(const struct run_group *groups, int count)
 {
-	struct ranked_finding *ranked = alloc_array(count * KINDS + 1, sizeof(*ranked));
-	int found = 0;
+	struct ranked_finding *ranked = NULL;
+	size_t found = 0, room = 0;
 
 	for (int i = 0; i < count; i++)
 		for (enum kind kind = 0; kind < KINDS; kind++)
-			if (group_has(&groups[i], kind))
-				ranked[found++] =
-					(struct ranked_finding){ groups[i].means.findings[kind],
-								 &groups[i] };
-	qsort(ranked, found, sizeof(*ranked), compare_ranked);
+			for (const struct finding *each = groups[i].means.findings[kind];
+			     each && group_has(&groups[i], kind); each = each->next)
+				APPEND(ranked, found, room) =
+					(struct ranked_finding){ each, &groups[i] };
+	APPEND(ranked, found, room) = (struct ranked_finding){ 0 };
+	qsort(ranked, found - 1, sizeof(*ranked), compare_ranked);
 	return ranked;
 }
 

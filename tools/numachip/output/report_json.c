@@ -38,7 +38,30 @@ static json_t *blamed_to_json(const struct blamed_sites *blamed, bool are_touche
 				    json_number_or_null(site->amount));
 		if (!are_touches)
 			json_object_set_new(item, "caller", site_to_json(&site->caller, "name"));
+		else
+			json_object_set_new(item, "mapping", json_text_or_null(site->at.mapping));
 		json_array_append_new(list, item);
+	}
+	return list;
+}
+
+static json_t *processes_to_json(const struct finding *finding)
+{
+	json_t *list = json_array();
+
+	for (int i = 0; i < finding->process_count; i++) {
+		const struct run_process *process = &finding->processes[i].process;
+
+		json_array_append_new(
+			list,
+			json_pack("{si so so so so so so so}", "pid", process->pid, "command",
+				  json_text_or_null(process->name), "share",
+				  json_number_or_null(finding->processes[i].share), "rank",
+				  json_number_or_null(process->rank < 0 ? NAN : process->rank),
+				  "user", json_text_or_null(process->user), "cgroup",
+				  json_text_or_null(process->cgroup), "job",
+				  json_text_or_null(process->job), "arguments",
+				  json_text_or_null(process->arguments)));
 	}
 	return list;
 }
@@ -61,6 +84,9 @@ static json_t *finding_to_json(const struct finding *finding, const struct means
 		"what", json_text_or_null(finding->what), "first_run",
 		(json_int_t)means->first_run[finding->kind]);
 
+	json_object_set_new(object, "processes", processes_to_json(finding));
+	json_object_set_new(object, "candidates", json_boolean(finding->are_candidates));
+	json_object_set_new(object, "ranks", json_text_or_null(finding->ranks));
 	if (finding->kind == PLACEMENT)
 		json_object_set_new(object, "first_touch",
 				    blamed_to_json(&finding->first_touches, true));
@@ -141,15 +167,15 @@ static json_t *group_to_json(const struct run_group *group)
 				    json_string(why_not_judged(group, kind)));
 	}
 
-	return json_pack("{so so so so si si so so so so so so}", "command",
-			 json_text_or_null(group->schema->command), "start",
-			 json_text_or_null(group->start), "host", json_text_or_null(group->host),
-			 "seconds", json_number_or_null(statistic_mean(&means->values.seconds)),
-			 "run_count", group->run_count, "averaged",
-			 (int)means->values.seconds.count, "found", found, "lost_samples",
-			 json_number_or_null(group->dropped_samples), "not_judged", not_judged,
-			 "why_not_judged", reasons, "notes", notes_to_json(group), "regions",
-			 regions);
+	return json_pack(
+		"{so so so so si si so so so so so so so}", "command",
+		json_text_or_null(group->schema->command), "start", json_text_or_null(group->start),
+		"host", json_text_or_null(group->host), "seconds",
+		json_number_or_null(statistic_mean(&means->values.seconds)), "run_count",
+		group->run_count, "averaged", (int)means->values.seconds.count, "found", found,
+		"lost_samples", json_number_or_null(group->dropped_samples), "sample_coverage",
+		json_number_or_null(sample_coverage(group)), "not_judged", not_judged,
+		"why_not_judged", reasons, "notes", notes_to_json(group), "regions", regions);
 }
 
 void print_analysis(FILE *out, const struct analysis *analysis, int max_runs)

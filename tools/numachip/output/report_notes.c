@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "report.h"
 
+/* Less CPU time has too few samples for a share. */
+#define MIN_CPU_SECONDS 0.2
+
 #define add_note(notes, ...) json_array_append_new(notes, json_sprintf(__VA_ARGS__))
 
 json_t *notes_to_json(const struct run_group *group)
@@ -23,11 +26,23 @@ json_t *notes_to_json(const struct run_group *group)
 			"%.0f of the chips' %.0f intervals are not used for findings, because of interference, an offline chip or low coverage.",
 			group->unusable_intervals, group->intervals);
 	if (group->dropped_samples)
+		add_note(notes, "The kernel dropped %.0f samples, so CPU time may be too low.",
+			 group->dropped_samples);
+	if (group->running_processes)
 		add_note(
 			notes,
-			"The kernel dropped %.0f samples. CPU time and first touches may be too low.",
-			group->dropped_samples);
-	if (group->is_attached)
+			"Descendants of the command that were still running when it ended: %d. What they did later is not recorded; --cgroup waits for all.",
+			group->running_processes);
+	if (group->hidden_processes)
+		add_note(
+			notes,
+			"Processes whose pages are left out, and the names of code that they had mapped before: %d. To look at those takes root or CAP_SYS_PTRACE.",
+			group->hidden_processes);
+	if (group->is_whole_machine)
+		add_note(
+			notes,
+			"All processes were recorded. Each finding's \"program\" is those with one command line, user and job or cgroup.");
+	else if (group->is_attached)
 		add_note(
 			notes,
 			"The program was running already, so the baseline and its earlier first touches are unknown.");
@@ -42,7 +57,11 @@ json_t *notes_to_json(const struct run_group *group)
 	if (group->lacks_page_sizes)
 		add_note(
 			notes,
-			"The kernel gave no page sizes, so each page fault is taken for a first touch of 4 KiB.");
+			"The kernel gave no page sizes, so any page fault is taken for a first touch.");
+	if (group->cpu_seconds >= MIN_CPU_SECONDS || group->is_poorly_sampled)
+		add_note(notes,
+			 "The samples cover %.0f%% of the %.1f s of CPU time that was followed.",
+			 100 * sample_coverage(group), group->cpu_seconds);
 	if (!group->schema->command)
 		add_note(
 			notes,
@@ -54,6 +73,10 @@ const char *why_not_judged(const struct run_group *group, enum kind kind)
 {
 	if (group->is_too_incomplete)
 		return "cannot be judged, as too few intervals are usable";
+	if (group->is_poorly_sampled)
+		return "cannot tell, as the samples cover too little of the CPU time";
+	if (group->schema->command && group->means.has_unknown_traffic)
+		return "cannot tell, as some of the traffic is not explained";
 	if (group->means.found[REMOTE] && (kind == PLACEMENT || kind == SHARING))
 		return "these counts cannot tell which it is";
 	if (group->schema->command)

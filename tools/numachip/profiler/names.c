@@ -1,144 +1,302 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A readable function, file and line for a place in an object. */
-#include <dwarf.h>
-#include <string.h>
+#include <inttypes.h>
+#include <search.h>
 
-#define HAVE_DECL_BASENAME 1
-#include <libiberty/demangle.h>
-#undef ARRAY_SIZE
+#include "data/reader.h"
+#include "target/identity.h"
+#include "names.h"
 
-#include "common/alloc.h"
-#include "object.h"
+#define MAX_FRAMES 1000000
+#define NO_FRAME_YET (-2)
+/* Room is left for the sites that stand for what is past the limit. */
+#define SPARE_NUMBERS 4
 
-/* Compilers add endings such as ".constprop.0", and "._omp_fn.0" for an OpenMP region. */
-static char *make_readable(const char *symbol)
+struct numbered {
+	uint64_t key;
+	int number;
+};
+
+struct numbered_text {
+	char *text;
+	int number;
+};
+
+static int write_site(struct names *names, const struct scope *scope,
+		      const struct location *location, int caller)
 {
-	char *plain = xstrdup(symbol), *demangled, *name;
-	bool is_openmp = strstr(symbol, "_omp_fn") || strstr(symbol, "omp_outlined");
+	struct line line;
+	FILE *out = begin_line(&line, "site");
 
-	plain[strcspn(plain, ".@")] = '\0';
-	demangled = cplus_demangle(plain, DMGL_AUTO);
-	if (demangled) {
-		free(plain);
-		plain = demangled;
+	fprintf(out, ",\"site\":%d", names->site_count);
+	print_string(out, ",\"function\":", scope->function);
+	if (location) {
+		print_string(out, ",\"object\":", location->object->path);
+		fprintf(out, ",\"address\":%" PRIu64, (uint64_t)location->address);
 	}
+	if (scope->file) {
+		print_string(out, ",\"file\":", scope->file);
+		fprintf(out, ",\"line\":%d", scope->line);
+	}
+	if (caller >= 0)
+		fprintf(out, ",\"caller\":%d", caller);
+	end_line(names->writer, &line);
+	return names->site_count++;
+}
 
-	if (!is_openmp)
-		name = xstrdup(*plain ? plain : symbol);
-	else if (*plain)
-		name = xasprintf("%s (OpenMP region)", plain);
+static int unknown_site(struct names *names);
+
+static int site_number(struct names *names, struct scope *scope, const struct location *location,
+		       int caller)
+{
+	struct numbered *site = map_find(&scope->sites, caller + 1);
+
+	if (site)
+		return site->number;
+	if (names->site_count >= MAX_SITES - SPARE_NUMBERS && scope != &names->unknown)
+		return unknown_site(names);
+	site = map_get(&scope->sites, caller + 1, sizeof(*site));
+	return site->number = write_site(names, scope, location, caller);
+}
+
+static int unknown_site(struct names *names)
+{
+	names->unknown.function = "[unknown]";
+	return site_number(names, &names->unknown, NULL, -1);
+}
+
+static int cut_frame(struct names *names);
+
+/* A @parent of -1 makes it an outermost frame. Past the limit, new stacks are cut. */
+static int frame_number(struct names *names, int site, int parent)
+{
+	uint64_t key = (uint64_t)(parent + 1) << 32 | site;
+	struct numbered *frame = map_find(&names->frames, key);
+	struct line line;
+
+	if (frame)
+		return frame->number;
+	if (names->frame_count >= MAX_FRAMES && parent >= 0 && parent != cut_frame(names))
+		return frame_number(names, site, cut_frame(names));
+	fprintf(begin_line(&line, "frame"), ",\"frame\":%d,\"site\":%d", names->frame_count, site);
+	if (parent >= 0)
+		fprintf(line.out, ",\"parent\":%d", parent);
+	end_line(names->writer, &line);
+	frame = map_get(&names->frames, key, sizeof(*frame));
+	return frame->number = names->frame_count++;
+}
+
+static int cut_frame(struct names *names)
+{
+	names->cut.function = "[cut]";
+	return frame_number(names, site_number(names, &names->cut, NULL, -1), -1);
+}
+
+/* Of the functions that are inlined at a place, the innermost of the program's own is blamed. */
+static const struct named_stack *name_stack(struct names *names, struct stack *stack)
+{
+	struct named_stack *named = &stack->named;
+	struct location *location = stack->location;
+	struct scope *own = NULL;
+
+	if (named->is_named)
+		return named;
+	if (!location) {
+		*named = (struct named_stack){ true, -1, NO_FRAME_YET, -1, -1 };
+		return named;
+	}
+	*named = *name_stack(names, stack->caller);
+	named->frame = NO_FRAME_YET;
+	location_name(location);
+	for (int i = 0; i < location->scope_count; i++)
+		own = location->scopes[i].is_own ? &location->scopes[i] : own;
+	if (own) {
+		named->site = named->own = site_number(names, own, location, -1);
+	} else if (named->own < 0 && !location->object->is_system) {
+		named->site = named->near = site_number(names, location->scopes, location, -1);
+	} else {
+		named->site = site_number(names, location->scopes, location,
+					  named->own >= 0 ? named->own : named->near);
+	}
+	return named;
+}
+
+/* Call name_stack() first. */
+static int frame_of(struct names *names, struct stack *stack)
+{
+	struct location *location = stack->location;
+	int frame = stack->named.frame;
+
+	if (frame != NO_FRAME_YET)
+		return frame;
+	if (!location)
+		return stack->named.frame = stack->is_cut ? cut_frame(names) : -1;
+	frame = frame_of(names, stack->caller);
+	for (int i = 0; i < location->scope_count; i++)
+		frame = frame_number(names, site_number(names, &location->scopes[i], location, -1),
+				     frame);
+	return stack->named.frame = frame;
+}
+
+int name_own_site(struct names *names, struct stack *stack)
+{
+	const struct named_stack *named = name_stack(names, stack);
+
+	if (named->own >= 0 || named->near >= 0)
+		return named->own >= 0 ? named->own : named->near;
+	return named->site >= 0 ? named->site : unknown_site(names);
+}
+
+struct named_sample name_sample(struct names *names, struct stack *stack, bool is_in_kernel)
+{
+	int site = name_stack(names, stack)->site, frame = frame_of(names, stack);
+
+	if (!is_in_kernel)
+		return (struct named_sample){ site >= 0 ? site : unknown_site(names), frame };
+	names->kernel.function = "[kernel]";
+	return (struct named_sample){
+		site_number(names, &names->kernel, NULL,
+			    site >= 0 ? name_own_site(names, stack) : -1),
+		frame_number(names, site_number(names, &names->kernel, NULL, -1), frame)
+	};
+}
+
+static int compare_texts(const void *a, const void *b)
+{
+	return strcmp(((const struct numbered_text *)a)->text,
+		      ((const struct numbered_text *)b)->text);
+}
+
+/* The number that @text has in @tree, which is @next if it is new. */
+static int number_of_text(void **tree, const char *text, int next)
+{
+	struct numbered_text key = { (char *)text }, **found = tfind(&key, tree, compare_texts),
+			     *added;
+
+	if (found)
+		return (*found)->number;
+	added = alloc_array(1, sizeof(*added));
+	*added = (struct numbered_text){ xstrdup(text), next };
+	check_allocation(tsearch(added, tree, compare_texts));
+	return next;
+}
+
+int name_mapping(struct names *names, const char *path)
+{
+	struct line line;
+	char *function;
+	int site;
+
+	if (names->site_count >= MAX_SITES - SPARE_NUMBERS)
+		return unknown_site(names);
+	site = number_of_text(&names->mappings, path, names->site_count);
+	if (site < names->site_count)
+		return site;
+
+	if (*path == '/')
+		function = xasprintf("[mapping of %s]", basename(path));
 	else
-		name = xstrdup("OpenMP region");
-	free(plain);
-	return name;
+		function = xstrdup(*path ? path : "[anonymous mapping]");
+	fprintf(begin_line(&line, "site"), ",\"site\":%d", site);
+	print_string(line.out, ",\"function\":", function);
+	print_string(line.out, ",\"mapping\":", *path ? path : "//anon");
+	end_line(names->writer, &line);
+	free(function);
+	return names->site_count++;
 }
 
-static char *name_by_symbol(const struct location *location)
+/* Processes with the same command line, user and cgroup are one program, as MPI's ranks are. */
+static int program_of(struct names *names, const struct process *process,
+		      const struct identity *identity)
 {
-	struct object *object = location->object;
-	const char *symbol;
-	Dwarf_Addr start;
+	char *key = xasprintf("%s\n%s\n%s\n%s", process->name, identity->arguments ?: "",
+			      identity->user ?: "",
+			      identity->job	       ?:
+				      identity->cgroup ?:
+							 "");
+	int program = number_of_text(&names->programs, key, names->process_count);
 
-	if (!object->module)
-		return xstrdup(strcmp(object->path, "//anon") ? basename(object->path) :
-								"[anonymous]");
-	symbol = find_symbol(object, location->address, &start);
-	if (symbol)
-		return make_readable(symbol);
-	return xasprintf("%s+0x%llx", basename(object->path), (unsigned long long)start);
+	free(key);
+	return program;
 }
 
-static bool is_system_source(const char *file)
+/* Of one that is not followed, only the id and the name are kept. */
+static void write_process(struct names *names, struct process *process, bool is_whole_machine)
 {
-	return !file || strstr(file, "/usr/include/") || !strncmp(file, "/usr/lib/", 9);
-}
+	struct identity identity = { .rank = -1 };
+	struct line line;
+	FILE *out = begin_line(&line, "process");
 
-static const char *name_of_inlined(Dwarf_Die *scope)
-{
-	Dwarf_Attribute attribute;
-
-	if (dwarf_attr_integrate(scope, DW_AT_linkage_name, &attribute))
-		return dwarf_formstring(&attribute);
-	return dwarf_diename(scope);
-}
-
-/* Move @file and @line to where an inlined function was called. */
-static void go_to_call(Dwarf_Die *unit, Dwarf_Die *scope, const char **file, int *line)
-{
-	Dwarf_Word file_number, line_number;
-	Dwarf_Attribute attribute;
-	Dwarf_Files *files;
-
-	if (dwarf_getsrcfiles(unit, &files, NULL) ||
-	    dwarf_formudata(dwarf_attr(scope, DW_AT_call_file, &attribute), &file_number) ||
-	    dwarf_formudata(dwarf_attr(scope, DW_AT_call_line, &attribute), &line_number))
-		return;
-	*file = dwarf_filesrc(files, file_number, NULL, NULL);
-	*line = (int)line_number;
-}
-
-/* Returns the innermost inlined function that is the program's own, if there is one. */
-static const char *find_inlined(Dwarf_Die *unit, Dwarf_Addr address, const char **file, int *line)
-{
-	Dwarf_Die *innermost = NULL, *scopes = NULL;
-	const char *name = NULL;
-	int count = 0;
-
-	/* The first call's outer scopes are those of the definition, not of the place of use. */
-	if (dwarf_getscopes(unit, address, &innermost) > 0)
-		count = dwarf_getscopes_die(innermost, &scopes);
-
-	for (int i = 0; i < count && !name && dwarf_tag(&scopes[i]) != DW_TAG_subprogram; i++) {
-		if (dwarf_tag(&scopes[i]) != DW_TAG_inlined_subroutine)
-			continue;
-		if (is_system_source(*file))
-			go_to_call(unit, &scopes[i], file, line);
-		else
-			name = name_of_inlined(&scopes[i]);
+	fprintf(out, ",\"process\":%d,\"pid\":%d", names->process_count, process->pid);
+	print_string(out, ",\"name\":", process->name);
+	if (!process->is_followed)
+		fputs(",\"outside\":true", out);
+	else if (!process->is_replaced)
+		identity = identity_read(process->pid);
+	print_string(out, ",\"user\":", identity.user);
+	print_string(out, ",\"cgroup\":", identity.cgroup);
+	print_string(out, ",\"job\":", identity.job);
+	if (identity.rank >= 0)
+		fprintf(out, ",\"rank\":%d", identity.rank);
+	if (is_whole_machine && process->is_followed) {
+		process->program = program_of(names, process, &identity);
+		fprintf(out, ",\"program\":%d", process->program);
+		print_string(out, ",\"arguments\":", identity.arguments);
 	}
-	free(innermost);
-	free(scopes);
-	return name;
+	end_line(names->writer, &line);
+	identity_free(&identity);
+	process->number = ++names->process_count;
 }
 
-/* clang writes no index of addresses, so the units may have to be searched. */
-static Dwarf_Die *find_unit(Dwfl_Module *module, Dwarf_Addr address, Dwarf_Addr *bias)
+int name_process(struct names *names, struct process *process, bool is_whole_machine)
 {
-	Dwarf_Die *unit = dwfl_module_addrdie(module, address, bias);
+	struct process *rest = &names->rest[process->is_followed];
 
-	if (unit && dwarf_haspc(unit, address - *bias) > 0)
-		return unit;
-	for (unit = NULL; (unit = dwfl_module_nextcu(module, unit, bias));)
-		if (dwarf_haspc(unit, address - *bias) > 0)
-			return unit;
-	return NULL;
+	if (!process->number && names->process_count < MAX_PROCESSES - SPARE_NUMBERS)
+		write_process(names, process, is_whole_machine);
+	if (process->number)
+		return process->number - 1;
+
+	if (!rest->number) {
+		*rest = (struct process){ .name = "[the rest]",
+					  .is_followed = process->is_followed,
+					  .is_replaced = true };
+		write_process(names, rest, is_whole_machine);
+	}
+	process->program = rest->program;
+	return rest->number - 1;
 }
 
-static void name_by_source(struct location *location)
+static void rename_site(void *data, struct location *location, const char *name)
 {
-	Dwarf_Addr bias = 0;
-	Dwarf_Die *unit = find_unit(location->object->module, location->address, &bias);
-	Dwarf_Line *row = unit ? dwarf_getsrc_die(unit, location->address - bias) : NULL;
-	const char *file, *inlined;
+	const struct numbered *site = map_find(&location->scopes->sites, 0);
+	struct names *names = data;
+	struct line line;
 
-	if (!row || dwarf_lineno(row, &location->line))
+	if (!site)
 		return;
-	file = dwarf_linesrc(row, NULL, NULL);
-	inlined = find_inlined(unit, location->address - bias, &file, &location->line);
-	if (inlined)
-		location->function = make_readable(inlined);
-	if (file)
-		location->file = xstrdup(file);
-	location->has_own_source = !is_system_source(file);
+	fprintf(begin_line(&line, "name"), ",\"site\":%d", site->number);
+	print_string(line.out, ",\"function\":", name);
+	end_line(names->writer, &line);
 }
 
-void location_name(struct location *location)
+void name_compiled_code(struct names *names, struct object *object)
 {
-	if (location->function)
-		return;
-	/* The system's debugging information is large, and its lines are of no use here. */
-	if (location->object->module && !location->object->is_system)
-		name_by_source(location);
-	if (!location->function)
-		location->function = name_by_symbol(location);
+	perf_map_try_open(object);
+	perf_map_read(object, rename_site, names);
+}
+
+static void free_text(void *entry)
+{
+	free(((struct numbered_text *)entry)->text);
+	free(entry);
+}
+
+void names_free(struct names *names)
+{
+	map_clear(&names->kernel.sites, free);
+	map_clear(&names->unknown.sites, free);
+	map_clear(&names->cut.sites, free);
+	map_clear(&names->frames, free);
+	tdestroy(names->mappings, free_text);
+	tdestroy(names->programs, free_text);
 }

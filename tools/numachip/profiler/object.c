@@ -1,173 +1,273 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <dwarf.h>
+#include <fcntl.h>
 #include <gelf.h>
-#include <string.h>
+#include <inttypes.h>
+#include <unistd.h>
 
-#include "common/alloc.h"
+#include "common/clock.h"
 #include "object.h"
 
-/* DWARF's numbers for x86-64. */
-#define DWARF_BP 6
-#define DWARF_SP 7
+#define DELETED " (deleted)"
 
-static bool is_system_path(const char *path)
+bool is_system_path(const char *path)
 {
 	return *path != '/' || !strncmp(path, "/usr/lib", 8) || !strncmp(path, "/lib", 4);
 }
 
-struct object *object_get(struct object **objects, const char *path, uint64_t inode)
+static struct object *add_object(struct objects *objects, const char *path)
 {
-	struct object *object;
+	struct object *object = alloc_array(1, sizeof(*object));
+	size_t length = strlen(path);
 
-	for (object = *objects; object; object = object->next) {
-		if ((!object->inode || object->inode == inode) && !strcmp(object->path, path)) {
-			object->inode = inode;
-			return object;
-		}
+	if (length > strlen(DELETED) && !strcmp(path + length - strlen(DELETED), DELETED))
+		length -= strlen(DELETED);
+	*object = (struct object){ objects->first,	 xasprintf("%.*s", (int)length, path),
+				   is_system_path(path), .fd = -1,
+				   .root_fd = -1,	 .perf_map_fd = -1 };
+	return objects->first = object;
+}
+
+static int64_t ns_of(struct timespec time)
+{
+	return time.tv_sec * SECOND + time.tv_nsec;
+}
+
+static bool is_same_file(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino && a->st_size == b->st_size &&
+	       ns_of(a->st_mtim) == ns_of(b->st_mtim);
+}
+
+static bool is_unchanged(int fd, const struct stat *before)
+{
+	struct stat now;
+
+	return !fstat(fd, &now) && is_same_file(&now, before);
+}
+
+/*
+ * Without a build id, it must be the same inode and not have been written since it was mapped.
+ * An overlay keeps only the low bits of an inode's number.
+ */
+static bool is_mapped_file(const struct object *opened, const struct mapped_file *file)
+{
+	int64_t age = clock_ns(CLOCK_REALTIME) - ns_of(opened->status.st_mtim);
+
+	if (file->id.size)
+		return is_same_build(&opened->id, &file->id);
+	return (uint32_t)opened->status.st_ino == (uint32_t)file->inode &&
+	       (age < 0 || age >= now_ns() - file->time);
+}
+
+static void close_file(struct object *object)
+{
+	elf_end(object->elf);
+	object->elf = NULL;
+	if (object->fd >= 0)
+		close(object->fd);
+	object->fd = -1;
+}
+
+static bool try_path(struct object *opened, const struct mapped_file *file, int root_fd,
+		     const char *path)
+{
+	opened->fd = open_regular(root_fd, path, 0);
+	if (opened->fd >= 0 && !fstat(opened->fd, &opened->status)) {
+		opened->elf = elf_begin(opened->fd, ELF_C_READ, NULL);
+		opened->id = build_id_of(opened->elf);
+		if (is_mapped_file(opened, file))
+			return true;
 	}
+	close_file(opened);
+	return false;
+}
 
-	object = alloc_array(1, sizeof(*object));
-	object->next = *objects;
-	object->path = xstrdup(path);
-	object->inode = inode;
-	object->is_system = is_system_path(path);
-	*objects = object;
+/* The path may by now be another file's, or none's. Only root may open the mapping itself. */
+static bool open_file(struct object *opened, const struct mapped_file *file)
+{
+	char mapping[80], program[32];
+
+	sprintf(mapping, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, file->pid, file->start,
+		file->end);
+	sprintf(program, "/proc/%d/exe", file->pid);
+	opened->root_fd = open_root(file->pid);
+	return try_path(opened, file, opened->root_fd, opened->path) ||
+	       try_path(opened, file, AT_FDCWD, mapping) ||
+	       try_path(opened, file, AT_FDCWD, program) ||
+	       try_path(opened, file, AT_FDCWD, opened->path);
+}
+
+static void close_root(struct object *object)
+{
+	if (object->root_fd >= 0)
+		close(object->root_fd);
+	object->root_fd = -1;
+}
+
+static bool can_be_read(const struct object *object)
+{
+	return object->elf && (object->has_names || is_unchanged(object->fd, &object->status));
+}
+
+static bool is_same_object(const struct object *known, const struct object *opened)
+{
+	return !strcmp(known->path, opened->path) && !known->elf == !opened->elf &&
+	       (!opened->elf || (is_same_file(&known->status, &opened->status) &&
+				 is_same_build(&known->id, &opened->id)));
+}
+
+struct object *object_of_file(struct objects *objects, const struct mapped_file *file)
+{
+	struct object *known, *opened;
+
+	for (known = objects->first; file->id.size && known; known = known->next)
+		if (is_same_build(&known->id, &file->id) && !strcmp(known->path, file->path) &&
+		    can_be_read(known))
+			return known;
+
+	elf_version(EV_CURRENT);
+	opened = add_object(objects, file->path);
+	if (*file->path != '/' || !open_file(opened, file))
+		close_root(opened);
+	for (known = opened->next; known && !is_same_object(known, opened);)
+		known = known->next;
+	if (!known)
+		return opened;
+	objects->first = opened->next;
+	opened->next = NULL;
+	objects_free(&(struct objects){ opened });
+	return known;
+}
+
+struct object *object_of_jit(struct objects *objects, pid_t pid, int64_t start_ns)
+{
+	struct object *object = add_object(objects, "//anon");
+
+	object->is_system = false;
+	object->jit_pid = pid;
+	/* A file's time can lag by a tick. */
+	object->jit_start = time(NULL) - (now_ns() - start_ns) / SECOND - 2;
 	return object;
+}
+
+static Dwarf_Addr address_of(Elf *elf, uint64_t offset)
+{
+	GElf_Phdr segment;
+
+	for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
+		if (segment.p_type == PT_LOAD && offset - segment.p_offset < segment.p_filesz)
+			return offset - segment.p_offset + segment.p_vaddr;
+	return offset;
+}
+
+static bool is_in_plt(Elf *elf, Dwarf_Addr address)
+{
+	GElf_Shdr header;
+	size_t names;
+
+	if (elf_getshdrstrndx(elf, &names))
+		return false;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+		if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR &&
+		    address - header.sh_addr < header.sh_size)
+			return !strncmp(elf_strptr(elf, names, header.sh_name) ?: "", ".plt", 4);
+	return false;
+}
+
+/* Forget all that was read. What comes from a file that has been rewritten is not this object's. */
+static void forget_contents(struct object *object)
+{
+	source_free(object);
+	free(object->symbols.ranges);
+	object->symbols = (struct address_table){ 0 };
+	dwarf_cfi_end(object->cfi);
+	dwarf_end(object->dwarf);
+	elf_end(object->debug_elf);
+	object->cfi = NULL;
+	object->dwarf = NULL;
+	object->debug_elf = NULL;
+	object->frame_index = NULL;
+	close_file(object);
+}
+
+struct location *object_locate(struct object *object, uint64_t offset)
+{
+	struct location *location = map_get(&object->locations, offset, sizeof(*location));
+
+	if (location->object)
+		return location;
+	if (object->elf && !object->has_frame_rules) {
+		read_frame_rules(object);
+		if (!is_unchanged(object->fd, &object->status))
+			forget_contents(object);
+	}
+	object->has_frame_rules = true;
+	location->object = object;
+	location->address = address_of(object->elf, offset);
+	location->is_stub = is_in_plt(object->elf, location->address);
+	location->rule = frame_rule_at(location);
+	return location;
+}
+
+void object_read_names(struct object *object)
+{
+	struct stat debug_status;
+	int debug_fd = -1;
+
+	if (object->has_names || !object->elf)
+		return;
+	object->has_names = true;
+	object->is_go = find_section(object->elf, ".note.go.buildid");
+	/* The system's debugging information is large, and its lines are of no use here. */
+	if (!object->is_system && !object->dwarf)
+		object->dwarf = dwarf_begin_elf(object->elf, DWARF_C_READ, NULL);
+	if (!find_section(object->elf, ".symtab") || (!object->is_system && !object->dwarf))
+		debug_fd = open_debug_file(object);
+	if (debug_fd >= 0 && !fstat(debug_fd, &debug_status))
+		object->debug_elf = elf_begin(debug_fd, ELF_C_READ, NULL);
+	if (object->debug_elf && !object->is_system && !object->dwarf)
+		object->dwarf = dwarf_begin_elf(object->debug_elf, DWARF_C_READ, NULL);
+	read_symbols(object);
+
+	elf_cntl(object->elf, ELF_C_FDDONE);
+	elf_cntl(object->debug_elf, ELF_C_FDDONE);
+	if (!is_unchanged(object->fd, &object->status) ||
+	    (object->debug_elf && !is_unchanged(debug_fd, &debug_status))) {
+		forget_contents(object);
+	} else {
+		close(object->fd);
+		object->fd = -1;
+	}
+	if (debug_fd >= 0)
+		close(debug_fd);
+	close_root(object);
 }
 
 static void free_location(void *data)
 {
 	struct location *location = data;
 
-	free(location->function);
-	free(location->file);
+	for (int i = 0; i < location->scope_count; i++) {
+		free(location->scopes[i].function);
+		free(location->scopes[i].file);
+		map_clear(&location->scopes[i].sites, free);
+	}
+	free(location->scopes);
 	free(location);
 }
 
-void objects_free(struct object *objects)
+void objects_free(struct objects *objects)
 {
-	while (objects) {
-		struct object *object = objects;
+	while (objects->first) {
+		struct object *object = objects->first;
 
-		objects = object->next;
+		objects->first = object->next;
 		map_clear(&object->locations, free_location);
-		if (object->dwfl)
-			dwfl_end(object->dwfl);
-		free(object->symbols);
+		forget_contents(object);
+		close_root(object);
+		if (object->perf_map_fd >= 0)
+			close(object->perf_map_fd);
 		free(object->path);
 		free(object);
 	}
-}
-
-/* Each file stands alone at its own addresses, so that all processes can share what is known. */
-static void open_object(struct object *object)
-{
-	static const Dwfl_Callbacks callbacks = {
-		.find_elf = dwfl_build_id_find_elf,
-		.find_debuginfo = dwfl_standard_find_debuginfo,
-	};
-
-	object->is_opened = true;
-	/* Other names, such as "[vdso]" and "//anon", are no files. */
-	if (object->path[0] != '/' || object->path[1] == '/')
-		return;
-	object->dwfl = dwfl_begin(&callbacks);
-	if (!object->dwfl)
-		return;
-	object->module = dwfl_report_elf(object->dwfl, object->path, object->path, -1, 0, true);
-	dwfl_report_end(object->dwfl, NULL, NULL);
-}
-
-static Dwarf_Addr address_of(Dwfl_Module *module, uint64_t offset)
-{
-	Dwarf_Addr bias = 0;
-	Elf *elf = dwfl_module_getelf(module, &bias);
-	GElf_Phdr segment;
-
-	for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
-		if (segment.p_type == PT_LOAD && offset - segment.p_offset < segment.p_filesz)
-			return offset - segment.p_offset + segment.p_vaddr + bias;
-	return offset;
-}
-
-/* Whether a register is saved in the frame, and if so where. */
-static bool saved_at(Dwarf_Frame *frame, int reg, int64_t *offset)
-{
-	Dwarf_Op room[3], *ops;
-	size_t count;
-
-	if (dwarf_frame_register(frame, reg, room, &ops, &count) || count != 2 ||
-	    ops[0].atom != DW_OP_call_frame_cfa || ops[1].atom != DW_OP_plus_uconst)
-		return false;
-	*offset = (int64_t)ops[1].number;
-	return true;
-}
-
-/* Nearly all code has a rule of this simple form. Unwinding stops at any that has not. */
-static struct frame_rule read_rule(Dwarf_CFI *cfi, Dwarf_Addr address)
-{
-	struct frame_rule rule = { 0 };
-	Dwarf_Frame *frame;
-	Dwarf_Op *ops;
-	size_t count;
-
-	if (!cfi || dwarf_cfi_addrframe(cfi, address, &frame))
-		return rule;
-	if (!dwarf_frame_cfa(frame, &ops, &count) && count == 1 && ops->atom == DW_OP_bregx &&
-	    (ops->number == DWARF_BP || ops->number == DWARF_SP)) {
-		rule.uses_bp = ops->number == DWARF_BP;
-		rule.frame_offset = (int64_t)ops->number2;
-		rule.saves_bp = saved_at(frame, DWARF_BP, &rule.bp_offset);
-		rule.is_known = saved_at(frame, dwarf_frame_info(frame, NULL, NULL, NULL),
-					 &rule.return_offset);
-	}
-	free(frame);
-	return rule;
-}
-
-static bool is_in_plt(Dwfl_Module *module, Dwarf_Addr address)
-{
-	Dwarf_Addr bias;
-	Elf *elf = dwfl_module_getelf(module, &bias);
-	GElf_Shdr header;
-	size_t names;
-
-	if (elf_getshdrstrndx(elf, &names))
-		return false;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		const char *name;
-
-		if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_EXECINSTR) ||
-		    address - bias - header.sh_addr >= header.sh_size)
-			continue;
-		name = elf_strptr(elf, names, header.sh_name);
-		return name && !strncmp(name, ".plt", 4);
-	}
-	return false;
-}
-
-struct location *object_locate(struct object *object, uint64_t offset)
-{
-	struct location *location = map_get(&object->locations, offset, sizeof(*location));
-	Dwarf_Addr bias = 0;
-	Dwarf_CFI *cfi;
-
-	if (location->object)
-		return location;
-	location->object = object;
-	location->address = offset;
-	if (!object->is_opened)
-		open_object(object);
-	if (!object->module)
-		return location;
-
-	location->address = address_of(object->module, offset);
-	cfi = dwfl_module_eh_cfi(object->module, &bias);
-	location->rule = read_rule(cfi, location->address - bias);
-	location->is_stub = is_in_plt(object->module, location->address);
-	if (location->is_stub)
-		location->rule = (struct frame_rule){ .is_known = true,
-						      .frame_offset = 8,
-						      .return_offset = -8 };
-	return location;
 }

@@ -1,33 +1,98 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A program's or a library's file, and what elfutils can tell of a place in it. */
+/*
+ * A program's or a library's file, and what elfutils can tell of a place in it. No file is ever
+ * mapped, so a program that rewrites or truncates one cannot harm us.
+ */
 #ifndef PROFILER_OBJECT_H
 #define PROFILER_OBJECT_H
 
-#include <elfutils/libdwfl.h>
-#include <stdbool.h>
+#include <elfutils/libdw.h>
+#include <pthread.h>
+#include <sys/stat.h>
 
+#include "common/alloc.h"
 #include "common/map.h"
+#include "address_table.h"
+
+#define MAX_BUILD_ID 20
+
+struct build_id {
+	size_t size;
+	unsigned char bytes[MAX_BUILD_ID];
+};
+
+/* What the kernel says of a mapping of code. It gives either a build id or an inode. */
+struct mapped_file {
+	pid_t pid;
+	int64_t time;
+	uint64_t start, end, offset, inode;
+	struct build_id id;
+	const char *path;
+};
 
 struct object {
 	struct object *next;
 	char *path;
-	uint64_t inode;
 	/* It is a library of the system's, and so not the code that a user would change. */
-	bool is_system, is_opened;
-	/* NULL if the file cannot be read. */
-	Dwfl *dwfl;
-	Dwfl_Module *module;
+	bool is_system, is_go, has_frame_rules, has_names;
+	/* NULL if it is no file, cannot be read, or changed while it was read. */
+	Elf *elf;
+	/* These are -1 once its names are read. The root is that of a process which has mapped it.
+	 */
+	int fd, root_fd;
+	struct stat status;
+	struct build_id id;
 	struct map locations;
-	/* Its functions, by address. They are listed when the first is needed. */
-	struct symbol *symbols;
-	size_t symbol_count;
+
+	Dwarf_CFI *cfi;
+	Elf *debug_elf;
+	Dwarf *dwarf;
+	/* Where stripped code says that its functions start. */
+	Elf_Data *frame_index;
+	Dwarf_Addr frame_index_address;
+	struct address_table symbols, units;
+	struct map functions_by_unit;
+
+	/* For code that is compiled at run time: its process, when that started, and its perf map.
+	 */
+	pid_t jit_pid;
+	time_t jit_start;
+	int perf_map_fd;
+};
+
+/* Only the collectors need the lock, as nobody else runs while they unwind. */
+struct objects {
+	struct object *first;
+	pthread_mutex_t lock;
+};
+
+/* An address that is a register, or the frame's address, plus an offset. */
+struct frame_slot {
+	enum {
+		SLOT_NONE,
+		SLOT_SP,
+		SLOT_BP,
+		SLOT_FRAME
+	} base;
+	int64_t offset;
 };
 
 /* How to get from a frame to its caller's. */
 struct frame_rule {
-	bool is_known, uses_bp, saves_bp;
-	/* The frame's address is sp or bp plus the first. The others are relative to that. */
-	int64_t frame_offset, return_offset, bp_offset;
+	/* The frame's address, or with @is_indirect where that is kept; and where the others are.
+	 */
+	struct frame_slot frame, return_address, bp;
+	bool is_indirect, is_outermost, is_signal;
+};
+
+/* A function, and the line in it. What is not known is NULL. */
+struct scope {
+	char *function, *file;
+	int line;
+	/* It is in the program's own source, and no system header. */
+	bool is_own;
+	/* For sites.c: its site numbers, by the number of their caller plus one. */
+	struct map sites;
 };
 
 struct location {
@@ -39,26 +104,50 @@ struct location {
 	/* It only passes a call on to a library. */
 	bool is_stub;
 
-	/* These wait for location_name(). The file is NULL if it is not known. */
-	char *function, *file;
-	int line;
-	/* That file is the program's own, and no system header. */
-	bool has_own_source;
+	/* These wait for location_name(): the function, and then those that are inlined here. */
+	struct scope *scopes;
+	int scope_count;
 };
 
-/* Find or add an object in a list. One whose inode is 0 takes that of its first mapping. */
-struct object *object_get(struct object **objects, const char *path, uint64_t inode);
-void objects_free(struct object *objects);
+bool is_system_path(const char *path);
+/* The object of a file, which is opened at once, as its process may not be there for long. */
+struct object *object_of_file(struct objects *objects, const struct mapped_file *file);
+/* That of the anonymous code of a process that started at @start_ns. */
+struct object *object_of_jit(struct objects *objects, pid_t pid, int64_t start_ns);
 /* The place at @offset in the file. Each is looked up once. */
 struct location *object_locate(struct object *object, uint64_t offset);
+/* Read the symbols and the debugging information. That can take long. */
+void object_read_names(struct object *object);
+void objects_free(struct objects *objects);
 
-/* symbols.c: the function's symbol; if it has none, NULL, and where it starts. */
-const char *find_symbol(struct object *object, Dwarf_Addr address, Dwarf_Addr *start);
+/* elf_file.c. The root of a process, or ours if it has gone or we may not look. */
+int open_root(pid_t pid);
+/* Open a path in such a root, or AT_FDCWD, to read. Anything but a regular file gives -1. */
+int open_regular(int root_fd, const char *path, int flags);
+struct build_id build_id_of(Elf *elf);
+bool is_same_build(const struct build_id *a, const struct build_id *b);
+Elf_Scn *find_section(Elf *elf, const char *name);
+/* The file that an object's debugging information was moved to, or -1. */
+int open_debug_file(const struct object *object);
 
-/* preload.c: read what a command is sure to need. */
-void objects_preload(struct object **objects, char *const *command);
+/* frame_rules.c */
+void read_frame_rules(struct object *object);
+struct frame_rule frame_rule_at(const struct location *location);
 
-/* names.c */
+/* symbols.c. The names are to be freed. */
+void read_symbols(struct object *object);
+char *name_by_symbol(const struct object *object, Dwarf_Addr address);
+char *readable_name(const struct object *object, const char *symbol);
+
+/* source.c */
 void location_name(struct location *location);
+void source_free(struct object *object);
+
+/* perf_map.c */
+void perf_map_try_open(struct object *object);
+/* Visit each location that has been named and that the map has a name for. */
+void perf_map_read(struct object *object,
+		   void (*visit)(void *data, struct location *location, const char *name),
+		   void *data);
 
 #endif

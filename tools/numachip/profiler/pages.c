@@ -1,143 +1,320 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * How much of the program's memory is on each chip. Only root may know which page is which, so a
- * page that several processes map is split among them, as in smaps' Pss.
- */
-#include <math.h>
-#include <string.h>
-#include <sys/param.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <numaif.h>
+#include <unistd.h>
 
+#include "common/clock.h"
+#include "common/list.h"
 #include "target/proc.h"
-#include "profile.h"
+#include "pages.h"
 
-/* To compare every orphan with every other would take seconds. */
-#define MAX_NEIGHBOURS 32
+#define PAGE 4096
+#define MIN_STRIDE (64 << 10)
+/* Near a mapping's ends, where heaps and stacks grow from, a stride is this part of the distance.
+ */
+#define END_DIVISOR 8
+/* In /proc/PID/pagemap. */
+#define PRESENT (1ULL << 63)
+#define EXCLUSIVELY_MAPPED (1ULL << 56)
 
-struct page_count {
-	const struct profile *profile;
-	/* For each chip: all that the present process maps, and the parts of all so far. */
-	double *mapped, *parts;
-
-	pid_t pid;
-	/* Read only once a shared area turns up, as that walks the page tables a second time. */
-	bool has_sharing;
-	struct map sharing;
-	int own_chip;
+/* One page, which stands for the @bytes around it. */
+struct probe {
+	struct process *process;
+	pid_t thread;
+	uint64_t address, bytes, mapping_start, mapping_end;
+	/* The same for all processes that may share the page: a file and an offset, or an address.
+	 */
+	uint64_t file, position;
+	bool is_shared;
+	/* The next sample of a run of faults may yet explain it. */
+	bool is_pending;
+	int chip, mapping;
+	const struct touched_range *touch;
+	uint64_t distance;
 };
 
-static void keep_sharing(void *data, const struct sharing *sharing)
+enum sharing {
+	GONE,
+	SHARED,
+	OWN_COPY
+};
+
+struct numbered {
+	uint64_t key, value;
+};
+
+struct probing {
+	struct page_sample *sample;
+	uint64_t stride;
+	struct process *process;
+	pid_t thread;
+};
+
+/* The same in every process, and without a pattern that interleaved pages could match. */
+static uint64_t scatter(uint64_t position)
 {
-	*(struct sharing *)map_get(data, sharing->start, sizeof(*sharing)) = *sharing;
+	position *= 0x9e3779b97f4a7c15;
+	return (position ^ position >> 32) * 0x9e3779b97f4a7c15 >> 32;
 }
 
-/* If the process has ended or taken on another program meanwhile, all may have been shared. */
-static struct sharing sharing_of(struct page_count *count, const struct area *area)
+static void add_probes(void *data, const struct mapped_range *range)
 {
-	bool is_only_process = count->profile->tasks.processes.count == 1;
-	struct task_stat stat = { .cpu = -1 };
-	struct sharing sharing = { 0 };
-	const struct sharing *found;
+	const struct probing *probing = data;
+	struct page_sample *sample = probing->sample;
+	uint64_t size = range->end - range->start,
+		 widest = MAX(probing->stride, size / sample->budget);
+	struct probe probe = { probing->process,
+			       probing->thread,
+			       .mapping_start = range->start,
+			       .mapping_end = range->end,
+			       .is_shared = range->is_shared,
+			       .file = range->inode ? scatter(range->device) << 32 ^ range->inode :
+						      0 };
 
-	if (area->most_sharers == 1 || is_only_process)
-		return sharing;
-	if (!count->has_sharing) {
-		proc_each_sharing(count->pid, keep_sharing, &count->sharing);
-		proc_stat(count->pid, 0, &stat);
-		count->own_chip = profile_chip_of_cpu(count->profile, stat.cpu);
-		count->has_sharing = true;
-	}
-	found = map_find(&count->sharing, area->start);
-	if (found)
-		return *found;
-	for (int i = 0; i < area->nodes; i++)
-		sharing.shared_bytes += area->on[i].bytes;
-	return sharing;
-}
+	if (!range->is_readable || size < probing->stride / 2 ||
+	    (range->inode && is_system_path(range->path)))
+		return;
+	probe.mapping = name_mapping(sample->names, range->path);
+	for (uint64_t at = 0; at < size; at += probe.bytes) {
+		uint64_t stride = MIN(MAX(MIN(at, size - at) / END_DIVISOR, probing->stride),
+				      widest),
+			 offset;
 
-/*
- * Linux does not say on which nodes an area's shared pages are. Its private ones are taken to be
- * on the process's own chip, where a first touch or a copy on write puts them.
- */
-static void subtract_others_parts(struct page_count *count, const struct area *area,
-				  const struct sharing *sharing)
-{
-	double all = 0, local = 0, local_private, others = sharing->others_bytes;
-
-	/* Pss leaves hugetlb pages out. */
-	if (others <= 0)
-		others = sharing->shared_bytes * (1 - 1.0 / area->most_sharers);
-	for (const struct node_bytes *on = area->on; on < area->on + area->nodes; on++) {
-		all += on->bytes;
-		if (profile_chip_of_node(count->profile, on->node) == count->own_chip)
-			local += on->bytes;
-	}
-	local_private = fmin(local, fmax(all - sharing->shared_bytes, 0));
-
-	for (const struct node_bytes *on = area->on; on < area->on + area->nodes; on++) {
-		int chip = profile_chip_of_node(count->profile, on->node);
-		double shared =
-			on->bytes * (chip == count->own_chip ? 1 - local_private / local : 1);
-
-		if (chip >= 0)
-			count->parts[chip] -= shared * fmin(others / (all - local_private), 1);
+		probe.bytes = MIN(stride / PAGE * PAGE, size - at);
+		offset = at + scatter(at) % (probe.bytes / PAGE) * PAGE;
+		probe.address = range->start + offset;
+		probe.position = probe.file ? range->offset + offset : probe.address;
+		APPEND(sample->probes, sample->probe_count, sample->probe_room) = probe;
 	}
 }
 
-static void add_area(void *data, const struct area *area)
+static void probe_process(void *data, struct process *process)
 {
-	struct page_count *count = data;
-	struct sharing sharing = sharing_of(count, area);
+	struct probing *probing = data;
+	struct page_sample *sample = probing->sample;
+	size_t first = sample->probe_count, count;
+	uint64_t *addresses;
+	int *nodes;
 
-	for (const struct node_bytes *on = area->on; on < area->on + area->nodes; on++) {
-		int chip = profile_chip_of_node(count->profile, on->node);
-
-		if (chip >= 0) {
-			count->mapped[chip] += on->bytes;
-			count->parts[chip] += on->bytes;
-		}
+	if (sample->tasks->job->is_whole_machine && !process->has_run)
+		return;
+	probing->process = process;
+	probing->thread = process->may_have_ended || !process->start ?
+				  proc_live_thread(process->pid) :
+				  process->pid;
+	process->is_hidden = !proc_each_mapping(probing->thread, add_probes, probing);
+	count = sample->probe_count - first;
+	sample->probe_count = first;
+	addresses = alloc_array(count, sizeof(*addresses));
+	nodes = alloc_array(count, sizeof(*nodes));
+	for (size_t i = 0; i < count; i++)
+		addresses[i] = sample->probes[first + i].address;
+	if (count && move_pages(probing->thread, count, (void **)addresses, NULL, nodes, 0)) {
+		process->is_hidden = errno == EPERM || errno == EACCES;
+		count = 0;
 	}
-	if (sharing.shared_bytes > 0)
-		subtract_others_parts(count, area, &sharing);
-}
+	for (size_t i = 0; i < count; i++) {
+		const struct numbered *chip =
+			nodes[i] < 0 ? NULL : map_find(&sample->chips_of_nodes, nodes[i]);
 
-/* Of orphans that have their parent's memory, the last in the list stands for all. */
-static bool has_others_memory(const struct tasks *tasks, const struct process *process)
-{
-	const struct process *other = process;
-	pid_t pid = (pid_t)process->pid;
-
-	if (!process->parent)
-		return false;
-	if (map_find(&tasks->processes, process->parent))
-		return proc_share_memory(process->parent, pid);
-	for (int i = 0; i < MAX_NEIGHBOURS && (other = LIST_NEXT(other, link)); i++)
-		if (other->parent == process->parent && proc_share_memory((pid_t)other->pid, pid))
-			return true;
-	return false;
-}
-
-/*
- * Parts go missing with a child that ends or execs meanwhile, and with sharers that we do not
- * follow. So a chip has at least what any one process maps there.
- */
-void profile_count_pages(const struct profile *profile, uint64_t *bytes)
-{
-	double *mapped = alloc_array(profile->chips, sizeof(*mapped));
-	double *parts = alloc_array(profile->chips, sizeof(*parts));
-	const struct process *process;
-
-	memset(bytes, 0, profile->chips * sizeof(*bytes));
-	LIST_FOREACH(process, &profile->tasks.list, link) {
-		struct page_count count = { profile, mapped, parts, (pid_t)process->pid };
-
-		if (has_others_memory(&profile->tasks, process))
+		if (!chip)
 			continue;
-		memset(mapped, 0, profile->chips * sizeof(*mapped));
-		proc_each_area(count.pid, add_area, &count);
-		map_clear(&count.sharing, free);
-		for (int chip = 0; chip < profile->chips; chip++)
-			bytes[chip] = MAX(bytes[chip], (uint64_t)fmax(mapped[chip], parts[chip]));
+		sample->probes[first + i].chip = (int)chip->value;
+		sample->probes[sample->probe_count++] = sample->probes[first + i];
 	}
-	free(mapped);
-	free(parts);
+	free(addresses);
+	free(nodes);
+}
+
+static void find_chips_of_nodes(struct page_sample *sample)
+{
+	long node, last;
+
+	for (int chip = 0; chip < numachip_machine_chips(sample->machine); chip++)
+		for (const char *rest = numachip_chip_nodes(sample->machine, chip);
+		     next_range(&rest, &node, &last) > 0;)
+			for (; node <= last; node++)
+				((struct numbered *)map_get(&sample->chips_of_nodes, node,
+							    sizeof(struct numbered)))
+					->value = chip;
+}
+
+void pages_probe(struct page_sample *sample, uint64_t resident_bytes)
+{
+	struct probing probing = { sample, MIN_STRIDE };
+
+	if (!sample->chips_of_nodes.count)
+		find_chips_of_nodes(sample);
+	while (probing.stride * sample->budget < resident_bytes)
+		probing.stride *= 2;
+	sample->probe_count = 0;
+	tasks_each_followed(sample->tasks, probe_process, &probing);
+}
+
+/* The nearest range is the best; then one from the page's own chip, and then the latest. */
+static void consider(struct probe *probe, const struct touched_range *range)
+{
+	const struct touched_range *best = probe->touch;
+	uint64_t distance = probe->address < range->start ? range->start - probe->address :
+			    probe->address >= range->end  ? probe->address - range->end + 1 :
+							    0;
+	int by_chip = best && !probe->file ?
+			      (range->chip == probe->chip) - (best->chip == probe->chip) :
+			      0;
+
+	if (range->end <= probe->mapping_start || range->start >= probe->mapping_end ||
+	    (probe->file && range->pid != probe->process->pid))
+		return;
+	probe->is_pending |= distance > range->reach;
+	if (distance > range->reach || (best && (COMPARE(probe->distance, distance) ?:
+							 by_chip		    ?:
+							 COMPARE(range->time, best->time)) < 0))
+		return;
+	probe->touch = range;
+	probe->distance = distance;
+}
+
+/* @probes are those of one process, by address. Faults after @since may go on in huge pages. */
+static void find_touches(struct probe *probes, size_t count, int64_t since)
+{
+	const struct touches *touches = probes->process->touches;
+
+	for (size_t i = 0; i < touches->count; i++) {
+		const struct touched_range *range = &touches->ranges[i];
+		uint64_t reach =
+			MAX(range->reach,
+			    range->time > since ? 2 * (range->weight - 1) * HUGE_PAGE_BYTES : 0);
+		size_t low = 0;
+
+		for (size_t high = count; low < high;) {
+			size_t middle = (low + high) / 2;
+
+			if (probes[middle].address + reach < range->start)
+				low = middle + 1;
+			else
+				high = middle;
+		}
+		for (; low < count && probes[low].address < range->end + reach; low++)
+			consider(&probes[low], range);
+	}
+	/* Whoever maps a file faults on its pages. One from another chip did not put them there. */
+	for (struct probe *probe = probes; probe < probes + count; probe++)
+		if (probe->file && probe->touch && probe->touch->chip != probe->chip)
+			probe->touch = NULL;
+}
+
+static int compare_pages(const struct probe *a, const struct probe *b)
+{
+	return COMPARE(a->process->program, b->process->program) ?:
+		       COMPARE(a->file, b->file)		 ?:
+		       COMPARE(a->position, b->position)	 ?:
+								   COMPARE(a->chip, b->chip);
+}
+
+static int first_toucher_first(const void *first, const void *second)
+{
+	const struct probe *a = first, *b = second;
+
+	return compare_pages(a, b) ?:
+				     COMPARE(a->touch ? a->touch->time : INT64_MAX,
+				     b->touch ? b->touch->time : INT64_MAX);
+}
+
+/* Private memory at the same address in two processes is the same only until one writes to it. */
+static enum sharing sharing_of(const struct probe *probe, struct map *pagemaps)
+{
+	struct numbered *pagemap = map_find(pagemaps, probe->thread);
+	uint64_t entry;
+	char path[32];
+
+	if (probe->is_shared)
+		return SHARED;
+	if (!pagemap) {
+		sprintf(path, "/proc/%d/pagemap", probe->thread);
+		pagemap = map_get(pagemaps, probe->thread, sizeof(*pagemap));
+		pagemap->value = open(path, O_RDONLY | O_CLOEXEC);
+	}
+	if (pread((int)pagemap->value, &entry, sizeof(entry),
+		  (off_t)(probe->address / PAGE * sizeof(entry))) <= 0 ||
+	    !(entry & PRESENT))
+		return GONE;
+	return entry & EXCLUSIVELY_MAPPED ? OWN_COPY : SHARED;
+}
+
+static void close_pagemap(void *pagemap)
+{
+	close((int)((struct numbered *)pagemap)->value);
+	free(pagemap);
+}
+
+static void add_growth(struct page_sample *sample, struct histogram *now, struct histogram *growth)
+{
+	histogram_compact(now);
+	for_each_count(count, now) {
+		uint64_t key = ((uint64_t)count->process << 32 | count->site) << CHIP_NUMBER_BITS |
+			       count->chip;
+		struct numbered *peak = map_get(&sample->peaks, key, sizeof(*peak));
+
+		if (count->amount <= peak->value)
+			continue;
+		count->amount -= peak->value;
+		peak->value += count->amount;
+		histogram_add(growth, *count);
+	}
+}
+
+bool pages_add_up(struct page_sample *sample, uint64_t *bytes, struct histogram *growth)
+{
+	struct probe *probes = sample->probes;
+	size_t count = sample->probe_count, processes = 0;
+	bool is_shared_counted = false, is_complete = true;
+	struct histogram now = { 0 };
+	struct map pagemaps = { 0 };
+
+	for (size_t first = 0, end; first < count; first = end, processes++) {
+		for (end = first; end < count && probes[end].process == probes[first].process;)
+			end++;
+		find_touches(probes + first, end - first, sample->last_look_ns);
+	}
+	sample->last_look_ns = now_ns();
+	if (processes > 1)
+		qsort(probes, count, sizeof(*probes), first_toucher_first);
+
+	memset(bytes, 0, numachip_machine_chips(sample->machine) * sizeof(*bytes));
+	for (struct probe *probe = probes; probe && probe < probes + count; probe++) {
+		bool repeats = probe > probes && !compare_pages(probe - 1, probe);
+		bool is_repeated = probe + 1 < probes + count && !compare_pages(probe, probe + 1);
+		enum sharing sharing =
+			repeats || is_repeated ? sharing_of(probe, &pagemaps) : OWN_COPY;
+
+		is_shared_counted &= repeats;
+		/* If it took on another program meanwhile, the pages may be of either. */
+		if (probe->process->is_replaced || sharing == GONE ||
+		    (sharing == SHARED && is_shared_counted))
+			continue;
+		is_shared_counted |= sharing == SHARED;
+		bytes[probe->chip] += probe->bytes;
+		if (probe->is_pending && !probe->touch) {
+			is_complete = false;
+			continue;
+		}
+		histogram_add(&now,
+			      (struct sample_count){ .chip = probe->chip,
+						     .process = probe->process->program,
+						     .site = probe->touch ? probe->touch->site :
+									    probe->mapping,
+						     .amount = probe->bytes });
+	}
+	add_growth(sample, &now, growth);
+	map_clear(&pagemaps, close_pagemap);
+	free(now.items);
+	return is_complete;
+}
+
+void pages_free(struct page_sample *sample)
+{
+	free(sample->probes);
+	map_clear(&sample->peaks, free);
+	map_clear(&sample->chips_of_nodes, free);
 }

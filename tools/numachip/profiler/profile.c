@@ -1,250 +1,351 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <numaif.h>
+#include <inttypes.h>
+#include <unistd.h>
 
+#include "common/clock.h"
 #include "common/list.h"
-#include "target/cgroup.h"
+#include "target/cpus.h"
+#include "target/proc.h"
 #include "profile.h"
 
-#define TOUCH_BATCH 256
+#define PAGE 4096
+#define PROBES 1024
+#define PROBES_PER_CPU 8
+/* Looking at pages takes one part in this many of our time: while they change, and else. */
+#define BUSY_LOOK_PARTS 20
+#define IDLE_LOOK_PARTS 1000
+#define MAX_LOOK_GAP_NS (5 * SECOND)
+#define FORGET_THREADS_NS (10 * SECOND)
 
-struct touch {
-	pid_t pid;
-	uint64_t address;
-	/* Until its page has been found, the chip is that of the CPU which touched it. */
-	struct sample_count count;
+struct thread {
+	uint64_t tid;
+	/* Where it was last seen running and when, or 0. */
+	int chip;
+	int64_t time;
+	uint32_t latest_range;
 };
 
-struct numbered {
-	uint64_t key;
-	int number;
+struct timed_record {
+	int64_t time;
+	const struct perf_event_header *record;
 };
-
-/* The sites at one location, by their caller's number plus one. */
-struct location_sites {
-	uint64_t location;
-	struct map by_caller;
-};
-
-static struct location in_kernel = { .function = "[kernel]" };
-
-static void map_list(struct map *map, const char *list, int chip)
-{
-	long first, last;
-
-	while (next_range(&list, &first, &last) > 0)
-		for (; first <= last; first++)
-			((struct numbered *)map_get(map, first, sizeof(struct numbered)))->number =
-				chip;
-}
-
-static int chip_of(const struct map *map, long cpu_or_node)
-{
-	const struct numbered *entry = map_find(map, cpu_or_node);
-
-	return entry ? entry->number : -1;
-}
-
-int profile_chip_of_cpu(const struct profile *profile, int cpu)
-{
-	return chip_of(&profile->chips_of_cpus, cpu);
-}
-
-int profile_chip_of_node(const struct profile *profile, int node)
-{
-	return chip_of(&profile->chips_of_nodes, node);
-}
 
 void profile_begin(struct profile *profile, const struct numachip_machine *machine,
-		   const struct job *job)
+		   const struct job *job, struct writer *writer)
 {
-	profile->machine = machine;
-	profile->chips = numachip_machine_chips(machine);
-	for (int chip = 0; chip < profile->chips; chip++) {
-		map_list(&profile->chips_of_cpus, numachip_chip_cpus(machine, chip), chip);
-		map_list(&profile->chips_of_nodes, numachip_chip_nodes(machine, chip), chip);
-	}
-	profile->touched_bytes = alloc_array(profile->chips, sizeof(*profile->touched_bytes));
-	profile->new_touches = alloc_array(TOUCH_BATCH, sizeof(*profile->new_touches));
+	char *cpus =
+		job_is_followed(job) || job->is_whole_machine ? present_cpus() : permitted_cpus();
 
-	sampling_open(&profile->sampling);
-	if (job->pid)
-		tasks_attach(&profile->tasks, &profile->sampling, job->pid);
-	else if (job->cgroup)
-		profile_attach_cgroup(profile, job->cgroup);
-	else
-		sampling_follow(&profile->sampling, 0);
+	*profile = (struct profile){
+		.tasks.own_pid = getpid(),
+		.names.writer = writer,
+		.page_sample = { machine, &profile->tasks, &profile->names,
+				 PROBES + PROBES_PER_CPU * list_count(cpus) },
+		.pages = alloc_array(numachip_machine_chips(machine), sizeof(*profile->pages)),
+	};
+	collectors_start(&profile->collectors, machine, &profile->tasks, cpus);
+	tasks_begin(&profile->tasks, job);
+	free(cpus);
 }
 
-static int site_number(struct profile *profile, struct location *location, int caller)
+static int compare_records(const void *first, const void *second)
 {
-	struct location_sites *sites =
-		map_get(&profile->site_numbers, (uintptr_t)location, sizeof(*sites));
-	struct numbered *site = map_find(&sites->by_caller, caller + 1);
+	const struct timed_record *a = first, *b = second;
 
-	if (site)
-		return site->number;
-	location_name(location);
-	site = map_get(&sites->by_caller, caller + 1, sizeof(*site));
-	site->number = profile->site_count++;
-	profile->sites =
-		grow_array(profile->sites, site->number, profile->site_count, sizeof(struct site));
-	profile->sites[site->number] = (struct site){ location, caller };
-	return site->number;
+	return COMPARE(a->time, b->time) ?: COMPARE(a->record, b->record);
 }
 
-static struct frames frames_of(struct profile *profile, const struct sample *sample)
+/* A process can fork on one chip and map its code on another, so all chips' go in order of time. */
+static void take_records(struct profile *profile)
 {
-	return unwind(map_find(&profile->tasks.processes, sample->pid), &sample->user);
-}
+	struct timed_record *records = NULL;
+	size_t count = 0, room = 0;
+	bool has_dropped = false;
 
-static void on_clock(struct profile *profile, const struct sample *sample, int chip)
-{
-	struct thread *thread = tasks_thread(&profile->tasks, (pid_t)sample->tid);
-	struct frames frames = frames_of(profile, sample);
-	struct location *leaf = sample->is_in_kernel ? &in_kernel : frames.leaf;
-	int site = site_number(profile, frames.own, -1);
+	collectors_drain(&profile->collectors);
+	for_each_collector(each, &profile->collectors)
+	{
+		for (size_t at = 0; at < each->records.size;) {
+			const struct perf_event_header *record =
+				(const void *)(each->records.bytes + at);
 
-	if (leaf != frames.own)
-		site = site_number(profile, leaf, site);
-	histogram_add(&profile->samples,
-		      (struct sample_count){ chip, sample->tid, site,
-					     thread->has_run && thread->chip != chip, 1 });
-	thread->has_run = true;
-	thread->chip = chip;
-}
-
-/* A memory policy, or a node that is full, puts a page elsewhere than where it was touched. */
-static void locate_touches(struct profile *profile)
-{
-	struct touch *touches = profile->new_touches;
-	int count = profile->new_touch_count, nodes[TOUCH_BATCH];
-	uint64_t addresses[TOUCH_BATCH];
-
-	for (int i = 0; i < count; i++) {
-		addresses[i] = touches[i].address;
-		nodes[i] = -1;
+			at += record->size;
+			APPEND(records, count, room) = (struct timed_record){
+				((const int64_t *)(each->records.bytes + at))[-1], record
+			};
+		}
+		has_dropped |= each->has_dropped_records;
+		profile->dropped_samples += each->dropped_samples;
+		each->dropped_samples = 0;
 	}
 	if (count)
-		move_pages(touches->pid, count, (void **)addresses, NULL, nodes, 0);
-
-	for (int i = 0; i < count; i++) {
-		int chip = profile_chip_of_node(profile, nodes[i]);
-
-		if (chip >= 0)
-			touches[i].count.chip = chip;
-		histogram_add(&profile->touches, touches[i].count);
-		profile->touched_bytes[touches[i].count.chip] += touches[i].count.amount;
-	}
-	profile->new_touch_count = 0;
+		qsort(records, count, sizeof(*records), compare_records);
+	for (size_t i = 0; i < count; i++)
+		tasks_update(&profile->tasks, records[i].record, records[i].time);
+	if (has_dropped)
+		tasks_read_again(&profile->tasks);
+	free(records);
 }
 
-static void on_fault(struct profile *profile, const struct sample *sample, int chip)
+static int number_of(struct profile *profile, struct process *process)
 {
-	struct thread *thread = tasks_thread(&profile->tasks, (pid_t)sample->tid);
-	struct location *location = thread->fault_location;
-	struct process *process;
-	uint64_t bytes = sample->page_size;
+	process->has_run = true;
+	return name_process(&profile->names, process, profile->tasks.job->is_whole_machine);
+}
 
-	thread->fault_location = NULL;
-	if (sample->kind == SAMPLE_BEFORE_FAULT) {
-		thread->fault_address = sample->address;
-		if (!sample->page_size)
-			thread->fault_location = frames_of(profile, sample).own;
-		return;
-	}
-	if (!location || sample->address != thread->fault_address)
-		return;
-	process = map_find(&profile->tasks.processes, sample->pid);
-	if (process)
-		bytes = views_touch(&process->views, sample->tid, sample->address, bytes);
-	if (!bytes)
-		return;
+/* Without page sizes, the next fault of a run can be a huge page away. */
+static void take_touch(struct profile *profile, int chip, const struct first_touch *touch)
+{
+	struct thread *thread = map_get(&profile->threads, touch->tid, sizeof(*thread));
+	uint64_t size = touch->page_size ?: PAGE, start = touch->address & -size;
+	struct touched_range range = { start,
+				       start + size,
+				       2 * touch->weight * size,
+				       touch->weight,
+				       touch->time,
+				       touch->process->pid,
+				       chip,
+				       name_own_site(&profile->names, touch->stack) };
 
-	if (profile->new_touch_count == TOUCH_BATCH ||
-	    profile->new_touches->pid != (pid_t)sample->pid)
-		locate_touches(profile);
-	profile->new_touches[profile->new_touch_count++] = (struct touch){
-		.pid = (pid_t)sample->pid,
-		.address = sample->address,
-		.count = { .chip = chip,
-			   .site = site_number(profile, location, -1),
-			   .amount = bytes },
+	touches_add(touch->process->touches, range,
+		    2 * touch->weight * (touch->page_size ?: HUGE_PAGE_BYTES),
+		    &thread->latest_range);
+	profile->faulted_bytes += touch->weight * size;
+	profile->has_faulted = true;
+}
+
+static void take_count(struct profile *profile, int chip, const struct stack_count *count)
+{
+	struct profile_count added = {
+		chip, number_of(profile, count->process ?: tasks_get(&profile->tasks, count->pid)),
+		-1, -1, .samples = count->samples
 	};
+
+	if (count->stack) {
+		struct named_sample named =
+			name_sample(&profile->names, count->stack, count->is_in_kernel);
+
+		added = (struct profile_count){ chip,	     added.process,	named.site,
+						named.frame, count->tid,	count->samples,
+						0,	     count->first_time, count->last_time };
+	}
+	APPEND(profile->counts, profile->count, profile->room) = added;
 }
 
-static void on_sample(void *data, const struct sample *sample)
+static void take_samples(struct profile *profile, int64_t until)
+{
+	collectors_add_up(&profile->collectors, until);
+	/* A process may not be there for long, so what /proc knows is read before any symbols. */
+	for_each_collector(each, &profile->collectors) for (size_t i = 0; i < each->count_count;
+							    i++) if (each->counts[i].process)
+		number_of(profile, each->counts[i].process);
+	for (struct object *object = profile->tasks.objects.first; object; object = object->next)
+		if (object->jit_pid)
+			perf_map_try_open(object);
+
+	for_each_collector(each, &profile->collectors)
+	{
+		for (size_t i = 0; i < each->count_count; i++)
+			take_count(profile, each->chip, &each->counts[i]);
+		for (size_t i = 0; i < each->touch_count; i++)
+			take_touch(profile, each->chip, &each->touches[i]);
+		each->count_count = each->touch_count = 0;
+	}
+}
+
+static void read_usage(void *data, struct process *process)
 {
 	struct profile *profile = data;
-	int chip = profile_chip_of_cpu(profile, (int)sample->cpu);
+	struct task_stat stat;
 
-	if (chip < 0)
-		profile->lost++;
-	else if (sample->kind == SAMPLE_CLOCK)
-		on_clock(profile, sample, chip);
-	else
-		on_fault(profile, sample, chip);
-}
-
-static void on_record(void *data, const struct perf_event_header *record)
-{
-	struct profile *profile = data;
-
-	/* It has an event's id, and then the count. */
-	if (record->type == PERF_RECORD_LOST)
-		profile->lost += ((const uint64_t *)(record + 1))[1];
-	else
-		tasks_update(&profile->tasks, record);
-}
-
-void profile_update(struct profile *profile)
-{
-	sampling_drain(&profile->sampling,
-		       &(struct sampling_handler){ on_sample, on_record, profile });
-	locate_touches(profile);
-}
-
-static void attach_if_new(void *data, pid_t pid, pid_t tid)
-{
-	struct profile *profile = data;
-
-	if (map_find(&profile->tasks.processes, pid))
+	if (!proc_stat(process->pid, 0, &stat))
 		return;
-	/* If a process that we follow has just forked it, it has inherited the events. */
-	profile_update(profile);
-	tasks_attach(&profile->tasks, &profile->sampling, pid);
+	profile->ticks += stat.ticks - MIN(process->ticks, stat.ticks);
+	process->ticks = stat.ticks;
+	profile->live_processes += stat.state != 'Z' || stat.threads > 1;
+	if (process->has_run || !profile->tasks.job->is_whole_machine)
+		profile->resident_pages += stat.pages;
 }
 
-void profile_attach_cgroup(struct profile *profile, const char *directory)
+static void read_all_usage(struct profile *profile)
 {
-	cgroup_each_process(directory, attach_if_new, profile);
+	profile->resident_pages = profile->live_processes = 0;
+	tasks_each_followed(&profile->tasks, read_usage, profile);
 }
 
-static void free_location_sites(void *data)
+static void count_hidden(void *count, struct process *process)
 {
-	struct location_sites *sites = data;
+	*(int *)count += process->is_hidden && process->has_run;
+}
 
-	map_clear(&sites->by_caller, free);
-	free(sites);
+static void look_at_pages(struct profile *profile, int64_t until)
+{
+	int64_t cost_ns = -clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	uint64_t before = profile->resident_pages;
+	int hidden = 0;
+	bool is_due;
+
+	read_all_usage(profile);
+	is_due = profile->has_faulted || profile->resident_pages != before ||
+		 now_ns() >= profile->latest_look_ns;
+	if (is_due)
+		pages_probe(&profile->page_sample, profile->resident_pages * PAGE);
+	cost_ns += clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	profile->soonest_look_ns = now_ns() + BUSY_LOOK_PARTS * cost_ns;
+	if (!is_due)
+		return;
+
+	profile->latest_look_ns = now_ns() + MIN(IDLE_LOOK_PARTS * cost_ns, MAX_LOOK_GAP_NS);
+
+	profile->has_pages = true;
+	take_records(profile);
+	take_samples(profile, until);
+	profile->has_faulted =
+		!pages_add_up(&profile->page_sample, profile->pages, &profile->growth);
+	tasks_each_followed(&profile->tasks, count_hidden, &hidden);
+	profile->hidden_processes = MAX(profile->hidden_processes, hidden);
+}
+
+void profile_update(struct profile *profile, int64_t until)
+{
+	take_records(profile);
+	tasks_follow_cgroup(&profile->tasks);
+	take_samples(profile, until);
+	if (now_ns() >= profile->soonest_look_ns)
+		look_at_pages(profile, until);
+	tasks_sweep(&profile->tasks, until);
+}
+
+static int by_thread_and_time(const void *first, const void *second)
+{
+	const struct profile_count *a = first, *b = second;
+
+	return COMPARE(a->tid, b->tid) ?: COMPARE(a->first_time, b->first_time);
+}
+
+struct survivors {
+	struct map threads;
+	int64_t since;
+};
+
+static void keep_if_recent(void *data, void *object)
+{
+	const struct thread *thread = object;
+	struct survivors *survivors = data;
+
+	if (thread->time >= survivors->since)
+		*(struct thread *)map_get(&survivors->threads, thread->tid, sizeof(*thread)) =
+			*thread;
+}
+
+static void forget_old_threads(struct profile *profile)
+{
+	struct survivors survivors = { .since = profile->forgot_threads_ns };
+
+	if (now_ns() < profile->forgot_threads_ns + FORGET_THREADS_NS)
+		return;
+	map_each(&profile->threads, keep_if_recent, &survivors);
+	map_clear(&profile->threads, free);
+	profile->threads = survivors.threads;
+	profile->forgot_threads_ns = now_ns();
+}
+
+static void find_migrations(struct profile *profile)
+{
+	qsort(profile->counts, profile->count, sizeof(*profile->counts), by_thread_and_time);
+	for (struct profile_count *count = profile->counts;
+	     count < profile->counts + profile->count; count++) {
+		struct thread *thread =
+			count->tid ? map_get(&profile->threads, count->tid, sizeof(*thread)) : NULL;
+
+		if (!thread)
+			continue;
+		count->migrations = thread->time && thread->chip != count->chip;
+		if (count->last_time > thread->time) {
+			thread->chip = count->chip;
+			thread->time = count->last_time;
+		}
+	}
+	forget_old_threads(profile);
+}
+
+static int compare_counts(const void *first, const void *second)
+{
+	const struct profile_count *a = first, *b = second;
+
+	return COMPARE(a->site < 0, b->site < 0)       ?:
+		       COMPARE(a->chip, b->chip)       ?:
+		       COMPARE(a->process, b->process) ?:
+		       COMPARE(a->tid, b->tid)	       ?:
+		       COMPARE(a->site, b->site)       ?:
+							 COMPARE(a->frame, b->frame);
+}
+
+static void print_counts(struct profile *profile, FILE *out)
+{
+	struct profile_count *counts = profile->counts;
+
+	find_migrations(profile);
+	qsort(counts, profile->count, sizeof(*counts), compare_counts);
+	for (size_t i = 0, end; i < profile->count; i = end) {
+		struct profile_count sum = counts[i];
+
+		for (end = i + 1; end < profile->count && !compare_counts(&sum, &counts[end]);
+		     end++) {
+			sum.samples += counts[end].samples;
+			sum.migrations += counts[end].migrations;
+		}
+		if (!i || (sum.site < 0) != (counts[i - 1].site < 0))
+			fprintf(out, "%s,\"%s\":[", i ? "]" : "",
+				sum.site < 0 ? "others" : "samples");
+		else
+			fputc(',', out);
+		if (sum.site < 0)
+			fprintf(out, "[%d,%d,%u]", sum.chip, sum.process, sum.samples);
+		else
+			fprintf(out, "[%d,%d,%u,%d,%u,%d,%d]", sum.chip, sum.site, sum.samples,
+				sum.tid, sum.migrations, sum.process, sum.frame);
+	}
+	fputc(']', out);
+}
+
+void profile_print(struct profile *profile, FILE *out)
+{
+	int chips = numachip_machine_chips(profile->page_sample.machine);
+
+	if (profile->count)
+		print_counts(profile, out);
+	for_each_count(count, &profile->growth)
+		fprintf(out, "%s[%u,%u,%" PRIu64 ",%u]",
+			count == profile->growth.items ? ",\"touches\":[" : ",", count->chip,
+			count->site, count->amount, count->process);
+	fputs(profile->growth.count ? "]" : "", out);
+	for (int chip = 0; profile->has_pages && chip < chips; chip++)
+		fprintf(out, "%s%" PRIu64, chip ? "," : ",\"pages\":[", profile->pages[chip]);
+	fputs(profile->has_pages ? "]" : "", out);
+	if (profile->faulted_bytes)
+		fprintf(out, ",\"faulted\":%" PRIu64, profile->faulted_bytes);
+	if (profile->dropped_samples)
+		fprintf(out, ",\"lost\":%" PRIu64, profile->dropped_samples);
+
+	profile->all_dropped_samples += profile->dropped_samples;
+	profile->count = profile->growth.count = 0;
+	profile->faulted_bytes = profile->dropped_samples = 0;
+	profile->has_pages = false;
 }
 
 void profile_end(struct profile *profile)
 {
-	struct object *objects = profile->tasks.objects;
-
-	sampling_close(&profile->sampling);
-	tasks_clear(&profile->tasks);
-	map_clear(&profile->chips_of_cpus, free);
-	map_clear(&profile->chips_of_nodes, free);
-	map_clear(&profile->site_numbers, free_location_sites);
-	free(profile->sites);
-	free(profile->samples.items);
-	free(profile->touches.items);
-	free(profile->touched_bytes);
-	free(profile->new_touches);
-	*profile = (struct profile){ .tasks.objects = objects };
-}
-
-void profile_free(struct profile *profile)
-{
-	objects_free(profile->tasks.objects);
+	read_all_usage(profile);
+	collectors_stop(&profile->collectors);
+	for (struct object *object = profile->tasks.objects.first; object; object = object->next)
+		if (object->jit_pid)
+			name_compiled_code(&profile->names, object);
+	pages_free(&profile->page_sample);
+	names_free(&profile->names);
+	tasks_free(&profile->tasks);
+	map_clear(&profile->threads, free);
+	free(profile->counts);
+	free(profile->growth.items);
+	free(profile->pages);
 }

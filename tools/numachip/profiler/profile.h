@@ -1,58 +1,53 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the program did in one interval: where it ran, and where it put its pages. */
+/* What the machine's processes did in one interval: where they ran, and where their pages are. */
 #ifndef PROFILER_PROFILE_H
 #define PROFILER_PROFILE_H
 
-#include "data/histogram.h"
-#include "target/job.h"
-#include "tasks.h"
+#include "collector.h"
+#include "pages.h"
 
-/* A place in the code, and for one that is not the program's own, how it was reached. */
-struct site {
-	const struct location *location;
-	/* The number of the program's own site that called it, or -1. */
-	int caller;
+/* A thread's samples with one stack. The site is -1 for a process that is not followed. */
+struct profile_count {
+	int chip, process, site, frame;
+	pid_t tid;
+	uint32_t samples, migrations;
+	int64_t first_time, last_time;
 };
 
 struct profile {
-	const struct numachip_machine *machine;
-	int chips;
-	struct sampling sampling;
 	struct tasks tasks;
-	/* NULL for a program that we have not started. */
-	struct numachip_markers *markers;
-	struct map chips_of_cpus, chips_of_nodes;
+	struct collectors collectors;
+	struct names names;
+	struct page_sample page_sample;
+	struct map threads;
+	int64_t forgot_threads_ns;
 
-	/* Numbered from 0 in each run. */
-	struct site *sites;
-	int site_count;
-	struct map site_numbers;
+	/* The interval's, which profile_print() empties. */
+	struct profile_count *counts;
+	size_t count, room;
+	struct histogram growth;
+	uint64_t *pages, faulted_bytes, dropped_samples;
+	bool has_pages;
 
-	/* These are for whoever writes the interval to empty. */
-	struct histogram samples, touches;
-	uint64_t lost;
+	/* When the pages may next be looked at if they have changed, and if they have not. */
+	int64_t soonest_look_ns, latest_look_ns;
+	uint64_t resident_pages;
+	bool has_faulted;
 
-	/* For each chip, the sum of the run's touches. */
-	uint64_t *touched_bytes;
-	/* First touches whose pages have yet to be looked for. */
-	struct touch *new_touches;
-	int new_touch_count;
+	/* The run's: the followed processes' CPU time, and how many hide their memory or still run.
+	 */
+	uint64_t ticks, all_dropped_samples;
+	int hidden_processes, live_processes;
 };
 
-/* Sample what the job follows, or else the next command that we start. */
+/* Sample the machine, and follow what the job follows, or else the next command that we start. */
 void profile_begin(struct profile *profile, const struct numachip_machine *machine,
-		   const struct job *job);
-/* Also sample the processes that have come into a cgroup from outside. */
-void profile_attach_cgroup(struct profile *profile, const char *directory);
-/* Take in the samples that have arrived. */
-void profile_update(struct profile *profile);
-/* These give -1 for one that is on no chip. */
-int profile_chip_of_cpu(const struct profile *profile, int cpu);
-int profile_chip_of_node(const struct profile *profile, int node);
-/* pages.c. Fill in the bytes that the program has on each chip now. */
-void profile_count_pages(const struct profile *profile, uint64_t *bytes);
-/* What is known of objects is kept for the next run, until profile_free(). */
+		   const struct job *job, struct writer *writer);
+/* Take in the samples from before @until. That can take long, if there are new files to read. */
+void profile_update(struct profile *profile, int64_t until);
+/* Add the profile's members to an interval's line. */
+void profile_print(struct profile *profile, FILE *out);
+/* Stop sampling, write the last names, and complete the run's figures. */
 void profile_end(struct profile *profile);
-void profile_free(struct profile *profile);
 
 #endif

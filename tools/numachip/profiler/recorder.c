@@ -1,28 +1,48 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <sys/param.h>
+/*
+ * The main thread only reads the chips, so that no interval stretches. It queues each interval for
+ * a second thread, which adds the profile, looks up names and writes.
+ */
+#include <sys/queue.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "common/clock.h"
-#include "common/text.h"
 #include "live/markers.h"
 #include "live/multiplexing.h"
 #include "target/signals.h"
-#include "page_counter.h"
+#include "count_lines.h"
+#include "profile.h"
 #include "recorder.h"
-#include "writer.h"
 
 #define BASELINE_NS (300 * MS)
+/* Within a longer interval the profile is still updated this often, while processes are there. */
+#define UPDATE_NS (150 * MS)
+
+struct queued_interval {
+	STAILQ_ENTRY(queued_interval) link;
+	struct line line;
+	int64_t end_ns;
+	int regions;
+	bool is_last;
+};
 
 struct recorder {
 	struct record_options *options;
 	struct job *job;
 	struct session session;
+	struct marks marks;
+	int64_t interval_ns;
+	bool has_explained_multiplexing;
+
+	/* These are the second thread's while it runs. */
 	struct profile profile;
 	struct writer writer;
-	struct page_counter pages;
-	int64_t interval_ns;
-	uint64_t lost;
-	bool has_explained_multiplexing;
+
+	STAILQ_HEAD(, queued_interval) queue;
+	pthread_mutex_t lock;
+	sem_t queued;
+	uint64_t dropped_samples;
 };
 
 static void tell_of_multiplexing(struct recorder *recorder)
@@ -39,58 +59,92 @@ static void tell_of_multiplexing(struct recorder *recorder)
 	free(explanation);
 }
 
-/* Write the interval that has just been read. */
-static void keep_interval(struct recorder *recorder)
+static void queue_interval(struct recorder *recorder, bool is_last)
 {
-	writer_read_marks(&recorder->writer, &recorder->profile);
-	profile_update(&recorder->profile);
-	recorder->lost += recorder->profile.lost;
-	write_interval(&recorder->writer, &recorder->session, &recorder->profile,
-		       page_counter_result(&recorder->pages));
+	struct queued_interval *interval = alloc_array(1, sizeof(*interval));
+
+	interval->end_ns = now_ns();
+	interval->is_last = is_last;
+	begin_interval(&interval->line, &recorder->session, &recorder->marks);
+	interval->regions = recorder->marks.regions;
+	pthread_mutex_lock(&recorder->lock);
+	STAILQ_INSERT_TAIL(&recorder->queue, interval, link);
+	pthread_mutex_unlock(&recorder->lock);
+	sem_post(&recorder->queued);
 	session_tell(&recorder->session, NUMACHIP_LOST | NUMACHIP_INTERFERENCE);
 	tell_of_multiplexing(recorder);
+}
+
+static struct queued_interval *next_interval(struct recorder *recorder)
+{
+	struct queued_interval *interval;
+
+	for (;;) {
+		int64_t deadline = now_ns() + UPDATE_NS;
+
+		if (!sem_clockwait(&recorder->queued, CLOCK_MONOTONIC,
+				   &(struct timespec){ deadline / SECOND, deadline % SECOND }))
+			break;
+		profile_update(&recorder->profile, MIN(deadline, now_ns()));
+	}
+	pthread_mutex_lock(&recorder->lock);
+	interval = STAILQ_FIRST(&recorder->queue);
+	STAILQ_REMOVE_HEAD(&recorder->queue, link);
+	pthread_mutex_unlock(&recorder->lock);
+	return interval;
+}
+
+static void *write_intervals(void *data)
+{
+	struct recorder *recorder = data;
+	int regions = 0;
+
+	for (bool is_last = false; !is_last;) {
+		struct queued_interval *interval = next_interval(recorder);
+
+		profile_update(&recorder->profile, interval->end_ns);
+		write_regions(&recorder->writer, recorder->marks.markers, regions,
+			      interval->regions);
+		profile_print(&recorder->profile, interval->line.out);
+		end_line(&recorder->writer, &interval->line);
+		writer_flush(&recorder->writer);
+		regions = interval->regions;
+		is_last = interval->is_last;
+		free(interval);
+	}
+	return NULL;
 }
 
 static void follow(struct recorder *recorder)
 {
 	struct session *session = &recorder->session;
 
-	while (!job_is_over(recorder->job)) {
+	while (!job_is_over(recorder->job) && !recorder->writer.error) {
 		if (session_is_due(session)) {
-			page_counter_count_if_due(&recorder->pages);
 			session_read(session);
-			keep_interval(recorder);
-			if (recorder->job->cgroup)
-				profile_attach_cgroup(&recorder->profile, recorder->job->cgroup);
-		} else {
-			profile_update(&recorder->profile);
+			queue_interval(recorder, false);
 		}
-		sampling_wait(&recorder->profile.sampling, signals_descriptor(),
-			      job_deadline(recorder->job, session->deadline_ns));
+		job_sleep(recorder->job, -1, session->deadline_ns);
 	}
 }
 
+/* What is running already is no part of an idle machine. */
 static void write_header(struct recorder *recorder, int number)
 {
 	const struct job *job = recorder->job;
-	struct run_header header = { number, job->command, job_is_followed(job),
-				     recorder->interval_ns };
-	char name[32];
-	char *followed[] = { job->cgroup ? job->cgroup : name, NULL };
 
-	if (job->pid)
-		read_text(name, sizeof(name), "/proc/%d/comm", job->pid);
-	if (header.is_attached)
-		header.command = followed;
-	write_run(&recorder->writer, &header, &recorder->session, &recorder->profile);
-	if (header.is_attached)
+	write_run(&recorder->writer, number, job, recorder->interval_ns, &recorder->session,
+		  &recorder->profile.collectors.plan);
+	writer_flush(&recorder->writer);
+	writer_check(&recorder->writer);
+	if (job_is_followed(job) || job->is_whole_machine)
 		return;
 
 	session_begin(&recorder->session, BASELINE_NS);
 	while (!session_is_due(&recorder->session) && !signals_interruption())
 		usleep(MAX(recorder->session.deadline_ns - now_ns(), 0) / 1000);
 	session_read(&recorder->session);
-	write_baseline(&recorder->writer, &recorder->session, recorder->profile.chips);
+	write_baseline(&recorder->writer, &recorder->session);
 }
 
 /* Returns false, with the status set, if there is nothing to follow. */
@@ -99,6 +153,7 @@ static bool start_job(struct recorder *recorder, int number)
 	bool has_started = job_start(recorder->job);
 
 	if (number == 1 && !has_started) {
+		profile_end(&recorder->profile);
 		writer_abandon(&recorder->writer);
 		exit(recorder->job->status);
 	}
@@ -107,34 +162,73 @@ static bool start_job(struct recorder *recorder, int number)
 	return has_started;
 }
 
+static double children_cpu_seconds(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_CHILDREN, &usage);
+	return (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+	       (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
+}
+
+/*
+ * @command_seconds has every descendant that was waited for. The profile's time has the detached
+ * ones too, but not what a process used after it was last looked at.
+ */
+static void write_end(struct recorder *recorder, bool is_interrupted, double command_seconds)
+{
+	const struct profile *profile = &recorder->profile;
+	const struct job *job = recorder->job;
+	double cpu_seconds = (double)profile->ticks / (double)sysconf(_SC_CLK_TCK);
+	bool is_command = !job_is_followed(job) && !job->is_whole_machine;
+	struct line line;
+
+	fprintf(begin_line(&line, "end"), ",\"status\":%d,\"interrupted\":%s,\"cpu_seconds\":%.3f",
+		job->status, boolean_text(is_interrupted), MAX(cpu_seconds, command_seconds));
+	if (is_command && !is_interrupted && profile->live_processes)
+		fprintf(line.out, ",\"running\":%d", profile->live_processes);
+	if (profile->hidden_processes)
+		fprintf(line.out, ",\"hidden\":%d", profile->hidden_processes);
+	end_line(&recorder->writer, &line);
+	writer_flush(&recorder->writer);
+}
+
 static void record_run(struct recorder *recorder, int number)
 {
+	double command_seconds = -children_cpu_seconds();
 	struct job *job = recorder->job;
-	bool is_cut_short;
+	bool has_started, is_cut_short;
+	pthread_t writing;
 
-	/* This starts a thread, which must not be taken for one of the program's. */
-	if (!job_is_followed(job))
-		recorder->profile.markers = markers_start(&recorder->session, false);
-	profile_begin(&recorder->profile, recorder->session.machine, job);
-	page_counter_begin(&recorder->pages, &recorder->profile, job_is_followed(job));
+	if (!job_is_followed(job) && job->command)
+		recorder->marks.markers = markers_start(&recorder->session, false);
+	profile_begin(&recorder->profile, recorder->session.machine, job, &recorder->writer);
 	if (number == 1)
 		writer_open(&recorder->writer, &recorder->options->file);
 	write_header(recorder, number);
 
 	session_begin(&recorder->session, recorder->interval_ns);
-	if (start_job(recorder, number))
+	recorder->profile.collectors.since = now_ns();
+	has_started = start_job(recorder, number);
+	writing = signals_start_thread(write_intervals, recorder);
+	if (has_started)
 		follow(recorder);
 	session_read_last(&recorder->session);
-	page_counter_count_if_due(&recorder->pages);
-	keep_interval(recorder);
-	if (recorder->profile.markers)
-		markers_end(recorder->profile.markers);
-	page_counter_end(&recorder->pages);
+	queue_interval(recorder, true);
+	pthread_join(writing, NULL);
 	profile_end(&recorder->profile);
+	recorder->dropped_samples += recorder->profile.all_dropped_samples;
+	if (recorder->marks.markers)
+		markers_end(recorder->marks.markers);
+	free(recorder->marks.printed);
+	recorder->marks = (struct marks){ 0 };
+	writer_check(&recorder->writer);
 
-	is_cut_short = !job_is_followed(job) && (signals_interruption() || job_is_running(job));
+	command_seconds += children_cpu_seconds();
+	is_cut_short = !job_is_followed(job) && job->command &&
+		       (signals_interruption() || job_is_running(job));
 	job_finish(job);
-	write_end(&recorder->writer, job->status, is_cut_short);
+	write_end(recorder, is_cut_short, job_is_followed(job) ? 0 : command_seconds);
 }
 
 static void choose_events(struct session *session)
@@ -159,12 +253,10 @@ int record(struct record_options *options)
 	};
 	int run = 0;
 
-	/* elfutils would otherwise stop to ask a server for each library's symbols. */
-	hide_variable("DEBUGINFOD_URLS");
+	STAILQ_INIT(&recorder.queue);
+	sem_init(&recorder.queued, 0, 0);
 	choose_events(&recorder.session);
 	session_start(&recorder.session);
-	objects_preload(&recorder.profile.tasks.objects,
-			job_is_followed(job) ? NULL : job->command);
 
 	do
 		record_run(&recorder, ++run);
@@ -172,10 +264,10 @@ int record(struct record_options *options)
 
 	if (job->status && run < options->repeat)
 		warning("run %d ended with status %d, so there were no more", run, job->status);
-	if (recorder.lost)
-		warning("samples that the kernel dropped: %llu", (unsigned long long)recorder.lost);
+	if (recorder.dropped_samples)
+		warning("samples that were dropped: %llu",
+			(unsigned long long)recorder.dropped_samples);
 	writer_close(&recorder.writer);
-	profile_free(&recorder.profile);
 	session_end(&recorder.session);
 	job_free(job);
 	return job->status;

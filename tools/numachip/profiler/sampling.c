@@ -1,325 +1,289 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <asm/perf_regs.h>
 #include <errno.h>
-#include <string.h>
+#include <sched.h>
+#include <sys/epoll.h>
 #include <sys/ioctl.h>
-#include <sys/mman.h>
-#include <sys/param.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
-#include "common/clock.h"
-#include "common/list.h"
-#include "target/cpus.h"
+#include "common/alloc.h"
 #include "sampling.h"
 
-/* PERF_SAMPLE_DATA_PAGE_SIZE, which Debian 11's headers lack. */
+/* PERF_SAMPLE_DATA_PAGE_SIZE and the attribute build_id, which Debian 11's headers lack. */
 #define SAMPLE_PAGE_SIZE (1U << 22)
-#define PAGE 4096
-#define LARGEST_RING (4 << 20)
-#define SMALLEST_RING (32 << 10)
-#define ALL_RINGS (128 << 20)
-#define WAKE_AT (128 << 10)
+#define BUILD_ID_FLAG (1ULL << 34)
 
-/* Enough to climb out of libc. A clock sample comes more often, and can do with less. */
-static const uint32_t stack_sizes[SAMPLE_KINDS] = {
-	[SAMPLE_CLOCK] = 1024,
-	[SAMPLE_BEFORE_FAULT] = 2048,
-};
+/* No multiple of a timer tick, so that samples do not keep step with a program's own rhythm. */
+#define MIN_PERIOD_NS 5030000
+/* More CPUs than this share the samples that these would take. */
+#define FULL_RATE_CPUS 512
+#define FAULT_BUDGET 128
+/* A CPU can save up this many budgets, so that all faults of a short burst are sampled. */
+#define SAVED_BUDGETS 8
+/* Once its credit is spent, a CPU's period doubles this often for each further budget. */
+#define DOUBLINGS_PER_BUDGET 4
+/* Enough to climb out of libc. */
+#define FAULT_STACK_SIZE 2048
+#define KIB 1024
 
-struct ring {
-	int cpu;
-	struct perf_event_mmap_page *page;
-	uint64_t size, head;
-	/* The record that runs over the end of the buffer, in one piece. */
-	void *wrapped;
-};
-
-struct event_kind {
-	uint64_t id;
-	enum sample_kind kind;
-};
-
-struct pending {
-	uint64_t time, order;
-	const struct perf_event_header *record;
-};
-
-static int open_event(struct perf_event_attr *attr, pid_t thread, int cpu)
+static void ask_for_build_ids(struct perf_event_attr *attr)
 {
-	attr->size = sizeof(*attr);
-	attr->type = PERF_TYPE_SOFTWARE;
-	return (int)syscall(SYS_perf_event_open, attr, thread, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	*(&attr->read_format + 1) |= BUILD_ID_FLAG;
 }
 
-/* An event of our own holds the buffer, so that it outlasts the threads that write to it. */
-static int open_ring(struct ring *ring, int cpu, uint64_t size)
+static bool is_supported(struct perf_event_attr *attr)
 {
-	/* An ordinary user may lock only so much memory. */
-	for (; size >= SMALLEST_RING; size /= 2) {
-		struct perf_event_attr attr = {
-			.config = PERF_COUNT_SW_DUMMY,
-			.disabled = 1,
-			.watermark = 1,
-			.wakeup_watermark = MIN(WAKE_AT, size / 4),
-		};
-		int fd = open_event(&attr, 0, cpu);
-
-		if (fd < 0)
-			break;
-		*ring = (struct ring){ .cpu = cpu, .size = size };
-		ring->page = mmap(NULL, PAGE + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-		if (ring->page != MAP_FAILED)
-			return fd;
-		close(fd);
-	}
-	fatal(EXIT_FAILURE, "cannot make a buffer for CPU %d's samples: %m; see ulimit -l and -n",
-	      cpu);
-}
-
-static bool kernel_has_page_sizes(void)
-{
-	struct perf_event_attr attr = { .config = PERF_COUNT_SW_DUMMY,
-					.sample_type = SAMPLE_PAGE_SIZE };
-	int fd = open_event(&attr, 0, -1);
+	int fd = open_cpu_event(attr, sched_getcpu());
 
 	return fd >= 0 && !close(fd);
 }
 
-void sampling_open(struct sampling *sampling)
+struct sampling_plan sampling_plan(int cpus)
 {
-	char *online = online_cpus();
-	/* This much for each CPU is what anyone may lock. */
-	uint64_t size = geteuid() ? 512 << 10 : LARGEST_RING;
-	int cpus = list_count(online);
-	long cpu, last;
+	struct perf_event_attr sizes = { .config = PERF_COUNT_SW_DUMMY,
+					 .sample_type = SAMPLE_PAGE_SIZE },
+			       ids = { .config = PERF_COUNT_SW_DUMMY };
+	int slowdown = howmany(MAX(cpus, 1), FULL_RATE_CPUS);
+	/* Anyone may lock 516 KiB for each CPU, which these buffers fit into. */
+	struct sampling_plan plan = { .own_pid = getpid(),
+				      .stack_size = 8 * KIB,
+				      .clock_ring = 256 * KIB,
+				      .fault_ring = 128 * KIB,
+				      .task_ring = 64 * KIB };
 
-	*sampling = (struct sampling){ .has_page_sizes = kernel_has_page_sizes() };
-	while (size > WAKE_AT && size * cpus > ALL_RINGS)
-		size /= 2;
-
-	sampling->rings = alloc_array(cpus, sizeof(*sampling->rings));
-	sampling->polled = alloc_array(cpus + 1, sizeof(*sampling->polled));
-	for (const char *rest = online; next_range(&rest, &cpu, &last) > 0;) {
-		for (; cpu <= last; cpu++) {
-			int i = sampling->ring_count++;
-
-			sampling->polled[i].fd = open_ring(&sampling->rings[i], (int)cpu, size);
-			sampling->polled[i].events = POLLIN;
-		}
+	if (!geteuid()) {
+		plan.stack_size *= 2;
+		plan.clock_ring *= slowdown > 2 ? 1 : 4;
+		plan.fault_ring *= slowdown > 2 ? 1 : 4;
 	}
-	free(online);
+	plan.period_ns = (int64_t)slowdown * MIN_PERIOD_NS;
+	plan.fault_budget = MAX(FAULT_BUDGET / slowdown, DOUBLINGS_PER_BUDGET);
+	ask_for_build_ids(&ids);
+	plan.has_page_sizes = is_supported(&sizes);
+	plan.has_build_ids = is_supported(&ids);
+	return plan;
+}
+
+static struct perf_event_attr with_stacks(uint64_t config, uint64_t period, size_t stack_size)
+{
+	return (struct perf_event_attr){
+		.config = config,
+		.sample_period = period,
+		.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER |
+			       PERF_SAMPLE_STACK_USER,
+		.sample_regs_user =
+			1 << PERF_REG_X86_BP | 1 << PERF_REG_X86_SP | 1 << PERF_REG_X86_IP,
+		.sample_stack_user = stack_size,
+		.exclude_idle = 1,
+		.wakeup_watermark = UINT32_MAX,
+	};
 }
 
 /*
- * A page fault is a first touch if no page was mapped before it, which rules out those of NUMA
- * balancing. Only after it can the kernel say whether it has mapped a huge page.
+ * Only after a fault can the kernel say whether it has mapped a huge page. Only before it can it
+ * say that a page was there already, as with NUMA balancing or a copy on write.
  */
-static struct perf_event_attr describe(const struct sampling *sampling, enum sample_kind kind)
+static bool open_faults(struct sampled_cpu *cpu)
 {
-	static const uint64_t configs[SAMPLE_KINDS] = {
-		[SAMPLE_CLOCK] = PERF_COUNT_SW_CPU_CLOCK,
-		[SAMPLE_BEFORE_FAULT] = PERF_COUNT_SW_PAGE_FAULTS,
-		[SAMPLE_AFTER_FAULT] = PERF_COUNT_SW_PAGE_FAULTS_MIN,
-	};
-	struct perf_event_attr attr = {
-		.config = configs[kind],
-		.sample_period = 1,
-		.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
-			       PERF_SAMPLE_ADDR | PERF_SAMPLE_CPU,
-		.inherit = 1,
+	const struct sampling_plan *plan = cpu->plan;
+	struct perf_event_attr after =
+		with_stacks(PERF_COUNT_SW_PAGE_FAULTS_MIN, 1, FAULT_STACK_SIZE);
+	struct perf_event_attr before = { .config = PERF_COUNT_SW_PAGE_FAULTS,
+					  .sample_period = 1,
+					  .sample_type = PERF_SAMPLE_ADDR | SAMPLE_PAGE_SIZE };
+
+	after.sample_type |= PERF_SAMPLE_ADDR | PERF_SAMPLE_READ;
+	after.sample_type |= plan->has_page_sizes ? SAMPLE_PAGE_SIZE : 0;
+	after.wakeup_watermark = plan->fault_budget * FAULT_STACK_SIZE / 2;
+	cpu->fault_period = 1;
+	cpu->fault_credit = SAVED_BUDGETS * plan->fault_budget;
+	if (!ring_open(&cpu->faults, &after, cpu->number, plan->fault_ring))
+		return false;
+	if (!plan->has_page_sizes)
+		return true;
+	cpu->before_fault_fd = open_cpu_event(&before, cpu->number);
+	return cpu->before_fault_fd >= 0 &&
+	       !ioctl(cpu->before_fault_fd, PERF_EVENT_IOC_SET_OUTPUT, cpu->faults.fd);
+}
+
+static bool wakes(int epoll, const struct ring *ring, struct sampled_cpu *cpu)
+{
+	return !epoll_ctl(epoll, EPOLL_CTL_ADD, ring->fd,
+			  &(struct epoll_event){ EPOLLIN, { cpu } });
+}
+
+/* Each has a buffer of its own, so that a flood of one kind cannot push out the others. */
+bool sampling_open(struct sampled_cpu *cpu, int epoll)
+{
+	const struct sampling_plan *plan = cpu->plan;
+	struct perf_event_attr clock =
+		with_stacks(PERF_COUNT_SW_CPU_CLOCK, plan->period_ns, plan->stack_size);
+	struct perf_event_attr tasks = {
+		.config = PERF_COUNT_SW_DUMMY,
+		.sample_type = PERF_SAMPLE_TIME,
 		.sample_id_all = 1,
+		.task = 1,
+		.comm = 1,
+		.comm_exec = 1,
+		.mmap = 1,
+		.mmap2 = 1,
+		.wakeup_watermark = UINT32_MAX,
 	};
+	int error;
 
-	if (stack_sizes[kind]) {
-		attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-		attr.sample_regs_user =
-			1 << PERF_REG_X86_BP | 1 << PERF_REG_X86_SP | 1 << PERF_REG_X86_IP;
-		attr.sample_stack_user = stack_sizes[kind];
-	}
-	if (kind == SAMPLE_CLOCK) {
-		attr.sample_period = SAMPLE_PERIOD_NS;
-		attr.mmap = attr.mmap2 = attr.mmap_data = 1;
-		attr.comm = attr.comm_exec = attr.task = 1;
-	} else if (sampling->has_page_sizes) {
-		attr.sample_type |= SAMPLE_PAGE_SIZE;
-	}
-	return attr;
+	if (plan->has_build_ids)
+		ask_for_build_ids(&tasks);
+	*cpu = (struct sampled_cpu){ cpu->number, plan, cpu->arrivals, .before_fault_fd = -1 };
+	if (ring_open(&cpu->tasks, &tasks, cpu->number, plan->task_ring) &&
+	    ring_open(&cpu->clock, &clock, cpu->number, plan->clock_ring) && open_faults(cpu) &&
+	    wakes(epoll, &cpu->tasks, cpu) && wakes(epoll, &cpu->clock, cpu) &&
+	    wakes(epoll, &cpu->faults, cpu))
+		return true;
+
+	error = errno;
+	sampling_close(cpu);
+	errno = error;
+	return false;
 }
 
-static void follow_on_cpu(struct sampling *sampling, pid_t thread, int ring, enum sample_kind kind)
+static void *queue_add(struct queue *queue, size_t size)
 {
-	struct perf_event_attr attr = describe(sampling, kind);
-	struct event_kind *entry;
-	uint64_t id;
-	int fd;
+	if (queue->size + size > queue->capacity) {
+		queue->capacity = 2 * (queue->size + size);
+		queue->bytes = check_allocation(realloc(queue->bytes, queue->capacity));
+	}
+	queue->size += size;
+	return queue->bytes + queue->size - size;
+}
 
-	attr.disabled = attr.enable_on_exec = !thread;
-	fd = open_event(&attr, thread, sampling->rings[ring].cpu);
-	if (fd < 0 && errno == ESRCH)
+/* @word is at the registers. The sample's first two words are its ids and its time. */
+static void keep_sample(struct arrivals *arrivals, const struct perf_event_header *record,
+			const uint64_t *word, struct sample sample)
+{
+	const uint64_t *first = (const uint64_t *)(record + 1);
+	uint64_t abi = *word++;
+	struct sample *kept;
+
+	sample.pid = (int32_t)first[0];
+	/* A thread that has been reaped has no id any more. */
+	sample.tid = (int32_t)(first[0] >> 32) > 0 ? (int32_t)(first[0] >> 32) : sample.pid;
+	sample.time = (int64_t)first[1];
+	sample.has_user_state = abi != PERF_SAMPLE_REGS_ABI_NONE;
+	if (sample.has_user_state) {
+		sample.bp = *word++;
+		sample.sp = *word++;
+		sample.ip = *word++;
+	}
+	/* The room for the stack comes before it, and the size that is filled after it. */
+	if (abi == PERF_SAMPLE_REGS_ABI_64 && *word)
+		sample.stack_size = word[1 + *word / sizeof(*word)] & -sizeof(*word);
+	if (arrivals->samples.size > arrivals->max_sample_bytes) {
+		arrivals->dropped_samples += !sample.is_fault;
 		return;
-	if (fd < 0 && errno == EMFILE)
-		fatal(EXIT_FAILURE,
-		      "each thread takes three file descriptors for each CPU, and there are"
-		      " too few; raise the limit with ulimit -n");
-	if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_ID, &id) ||
-	    ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, sampling->polled[ring].fd))
-		fatal(EXIT_FAILURE, "cannot sample the program: %m");
-
-	entry = map_get(&sampling->kinds, id, sizeof(*entry));
-	entry->kind = kind;
-	sampling->fds[sampling->fd_count++] = fd;
-}
-
-void sampling_follow(struct sampling *sampling, pid_t thread)
-{
-	sampling->fds =
-		grow_array(sampling->fds, sampling->fd_count,
-			   sampling->fd_count + SAMPLE_KINDS * sampling->ring_count, sizeof(int));
-	for (int ring = 0; ring < sampling->ring_count; ring++)
-		for (enum sample_kind kind = 0; kind < SAMPLE_KINDS; kind++)
-			follow_on_cpu(sampling, thread, ring, kind);
-}
-
-void sampling_wait(struct sampling *sampling, int fd, int64_t deadline_ns)
-{
-	int64_t left = deadline_ns - now_ns();
-
-	sampling->polled[sampling->ring_count] = (struct pollfd){ fd, POLLIN };
-	if (left > 0)
-		ppoll(sampling->polled, sampling->ring_count + 1,
-		      &(struct timespec){ left / SECOND, left % SECOND }, NULL);
-}
-
-static const struct perf_event_header *record_at(struct ring *ring, uint64_t position)
-{
-	const char *data = (const char *)ring->page + PAGE;
-	uint64_t offset = position % ring->size, to_end = ring->size - offset;
-	const struct perf_event_header *record = (const void *)(data + offset);
-
-	if (record->size <= to_end)
-		return record;
-	ring->wrapped = alloc_array(1, record->size);
-	memcpy(ring->wrapped, record, to_end);
-	memcpy((char *)ring->wrapped + to_end, data, record->size - to_end);
-	return ring->wrapped;
-}
-
-/* A sample begins with id, thread and time. Other records end with thread, time, CPU and id. */
-static uint64_t time_of(const struct perf_event_header *record)
-{
-	const uint64_t *words = (const void *)record;
-
-	return words[record->type == PERF_RECORD_SAMPLE ? 3 : record->size / sizeof(*words) - 3];
-}
-
-static int compare_pending(const void *first, const void *second)
-{
-	const struct pending *a = first, *b = second;
-
-	if (a->time != b->time)
-		return a->time < b->time ? -1 : 1;
-	return a->order < b->order ? -1 : 1;
-}
-
-static const uint64_t *parse_user_state(const uint64_t *word, struct user_state *user)
-{
-	uint64_t room;
-
-	if (*word++ != PERF_SAMPLE_REGS_ABI_NONE) {
-		user->bp = *word++;
-		user->sp = *word++;
-		user->ip = *word++;
 	}
-	room = *word++;
-	if (room) {
-		user->stack = (const char *)word;
-		word += room / sizeof(*word);
-		user->stack_size = *word++;
-	}
-	return word;
+	kept = queue_add(&arrivals->samples, sample_size(&sample));
+	*kept = sample;
+	memcpy(kept->stack, word + 1, sample.stack_size);
 }
 
-static void deliver(const struct sampling *sampling, const struct perf_event_header *record,
-		    const struct sampling_handler *handler)
+static void on_clock(void *data, const struct perf_event_header *record)
 {
+	struct sampled_cpu *cpu = data;
 	const uint64_t *word = (const uint64_t *)(record + 1);
-	const struct event_kind *event;
-	struct sample sample;
+	int mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 
-	if (record->type != PERF_RECORD_SAMPLE) {
-		handler->record(handler->data, record);
-		return;
-	}
-	event = map_find(&sampling->kinds, word[0]);
-	if (!event)
-		return;
-
-	sample = (struct sample){
-		.kind = event->kind,
-		.pid = (uint32_t)word[1],
-		.tid = word[1] >> 32,
-		.address = word[3],
-		.cpu = (uint32_t)word[4],
-		.is_in_kernel =
-			(record->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER,
-	};
-	word += 5;
-	if (stack_sizes[sample.kind])
-		word = parse_user_state(word, &sample.user);
-	if (sample.kind != SAMPLE_CLOCK && sampling->has_page_sizes)
-		sample.page_size = *word;
-	else if (sample.kind == SAMPLE_AFTER_FAULT)
-		sample.page_size = PAGE;
-	handler->sample(handler->data, &sample);
+	if (record->type == PERF_RECORD_SAMPLE)
+		keep_sample(cpu->arrivals, record, word + 2,
+			    (struct sample){ .is_in_kernel = mode != PERF_RECORD_MISC_USER });
+	else if (record->type == PERF_RECORD_LOST)
+		cpu->arrivals->dropped_samples += word[1];
 }
 
-void sampling_drain(struct sampling *sampling, const struct sampling_handler *handler)
+/* A sample's weight is what the event has counted since the last, so dropped ones are no loss. */
+static void on_fault(void *data, const struct perf_event_header *record)
 {
-	struct ring *rings = sampling->rings, *end = rings + sampling->ring_count;
-	struct pending *pending = NULL;
-	size_t count = 0, capacity = 0;
+	struct sampled_cpu *cpu = data;
+	const uint64_t *word = (const uint64_t *)(record + 1);
+	size_t words = record->size / sizeof(*word) - 1;
+	struct sample sample = { .is_fault = true };
 
-	/* All at once, so that no sample is seen without the mapping that came before it. */
-	for (struct ring *ring = rings; ring < end; ring++)
-		ring->head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
-
-	for (struct ring *ring = rings; ring < end; ring++) {
-		for (uint64_t at = ring->page->data_tail; at < ring->head; count++) {
-			const struct perf_event_header *record = record_at(ring, at);
-
-			if (count == capacity) {
-				capacity = 2 * count + 64;
-				pending = grow_array(pending, count, capacity, sizeof(*pending));
-			}
-			pending[count] = (struct pending){ time_of(record), count, record };
-			at += record->size;
-		}
+	if (record->type != PERF_RECORD_SAMPLE)
+		return;
+	if (words == 2) {
+		cpu->was_mapped = word[1];
+		return;
 	}
-	if (count)
-		qsort(pending, count, sizeof(*pending), compare_pending);
-	for (size_t i = 0; i < count; i++)
-		deliver(sampling, pending[i].record, handler);
-	free(pending);
+	sample.address = word[2];
+	sample.weight = word[3] - cpu->fault_count;
+	sample.page_size = cpu->plan->has_page_sizes ? word[words - 1] : 0;
+	cpu->fault_count = word[3];
+	/* Reading symbols takes many faults, which must not cost the program its samples. */
+	cpu->fault_credit -= (pid_t)word[0] != cpu->plan->own_pid;
+	if (!cpu->was_mapped)
+		keep_sample(cpu->arrivals, record, word + 4, sample);
+}
 
-	for (struct ring *ring = rings; ring < end; ring++) {
-		free(ring->wrapped);
-		ring->wrapped = NULL;
-		if (ring->page->data_tail != ring->head)
-			__atomic_store_n(&ring->page->data_tail, ring->head, __ATOMIC_RELEASE);
+/* Threads come and go without changing what their process has mapped. */
+static void on_task(void *data, const struct perf_event_header *record)
+{
+	struct sampled_cpu *cpu = data;
+	const uint32_t *ids = (const uint32_t *)(record + 1);
+	bool is_task = record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT;
+
+	if (record->type == PERF_RECORD_LOST)
+		cpu->arrivals->has_dropped_records = true;
+	else if (!is_task || ids[0] == ids[2])
+		memcpy(queue_add(&cpu->arrivals->records, record->size), record, record->size);
+}
+
+static void set_fault_period(struct sampled_cpu *cpu, uint64_t period)
+{
+	if (period == cpu->fault_period)
+		return;
+	cpu->fault_period = period;
+	if (cpu->before_fault_fd >= 0)
+		ioctl(cpu->before_fault_fd, PERF_EVENT_IOC_PERIOD, &period);
+	ioctl(cpu->faults.fd, PERF_EVENT_IOC_PERIOD, &period);
+}
+
+void sampling_drain(struct sampled_cpu *cpu)
+{
+	if (!cpu->tasks.page)
+		return;
+	if (!ring_drain(&cpu->tasks, on_task, cpu))
+		cpu->arrivals->has_dropped_records = true;
+	ring_drain(&cpu->clock, on_clock, cpu);
+	ring_drain(&cpu->faults, on_fault, cpu);
+	if (cpu->fault_credit <= 0) {
+		set_fault_period(cpu, 2 * cpu->fault_period);
+		cpu->fault_credit = cpu->plan->fault_budget / DOUBLINGS_PER_BUDGET;
 	}
 }
 
-void sampling_close(struct sampling *sampling)
+void sampling_renew_budget(struct sampled_cpu *cpu)
 {
-	for (int i = 0; i < sampling->fd_count; i++)
-		close(sampling->fds[i]);
-	for (int i = 0; i < sampling->ring_count; i++) {
-		munmap(sampling->rings[i].page, PAGE + sampling->rings[i].size);
-		close(sampling->polled[i].fd);
-	}
-	map_clear(&sampling->kinds, free);
-	free(sampling->fds);
-	free(sampling->rings);
-	free(sampling->polled);
+	uint64_t faults = cpu->fault_count - cpu->renewed_count;
+	int budget = cpu->plan->fault_budget;
+
+	cpu->renewed_count = cpu->fault_count;
+	cpu->fault_credit = MIN(cpu->fault_credit + budget, SAVED_BUDGETS * budget);
+	if (cpu->tasks.page)
+		set_fault_period(cpu, MAX(faults / MAX(cpu->fault_credit, 1), 1));
+}
+
+bool sampling_has_stopped(struct sampled_cpu *cpu)
+{
+	uint64_t before = cpu->clock_count;
+
+	return !cpu->clock.page || read(cpu->clock.fd, &cpu->clock_count, sizeof(before)) <= 0 ||
+	       cpu->clock_count == before;
+}
+
+void sampling_close(struct sampled_cpu *cpu)
+{
+	if (cpu->faults.page && cpu->before_fault_fd >= 0)
+		close(cpu->before_fault_fd);
+	ring_close(&cpu->faults);
+	ring_close(&cpu->clock);
+	ring_close(&cpu->tasks);
 }

@@ -1,67 +1,81 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The kernel's samples of a program: where it runs, and where it takes page faults. */
+/* One CPU's events: a clock, page faults, and the records of processes and their mappings. */
 #ifndef PROFILER_SAMPLING_H
 #define PROFILER_SAMPLING_H
 
-#include <linux/perf_event.h>
-#include <poll.h>
+#include <stdint.h>
 #include <sys/types.h>
 
-#include "common/alloc.h"
-#include "common/map.h"
+#include "ring.h"
 
-/* No multiple of a timer tick, so that samples do not keep step with a program's own rhythm. */
-#define SAMPLE_PERIOD_NS 5030000
-
-/* A thread's registers in user space, and the top of its stack. */
-struct user_state {
-	uint64_t bp, sp, ip;
-	const char *stack;
-	uint64_t stack_size;
-};
-
-enum sample_kind {
-	SAMPLE_CLOCK,
-	SAMPLE_BEFORE_FAULT,
-	SAMPLE_AFTER_FAULT,
-	SAMPLE_KINDS,
+/* What is the same on every CPU. */
+struct sampling_plan {
+	pid_t own_pid;
+	int64_t period_ns;
+	/* How many samples of page faults a CPU is given at each renewal. */
+	int fault_budget;
+	size_t stack_size, clock_ring, fault_ring, task_ring;
+	/* Linux tells the size of a fault's page from 5.11 on, and a file's build id from 5.12. */
+	bool has_page_sizes, has_build_ids;
 };
 
 struct sample {
-	enum sample_kind kind;
-	uint32_t pid, tid, cpu;
-	bool is_in_kernel;
-	/* For a fault: its address, and the size of the page that is mapped there, or 0. */
-	uint64_t address, page_size;
-	struct user_state user;
+	int64_t time;
+	int32_t pid, tid;
+	bool is_fault, is_in_kernel, has_user_state;
+	/* For a fault: its address, its page's size or 0, and how many faults it stands for. */
+	uint64_t address, page_size, weight;
+	/* The thread's registers in user space, and the top of its stack. */
+	uint64_t bp, sp, ip, stack_size;
+	char stack[];
 };
 
-struct sampling_handler {
-	void (*sample)(void *data, const struct sample *sample);
-	/* Any other record, such as PERF_RECORD_FORK. */
-	void (*record)(void *data, const struct perf_event_header *record);
-	void *data;
+/* Bytes that grow at the end. It starts as zeros, and keeps its memory when it is emptied. */
+struct queue {
+	char *bytes;
+	size_t size, capacity;
 };
 
-struct sampling {
-	/* One for each online CPU. The last descriptor to poll is the caller's. */
-	struct ring *rings;
-	struct pollfd *polled;
-	int ring_count;
-	int *fds, fd_count;
-	/* The kind of sample that each event's id stands for. */
-	struct map kinds;
-	/* Linux tells the size of a fault's page from 5.11 on. */
-	bool has_page_sizes;
+/* Where the CPUs of one chip put what they have. */
+struct arrivals {
+	/* Of struct sample, and of the kernel's other records, each of which ends with its time. */
+	struct queue samples, records;
+	size_t max_sample_bytes;
+	uint64_t dropped_samples;
+	bool has_dropped_records;
 };
 
-void sampling_open(struct sampling *sampling);
-/* Follow a thread and all that it starts; with 0, the next command that we start. */
-void sampling_follow(struct sampling *sampling, pid_t thread);
-/* Wait until a buffer fills, @fd can be read, or the deadline. */
-void sampling_wait(struct sampling *sampling, int fd, int64_t deadline_ns);
-/* Hand over all that has arrived, in order of time. */
-void sampling_drain(struct sampling *sampling, const struct sampling_handler *handler);
-void sampling_close(struct sampling *sampling);
+struct sampled_cpu {
+	int number;
+	const struct sampling_plan *plan;
+	struct arrivals *arrivals;
+	struct ring clock, faults, tasks;
+	int before_fault_fd;
+	/* The clock event's count when it was last checked. */
+	uint64_t clock_count;
+
+	/* The count of faults at the latest sample, and when the budget was last renewed. */
+	uint64_t fault_count, renewed_count;
+	uint64_t fault_period;
+	/* How many samples it may take before that period grows. */
+	int fault_credit;
+	bool was_mapped;
+};
+
+static inline size_t sample_size(const struct sample *sample)
+{
+	return sizeof(*sample) + sample->stack_size;
+}
+
+/* For that many CPUs. */
+struct sampling_plan sampling_plan(int cpus);
+/* The events wake @epoll with @cpu as the data. Returns false, with errno set. */
+bool sampling_open(struct sampled_cpu *cpu, int epoll);
+void sampling_drain(struct sampled_cpu *cpu);
+/* Choose the period for page faults from their number since the last call. */
+void sampling_renew_budget(struct sampled_cpu *cpu);
+/* The kernel ends a CPU's events for good when it goes offline. */
+bool sampling_has_stopped(struct sampled_cpu *cpu);
+void sampling_close(struct sampled_cpu *cpu);
 
 #endif

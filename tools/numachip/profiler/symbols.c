@@ -1,31 +1,51 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Which function an address is in. elfutils' own search reads the whole table every time. */
+/* Which function an address is in, by the symbol table, and that function's name as written. */
 #include <dwarf.h>
 #include <gelf.h>
-#include <string.h>
 
-#include "common/alloc.h"
+#define HAVE_DECL_BASENAME 1
+#include <libiberty/demangle.h>
+#undef ARRAY_SIZE
+
 #include "object.h"
 
-struct symbol {
-	Dwarf_Addr start, size;
-	const char *name;
-};
+static void add_symbols(struct object *object, Elf *elf, Elf_Scn *section)
+{
+	Elf_Data *data = elf_getdata(section, NULL);
+	GElf_Shdr header;
+	GElf_Sym symbol;
+
+	for (int i = 1; gelf_getshdr(section, &header) && gelf_getsym(data, i, &symbol); i++) {
+		const char *name = symbol.st_size && GELF_ST_TYPE(symbol.st_info) == STT_FUNC ?
+					   elf_strptr(elf, header.sh_link, symbol.st_name) :
+					   NULL;
+
+		/* Of a function's aliases, the one that programs use has the fewest underscores. */
+		if (name)
+			address_table_add(&object->symbols,
+					  (struct address_range){
+						  symbol.st_value, symbol.st_value + symbol.st_size,
+						  .name = name,
+						  .priority = -(int)strspn(name, "_") });
+	}
+}
+
+void read_symbols(struct object *object)
+{
+	Elf *elf = find_section(object->debug_elf, ".symtab") ? object->debug_elf : object->elf;
+
+	add_symbols(object, elf, find_section(elf, ".symtab") ?: find_section(elf, ".dynsym"));
+	address_table_sort(&object->symbols);
+}
 
 /* Even stripped code lists where its functions start, for the sake of exceptions. */
-static Dwarf_Addr function_start(Dwfl_Module *module, Dwarf_Addr address)
+static Dwarf_Addr function_start(const struct object *object, Dwarf_Addr address)
 {
 	static const unsigned char usual[] = { 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
 					       DW_EH_PE_datarel | DW_EH_PE_sdata4 };
-	Dwarf_Addr bias = 0, start = address;
-	Elf *elf = dwfl_module_getelf(module, &bias);
-	Elf_Data *table = NULL;
-	GElf_Phdr segment;
+	const Elf_Data *table = object->frame_index;
+	Dwarf_Addr start = address;
 
-	for (int i = 0; !table && gelf_getphdr(elf, i, &segment); i++)
-		if (segment.p_type == PT_GNU_EH_FRAME)
-			table = elf_getdata_rawchunk(elf, (int64_t)segment.p_offset,
-						     segment.p_filesz, ELF_T_BYTE);
 	if (!table || table->d_size < 12 || memcmp(table->d_buf, usual, sizeof(usual)) != 0)
 		return address;
 
@@ -35,60 +55,55 @@ static Dwarf_Addr function_start(Dwfl_Module *module, Dwarf_Addr address)
 		int32_t offset;
 
 		memcpy(&offset, (char *)table->d_buf + 12 + 8 * middle, sizeof(offset));
-		if (segment.p_vaddr + bias + offset > address) {
+		if (object->frame_index_address + offset > address) {
 			high = middle;
 		} else {
-			start = segment.p_vaddr + bias + offset;
+			start = object->frame_index_address + offset;
 			low = middle + 1;
 		}
 	}
 	return start;
 }
 
-/* Of a function's aliases, the one that programs use has the fewest underscores. It comes last. */
-static int compare_symbols(const void *first, const void *second)
+/* Rust's names may hold dots. In C and C++ one begins a compiler's ending, such as ".isra.0". */
+static char *demangle(const char *symbol)
 {
-	const struct symbol *a = first, *b = second;
+	char *plain = xstrdup(symbol), *demangled, *ending = strstr(plain, ".llvm.");
 
-	if (a->start != b->start)
-		return a->start < b->start ? -1 : 1;
-	return (int)strspn(b->name, "_") - (int)strspn(a->name, "_");
+	if (ending)
+		*ending = '\0';
+	demangled = rust_demangle(plain, 0);
+	plain[strcspn(plain, ".@")] = '\0';
+	if (!demangled)
+		demangled = cplus_demangle(plain, DMGL_AUTO);
+	if (!demangled)
+		return plain;
+	free(plain);
+	return demangled;
 }
 
-static void list_symbols(struct object *object)
+char *readable_name(const struct object *object, const char *symbol)
 {
-	int count = dwfl_module_getsymtab(object->module);
+	char *plain = object->is_go ? xstrdup(symbol) : demangle(symbol), *name;
 
-	object->symbols = alloc_array(count > 0 ? count : 0, sizeof(*object->symbols));
-	for (int i = 1; i < count; i++) {
-		GElf_Addr start;
-		GElf_Sym entry;
-		const char *name = dwfl_module_getsym_info(object->module, i, &entry, &start, NULL,
-							   NULL, NULL);
-
-		if (name && entry.st_size && GELF_ST_TYPE(entry.st_info) == STT_FUNC)
-			object->symbols[object->symbol_count++] =
-				(struct symbol){ start, entry.st_size, name };
-	}
-	qsort(object->symbols, object->symbol_count, sizeof(*object->symbols), compare_symbols);
+	if (!strstr(symbol, "_omp_fn") && !strstr(symbol, "omp_outlined"))
+		name = xstrdup(*plain ? plain : symbol);
+	else if (*plain)
+		name = xasprintf("%s (OpenMP region)", plain);
+	else
+		name = xstrdup("OpenMP region");
+	free(plain);
+	return name;
 }
 
-const char *find_symbol(struct object *object, Dwarf_Addr address, Dwarf_Addr *start)
+char *name_by_symbol(const struct object *object, Dwarf_Addr address)
 {
-	size_t low = 0;
+	const struct address_range *symbol = address_table_find(&object->symbols, address);
 
-	if (!object->symbols)
-		list_symbols(object);
-	for (size_t high = object->symbol_count; low < high;) {
-		size_t middle = (low + high) / 2;
-
-		if (object->symbols[middle].start > address)
-			high = middle;
-		else
-			low = middle + 1;
-	}
-	if (low && address - object->symbols[low - 1].start < object->symbols[low - 1].size)
-		return object->symbols[low - 1].name;
-	*start = function_start(object->module, address);
-	return NULL;
+	if (symbol)
+		return readable_name(object, symbol->name);
+	if (!object->elf)
+		return xstrdup(object->jit_pid ? "[anonymous]" : basename(object->path));
+	return xasprintf("%s+0x%llx", basename(object->path),
+			 (unsigned long long)function_start(object, address));
 }

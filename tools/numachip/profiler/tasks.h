@@ -1,66 +1,78 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The recorded program's processes, and what they have mapped. */
+/*
+ * The machine's processes, and the code that the followed ones have mapped. Records are taken in
+ * before the samples of the same time, so each process and mapping says since when it holds.
+ */
 #ifndef PROFILER_TASKS_H
 #define PROFILER_TASKS_H
 
-#include <sys/queue.h>
+#include <linux/perf_event.h>
 
+#include "target/job.h"
 #include "object.h"
-#include "sampling.h"
-#include "shared.h"
+#include "touches.h"
+
+#define NAME_SIZE 16
 
 struct mapping {
 	uint64_t start, end, offset;
+	int64_t time;
+	/* NULL for anonymous memory. */
 	struct object *object;
 };
 
+/* A process, from its fork or an exec until the next. */
 struct process {
-	uint64_t pid;
-	LIST_ENTRY(process) link;
-	/* The process that started it, if we have followed that one. */
-	pid_t parent;
-	int threads;
-	/* Its code. A later one hides an earlier one. */
-	struct mapping *mappings;
-	int mapping_count;
-	struct views views;
-};
+	pid_t pid;
+	int64_t start;
+	/* What had the same pid before, until its last samples are in. */
+	struct process *earlier;
+	char name[NAME_SIZE];
+	bool is_followed, has_run;
+	/* We may not look at its memory; or /proc tells of a later one with its pid. */
+	bool is_hidden, is_replaced;
+	/* Its first thread has ended. Then, when all were seen to have, or 0. */
+	bool may_have_ended;
+	int64_t end;
 
-struct thread {
-	uint64_t tid;
-	/* Where it was last seen running, if it has been. */
-	bool has_run;
-	int chip;
-	/* The first touch that it is in the middle of, if any. */
-	uint64_t fault_address;
-	struct location *fault_location;
+	/* A later one hides an earlier one. */
+	struct mapping *mappings;
+	size_t mapping_count, mapping_room, swept_mappings;
+	struct object *jit;
+	/* Those that have forked from each other share these. */
+	struct touches *touches;
+	/* Its CPU time when that was last read. */
+	uint64_t ticks;
+	/* Its number in the recording plus one, or 0 if it has none yet; and its program's number.
+	 */
+	int number, program;
 };
 
 struct tasks {
-	struct map processes, threads;
-	/* Parents first: a child that ends during a count of pages then cannot add to it. */
-	LIST_HEAD(, process) list;
-	/* How often a process has started, ended or taken on another program. */
-	uint64_t changes;
-	struct object *objects;
-	struct shared_files files;
+	const struct job *job;
+	pid_t own_pid;
+	struct map by_pid;
+	struct objects objects;
+	/* Whether anything has been replaced, or may have ended. */
+	bool needs_sweep;
 };
 
-struct process *tasks_process(struct tasks *tasks, pid_t pid);
-struct thread *tasks_thread(struct tasks *tasks, pid_t tid);
-/* Take note of a fork, an exec, an exit or a mapping. */
-void tasks_update(struct tasks *tasks, const struct perf_event_header *record);
-/* Follow a process that is running already, and those that it has started. */
-void tasks_attach(struct tasks *tasks, struct sampling *sampling, pid_t pid);
-/* Forget all but the objects, for another run. */
-void tasks_clear(struct tasks *tasks);
-
-/* unwind.c. Neither is NULL, and they may have no name yet. */
-struct frames {
-	/* Where the thread is, and the nearest frame that is the program's own; else the same. */
-	struct location *leaf, *own;
-};
-
-struct frames unwind(const struct process *process, const struct user_state *user);
+/* Follow what the job follows. The commands that we start from now on are, if it is a command. */
+void tasks_begin(struct tasks *tasks, const struct job *job);
+/* Take note of a fork, an exec, an exit or a mapping at @time. */
+void tasks_update(struct tasks *tasks, const struct perf_event_header *record, int64_t time);
+/* Make up for dropped records by reading /proc. */
+void tasks_read_again(struct tasks *tasks);
+/* Follow the processes that have come into the job's cgroup from outside. */
+void tasks_follow_cgroup(struct tasks *tasks);
+/* NULL if it was there before us, is not followed, and has not been asked for below. */
+struct process *tasks_find(const struct tasks *tasks, pid_t pid, int64_t time);
+struct process *tasks_get(struct tasks *tasks, pid_t pid);
+/* Visit the followed processes that have not been seen to end. */
+void tasks_each_followed(const struct tasks *tasks,
+			 void (*visit)(void *data, struct process *process), void *data);
+/* Forget what no sample from @time on can refer to. */
+void tasks_sweep(struct tasks *tasks, int64_t time);
+void tasks_free(struct tasks *tasks);
 
 #endif

@@ -1,13 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Writing the lines of numachip.data(5). Each is flushed, so a run that is killed keeps them. */
+/* The file of a recording, and its lines of JSON. One thread at a time may write. */
 #ifndef PROFILER_WRITER_H
 #define PROFILER_WRITER_H
 
 #include <zlib.h>
 
-#include "live/session.h"
 #include "target/destination.h"
-#include "profile.h"
 
 struct writer {
 	const struct destination *destination;
@@ -16,38 +14,36 @@ struct writer {
 	char *real_path, *draft_path;
 	/* That one stays locked. */
 	int old_fd;
-	int sites_written, regions_written;
-	/* For each region on each chip: what has been written, and what there was at the last read.
-	 */
-	struct marks_so_far {
-		struct mark {
-			int64_t microseconds, passes;
-		} written, latest;
-	} * marks;
+	/* The errno of a write that has failed, for writer_check() to tell. */
+	_Atomic int error;
 };
 
-struct run_header {
-	int number;
-	char **command;
-	bool is_attached;
-	int64_t interval_ns;
+/* Text that is being put together. */
+struct line {
+	FILE *out;
+	char *text;
+	size_t size;
 };
 
 void writer_open(struct writer *writer, struct destination *destination);
 /* One of these follows: the command has started, or it will not. */
 void writer_commit(struct writer *writer);
 void writer_abandon(struct writer *writer);
+/* Get all lines so far into the file, so that a run that is killed keeps them. */
+void writer_flush(struct writer *writer);
+/* Exit if a write has failed. */
+void writer_check(const struct writer *writer);
 void writer_close(struct writer *writer);
 
-void write_run(struct writer *writer, const struct run_header *run, const struct session *session,
-	       const struct profile *profile);
-/* The meter's latest interval, as the idle baseline. */
-void write_baseline(struct writer *writer, const struct session *session, int chips);
-/* Call this right after the meter's read, as the samples may then take long to name. */
-void writer_read_marks(struct writer *writer, const struct profile *profile);
-/* The meter's latest interval with the profile, which is emptied. @pages may be NULL. */
-void write_interval(struct writer *writer, const struct session *session, struct profile *profile,
-		    const uint64_t *pages);
-void write_end(struct writer *writer, int status, bool is_interrupted);
+/* Returns the stream to print the other members to, each with a comma before it. */
+FILE *begin_line(struct line *line, const char *type);
+void end_line(struct writer *writer, struct line *line);
+static inline const char *boolean_text(bool value)
+{
+	return value ? "true" : "false";
+}
+
+/* Print @before and a JSON string; or nothing, if @text is NULL. */
+void print_string(FILE *out, const char *before, const char *text);
 
 #endif

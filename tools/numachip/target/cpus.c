@@ -9,6 +9,7 @@
 #include "common/text.h"
 #include "cpus.h"
 #include "proc.h"
+#include "signals.h"
 
 #define CPU_DIR "/sys/devices/system/cpu/"
 
@@ -59,6 +60,13 @@ char *offline_cpus(void)
 	return cpus_in_state(false);
 }
 
+bool cpu_is_online(int cpu)
+{
+	char state[4];
+
+	return !read_text(state, sizeof(state), CPU_DIR "cpu%d/online", cpu) && *state == '1';
+}
+
 /* The union of some threads' affinities, and room for one more. */
 struct affinities {
 	size_t size;
@@ -103,6 +111,37 @@ char *own_cpus(void)
 
 	affinities_add(&affinities, 0);
 	return affinities_finish(&affinities);
+}
+
+/* The kernel cuts a wider affinity down to the cpuset, however that is mounted. */
+static void *widen_affinity(void *unused)
+{
+	struct affinities affinities = affinities_new();
+
+	sched_setaffinity(0, affinities.size, memset(affinities.latest, -1, affinities.size));
+	affinities_add(&affinities, 0);
+	return affinities_finish(&affinities);
+}
+
+char *permitted_cpus(void)
+{
+	void *list;
+
+	pthread_join(signals_start_thread(widen_affinity, NULL), &list);
+	return list;
+}
+
+void pin_thread(const char *list)
+{
+	struct affinities affinities = affinities_new();
+	long cpu, last;
+
+	while (next_range(&list, &cpu, &last) > 0)
+		for (; cpu <= last; cpu++)
+			CPU_SET_S(cpu, affinities.size, affinities.all);
+	sched_setaffinity(0, affinities.size, affinities.all);
+	free(affinities.all);
+	free(affinities.latest);
 }
 
 static void add_thread(void *affinities, pid_t pid, pid_t tid);

@@ -13,6 +13,8 @@ struct job {
 	pid_t pid;
 	const char *cgroup_name;
 	int64_t duration_ns;
+	/* All processes are of interest, for as long as a command runs if there is one. */
+	bool is_whole_machine;
 
 	/* The cgroup's directory. One that starts empty is waited for. */
 	char *cgroup;

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <dirent.h>
+#include <errno.h>
 #include <inttypes.h>
-#include <linux/kcmp.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "common/alloc.h"
@@ -27,12 +26,14 @@ bool proc_stat(pid_t pid, pid_t tid, struct task_stat *stat)
 		return false;
 	snprintf(stat->name, sizeof(stat->name), "%.*s", (int)(end - name - 1), name + 1);
 
-	/* These are fields 3, 14, 15, 20 and 39 in proc(5). */
+	/* These are fields 3, 4, 14, 15, 20, 24 and 39 in proc(5). */
 	if (sscanf(end + 1,
-		   " %c %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %" SCNu64 " %" SCNu64
-		   " %*s %*s %*s %*s %d %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s"
-		   " %*s %*s %*s %d",
-		   &stat->state, &user, &system, &stat->threads, &stat->cpu) != 5)
+		   " %c %d %*s %*s %*s %*s %*s %*s %*s %*s %*s %" SCNu64 " %" SCNu64
+		   " %*s %*s %*s %*s %d %*s %*s %*s %" SCNu64
+		   " %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s"
+		   " %*s %*s %*s %*s %d",
+		   &stat->state, &stat->parent, &user, &system, &stat->threads, &stat->pages,
+		   &stat->cpu) != 7)
 		return false;
 	stat->ticks = user + system;
 	return true;
@@ -44,6 +45,22 @@ bool proc_is_running(pid_t pid)
 
 	/* The first thread may end before the others do. */
 	return proc_stat(pid, 0, &stat) && (stat.state != 'Z' || stat.threads > 1);
+}
+
+static void note_other_thread(void *found, pid_t pid, pid_t tid)
+{
+	if (*(pid_t *)found == pid)
+		*(pid_t *)found = tid;
+}
+
+pid_t proc_live_thread(pid_t pid)
+{
+	struct task_stat stat;
+	pid_t found = pid;
+
+	if (proc_stat(pid, pid, &stat) && stat.state == 'Z')
+		proc_each_thread(pid, note_other_thread, &found);
+	return found;
 }
 
 static void each_number(const char *path, pid_t pid, task_visitor *visit, void *data)
@@ -104,88 +121,65 @@ static FILE *open_file(pid_t pid, const char *name)
 	return fopen(path, "re");
 }
 
-static double bytes_of(const char *kib)
+/* A line is like "5600-5700 r-xp 00002000 fe:01 1234   /bin/cat". */
+static bool parse_mapping(char *line, struct mapped_range *range)
 {
-	return 1024 * (double)strtoull(kib, NULL, 10);
-}
+	char *at;
 
-/* A line starts with the address, and ends like "mapmax=2 N0=12 N2=3 kernelpagesize_kB=4". */
-static bool parse_area(const char *line, struct area *area)
-{
-	const char *size = strstr(line, " kernelpagesize_kB="), *sharers = strstr(line, " mapmax=");
-	uint64_t pages;
-	int node;
-
-	if (!size || strstr(line, " file=/usr/") || strstr(line, " file=/lib"))
+	range->start = strtoull(line, &at, 16);
+	range->end = strtoull(at + !!*at, &at, 16);
+	if (strnlen(at, 6) < 6)
 		return false;
-	area->start = strtoull(line, NULL, 16);
-	area->most_sharers = sharers ? atoi(strchr(sharers, '=') + 1) : 1;
-	area->nodes = 0;
-	for (const char *at = line; (at = strstr(at, " N")); at++) {
-		if (sscanf(at, " N%d=%" SCNu64, &node, &pages) != 2)
-			continue;
-		area->on = grow_array(area->on, area->nodes, area->nodes + 1, sizeof(*area->on));
-		area->on[area->nodes++] =
-			(struct node_bytes){ node,
-					     (double)pages * bytes_of(strchr(size, '=') + 1) };
-	}
+	range->is_readable = at[1] == 'r';
+	range->is_executable = at[3] == 'x';
+	range->is_shared = at[4] == 's';
+	range->offset = strtoull(at + 5, &at, 16);
+	range->device = strtoull(at, &at, 16) << 32;
+	range->device |= strtoull(at + !!*at, &at, 16);
+	range->inode = strtoull(at, &at, 10);
+	range->path = trim(at);
 	return true;
 }
 
-bool proc_each_area(pid_t pid, void (*visit)(void *data, const struct area *area), void *data)
+bool proc_each_mapping(pid_t pid, void (*visit)(void *data, const struct mapped_range *range),
+		       void *data)
 {
-	FILE *areas = open_file(pid, "numa_maps");
-	struct area area = { 0 };
+	FILE *mappings = open_file(pid, "maps");
+	struct mapped_range range;
 	char *line = NULL;
 	size_t room = 0;
 
-	if (!areas)
-		return false;
-	while (getline(&line, &room, areas) > 0)
-		if (parse_area(line, &area))
-			visit(data, &area);
-	free(area.on);
+	if (!mappings)
+		return errno != EACCES && errno != EPERM;
+	while (getline(&line, &room, mappings) > 0)
+		if (parse_mapping(line, &range))
+			visit(data, &range);
 	free(line);
-	fclose(areas);
+	fclose(mappings);
 	return true;
 }
 
-static bool is_field(const char *line, const char *name)
+/* A line ends like "N0=12 N2=3 kernelpagesize_kB=4". */
+void proc_each_node(pid_t pid, void (*visit)(void *data, int node, double bytes), void *data)
 {
-	return !strncmp(line, name, strlen(name));
-}
-
-/* Each mapping has a line with its range, many like "Rss: 8 kB", and last its flags. */
-void proc_each_sharing(pid_t pid, void (*visit)(void *data, const struct sharing *sharing),
-		       void *data)
-{
-	FILE *mappings = open_file(pid, "smaps");
-	struct sharing sharing = { 0 };
-	char *line = NULL, *end;
+	FILE *areas = open_file(pid, "numa_maps");
+	char *line = NULL;
 	size_t room = 0;
+	uint64_t pages;
+	int node;
 
-	if (!mappings)
+	if (!areas)
 		return;
-	while (getline(&line, &room, mappings) > 0) {
-		uint64_t start = strtoull(line, &end, 16);
-		const char *value = line + strcspn(line, " ");
+	while (getline(&line, &room, areas) > 0) {
+		const char *size = strstr(line, " kernelpagesize_kB=");
 
-		if (*end == '-')
-			sharing = (struct sharing){ start };
-		else if (is_field(line, "Rss:"))
-			sharing.others_bytes += bytes_of(value);
-		else if (is_field(line, "Pss:"))
-			sharing.others_bytes -= bytes_of(value);
-		else if (is_field(line, "Shared_"))
-			sharing.shared_bytes += bytes_of(value);
-		else if (is_field(line, "VmFlags:"))
-			visit(data, &sharing);
+		if (!size || strstr(line, " file=/usr/") || strstr(line, " file=/lib"))
+			continue;
+		for (const char *at = line; (at = strstr(at, " N")); at++)
+			if (sscanf(at, " N%d=%" SCNu64, &node, &pages) == 2)
+				visit(data, node,
+				      1024.0 * (double)pages * atoi(strchr(size, '=') + 1));
 	}
 	free(line);
-	fclose(mappings);
-}
-
-bool proc_share_memory(pid_t pid, pid_t other)
-{
-	return syscall(SYS_kcmp, pid, other, KCMP_VM, 0L, 0L) == 0;
+	fclose(areas);
 }

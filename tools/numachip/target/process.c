@@ -13,22 +13,12 @@
 #include "signals.h"
 
 static struct rlimit original_limit;
-static char *hidden_variable;
 
 void raise_file_limit(void)
 {
 	if (!getrlimit(RLIMIT_NOFILE, &original_limit))
 		setrlimit(RLIMIT_NOFILE,
 			  &(struct rlimit){ original_limit.rlim_max, original_limit.rlim_max });
-}
-
-void hide_variable(const char *name)
-{
-	const char *value = getenv(name);
-
-	if (value)
-		hidden_variable = xasprintf("%s=%s", name, value);
-	unsetenv(name);
 }
 
 static void become(char *const *command, enum spawn_flags flags)
@@ -44,8 +34,6 @@ static void become(char *const *command, enum spawn_flags flags)
 		dup2(STDERR_FILENO, STDOUT_FILENO);
 	if (original_limit.rlim_max)
 		setrlimit(RLIMIT_NOFILE, &original_limit);
-	if (hidden_variable)
-		putenv(hidden_variable);
 	execvp(command[0], command);
 }
 

@@ -8,9 +8,6 @@
 
 /* Raise our own limit on open files. Commands get the old one. */
 void raise_file_limit(void);
-/* Take one variable out of our own environment. Commands still get it. */
-void hide_variable(const char *name);
-
 enum spawn_flags {
 	/* Its standard output goes to our standard error. */
 	SPAWN_ASIDE = 1,

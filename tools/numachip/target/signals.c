@@ -220,6 +220,20 @@ void signals_forget_command(void)
 	command = 0;
 }
 
+pthread_t signals_start_thread(void *(*run)(void *data), void *data)
+{
+	sigset_t all, before;
+	pthread_t thread;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	errno = pthread_create(&thread, NULL, run, data);
+	if (errno)
+		fatal(EXIT_FAILURE, "cannot start a thread: %m");
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	return thread;
+}
+
 bool signals_own_process(pid_t pid)
 {
 	return pid == witness.pid;

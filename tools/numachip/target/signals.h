@@ -6,6 +6,7 @@
 #ifndef TARGET_SIGNALS_H
 #define TARGET_SIGNALS_H
 
+#include <pthread.h>
 #include <stdbool.h>
 #include <sys/types.h>
 
@@ -20,6 +21,8 @@ void signals_watch_output(int fd);
 /* Like fork(), but the child has the signals that we started with. It is passed ours if asked. */
 pid_t signals_fork(bool passes_them_on);
 void signals_forget_command(void);
+/* Start a thread that takes no signals. */
+pthread_t signals_start_thread(void *(*run)(void *data), void *data);
 /* Whether @pid is the process that signals_catch() has started. */
 bool signals_own_process(pid_t pid);
 

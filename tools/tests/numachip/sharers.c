@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * sharers fork|shmem|vm|orphans: fills 32 MiB and shares it with three children, which each write
- * to an eighth of their own from CPU 2. Only after a fork does that copy pages. Then all wait, but
- * for the parent of the orphans, who have one address space as with vm.
+ * sharers fork|shmem: fills 32 MiB and shares it with three children, which each write to an
+ * eighth of their own from CPU 2. Only after a fork does that copy pages. Then all wait.
  */
 #include <err.h>
 #include <sched.h>
 #include <signal.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -20,15 +18,13 @@
 #define CHILDREN_CPU 2
 
 static int done[2];
-static bool has_orphans;
 
 static int child(void *eighth)
 {
 	cpu_set_t cpus = { 0 };
 
 	CPU_SET(CHILDREN_CPU, &cpus);
-	if (prctl(PR_SET_PDEATHSIG, has_orphans ? 0 : SIGKILL) ||
-	    sched_setaffinity(0, sizeof(cpus), &cpus))
+	if (prctl(PR_SET_PDEATHSIG, SIGKILL) || sched_setaffinity(0, sizeof(cpus), &cpus))
 		err(1, "cannot set a child up");
 	memset(eighth, 2, EIGHTH);
 	return write(done[1], "", 1) != 1 || pause();
@@ -36,25 +32,25 @@ static int child(void *eighth)
 
 int main(int argc, char **argv)
 {
-	static char stacks[CHILDREN][1 << 16] __attribute__((aligned(16)));
+
 	const char *how = argv[argc - 1];
 	char *memory =
 		mmap(NULL, SIZE, PROT_READ | PROT_WRITE,
 		     MAP_ANONYMOUS | (strcmp(how, "shmem") ? MAP_PRIVATE : MAP_SHARED), -1, 0);
-	int flags = SIGCHLD;
 	char byte;
 
-	has_orphans = !strcmp(how, "orphans");
-	if (has_orphans || !strcmp(how, "vm"))
-		flags |= CLONE_VM;
 	if (memory == MAP_FAILED || pipe(done))
 		err(1, "cannot start");
 	memset(memory, 1, SIZE);
-	for (int i = 0; i < CHILDREN; i++)
-		if (clone(child, stacks[i] + sizeof(stacks[i]), flags, memory + i * EIGHTH) < 0 ||
-		    read(done[0], &byte, 1) != 1)
+	for (int i = 0; i < CHILDREN; i++) {
+		pid_t pid = fork();
+
+		if (!pid)
+			return child(memory + i * EIGHTH);
+		if (pid < 0 || read(done[0], &byte, 1) != 1)
 			err(1, "cannot start a child");
+	}
 	puts("shared");
 	fflush(stdout);
-	return has_orphans ? 0 : pause();
+	return pause();
 }

@@ -6,7 +6,6 @@
 #include <cstring>
 #include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/wait.h>
 #include <unistd.h>
 #include <vector>
 
@@ -38,16 +37,6 @@ static NAMED void in_huge_pages(volatile char *memory, long size)
 {
 	for (long at = 0; at < size; at += 4096)
 		memory[at] = 1; // in_huge_pages
-}
-
-static NAMED void in_a_child(char *memory, long size)
-{
-	if (!fork()) {
-		memset(memory, 1, size); // in_a_child
-		asm volatile("" : : : "memory");
-		_exit(0);
-	}
-	wait(nullptr);
 }
 
 static NAMED void in_parallel(volatile char *memory, long size)
@@ -86,7 +75,6 @@ int main(int argc, char **argv)
 	by_libc(take(2 * MIB), 2 * MIB);
 	by_the_kernel(take(2 * MIB), 2 * MIB);
 	in_huge_pages(take(32 * MIB, MADV_HUGEPAGE), 32 * MIB);
-	in_a_child(take(2 * MIB), 2 * MIB);
 	in_parallel(take(2 * MIB), 2 * MIB);
 	grid.load(MIB);
 	puts("touched");

@@ -132,14 +132,12 @@ struct page_sums {
 	double all, remote;
 };
 
-static void add_area(void *data, const struct area *area)
+static void add_node(void *data, int node, double bytes)
 {
 	struct page_sums *sums = data;
 
-	for (const struct node_bytes *on = area->on; on < area->on + area->nodes; on++) {
-		sums->all += on->bytes;
-		sums->remote += list_has(sums->own_nodes, on->node) ? 0 : on->bytes;
-	}
+	sums->all += bytes;
+	sums->remote += list_has(sums->own_nodes, node) ? 0 : bytes;
 }
 
 double processes_remote_share(struct processes *processes, const struct busy_process *process)
@@ -150,7 +148,7 @@ double processes_remote_share(struct processes *processes, const struct busy_pro
 
 	if (!share) {
 		share = map_get(&processes->shares, key, sizeof(*share));
-		proc_each_area(process->pid, add_area, &sums);
+		proc_each_node(process->pid, add_node, &sums);
 		share->remote = sums.all > 0 ? sums.remote / sums.all : NAN;
 	}
 	return share->remote;

@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A recording's programs, which are diagnosed one at a time. */
+#include <math.h>
+
+#include "thresholds.h"
+#include "traffic.h"
+
+/* The traffic of any more is listed with its processes, but not diagnosed. */
+#define MAX_SUSPECTS 16
+
+/* The recording has the pages of all programs together. One's own are those that it has gained. */
+static void count_own_pages(const struct traffic *traffic, const struct traffic_interval *interval)
+{
+	for (int chip = 0; chip < traffic->chips; chip++)
+		interval->chips[chip].pages =
+			interval > traffic->intervals ? interval[-1].chips[chip].pages : 0;
+	for_each_count(touch, &interval->touches)
+		if (is_selected(traffic, touch))
+			interval->chips[touch->chip].pages += (float)touch->amount;
+}
+
+void select_program(struct traffic *traffic, int program)
+{
+	traffic->program = program;
+	traffic->usable_cpu_seconds = 0;
+	for (int chip = 0; chip < traffic->chips; chip++)
+		traffic->chip[chip].evicted_bytes = traffic->chip[chip].remote_bytes = 0;
+
+	for (int i = 0; i < traffic->count; i++) {
+		const struct traffic_interval *interval = &traffic->intervals[i];
+
+		for (struct chip_traffic *each = interval->chips;
+		     each < interval->chips + traffic->chips; each++) {
+			each->cpu_seconds = each->others_seconds = each->undecided = 0;
+			memset(each->misses, 0, sizeof(each->misses));
+		}
+		for_each_count(sample, &interval->samples) {
+			struct chip_traffic *counted = &interval->chips[sample->chip];
+
+			*(is_selected(traffic, sample) ? &counted->cpu_seconds :
+							 &counted->others_seconds) +=
+				(float)((double)sample->amount * traffic->run->sample_period);
+		}
+		if (traffic->run->is_whole_machine)
+			count_own_pages(traffic, interval);
+	}
+}
+
+/* Each chip's misses, shared out by CPU time. */
+static double *misses_by_program(const struct traffic *traffic)
+{
+	double *misses = alloc_array(traffic->run->process_count, sizeof(*misses));
+	double *samples = alloc_array(traffic->chips, sizeof(*samples));
+
+	for (int i = 0; i < traffic->count; i++) {
+		memset(samples, 0, traffic->chips * sizeof(*samples));
+		for_each_count(sample, &traffic->intervals[i].samples)
+			samples[sample->chip] += (double)sample->amount;
+		for_each_count(sample, &traffic->intervals[i].samples) {
+			int program = traffic->run->processes[sample->process].program;
+
+			if (program != OUTSIDE)
+				misses[program] +=
+					above_baseline(traffic, i, sample->chip, ROLE_MISSES) *
+					(double)sample->amount / samples[sample->chip];
+		}
+	}
+	free(samples);
+	return misses;
+}
+
+int *suspect_programs(const struct traffic *traffic)
+{
+	int *programs = alloc_array(MAX_SUSPECTS + 1, sizeof(*programs)), count = 0;
+	double *misses = misses_by_program(traffic);
+
+	while (count < MAX_SUSPECTS) {
+		int worst = 0;
+
+		for (int program = 0; program < traffic->run->process_count; program++)
+			worst = misses[program] > misses[worst] ? program : worst;
+		/* One that was alone on its chips has nearly all of their samples. */
+		if (!(misses[worst] >= (1 - threshold(MIN_PRESENCE)) * threshold(MIN_MISSES)))
+			break;
+		misses[worst] = 0;
+		programs[count++] = worst;
+	}
+	programs[count] = NO_PROGRAM;
+	free(misses);
+	return programs;
+}
+
+double sampled_seconds(const struct traffic *traffic)
+{
+	double seconds = 0;
+
+	for_each_row(row, &traffic->whole)
+		seconds += row->chip == NUMACHIP_TOTAL ? 0 : row->cpu_seconds;
+	return seconds;
+}
+
+bool is_poorly_sampled(const struct traffic *traffic)
+{
+	double sampled = sampled_seconds(traffic), truth = traffic->run->cpu_seconds;
+
+	return sampled < threshold(MIN_SAMPLED) * truth &&
+	       truth - sampled > threshold(MIN_MISSES) * threshold(MISS_SECONDS);
+}

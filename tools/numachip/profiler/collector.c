@@ -1,0 +1,319 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <numaif.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "common/clock.h"
+#include "common/list.h"
+#include "target/cpus.h"
+#include "target/signals.h"
+#include "collector.h"
+
+/* Samples wait while symbols are read. This holds those of five seconds or more. */
+#define QUEUE_BYTES_PER_CPU (16 << 20)
+#define RENEWAL_NS (80 * MS)
+#define CHECK_NS SECOND
+#define MAX_WAKE_UPS 64
+
+/* All that only the chip's thread uses. It lies on that thread's stack. */
+struct chip_sampler {
+	struct collector *collector;
+	const char *cpu_list;
+	struct sampled_cpu *cpus;
+	int cpu_count, epoll;
+	struct arrivals arrivals;
+	struct unwinder unwinder;
+	size_t count_room, touch_room;
+	int64_t renewed, checked;
+};
+
+static bool open_cpus(struct chip_sampler *sampler)
+{
+	struct collector *collector = sampler->collector;
+	struct collectors *all = collector->all;
+	long cpu, last;
+
+	sampler->cpus = alloc_array(list_count(sampler->cpu_list), sizeof(*sampler->cpus));
+	for (const char *rest = sampler->cpu_list; next_range(&rest, &cpu, &last) > 0;) {
+		for (; cpu <= last; cpu++) {
+			struct sampled_cpu *added = &sampler->cpus[sampler->cpu_count++];
+
+			*added = (struct sampled_cpu){ (int)cpu, &all->plan, &sampler->arrivals };
+			collector->failed_cpu = (int)cpu;
+			if (list_has(all->online, (int)cpu) &&
+			    !sampling_open(added, sampler->epoll) && errno != ENODEV)
+				return false;
+		}
+	}
+	sampler->arrivals.max_sample_bytes = (size_t)sampler->cpu_count * QUEUE_BYTES_PER_CPU;
+	return true;
+}
+
+/* What happened on a CPU between its coming back and this is not known. */
+static void reopen_if_stopped(struct chip_sampler *sampler, struct sampled_cpu *cpu)
+{
+	if (!sampling_has_stopped(cpu))
+		return;
+	sampling_close(cpu);
+	if (cpu_is_online(cpu->number) && sampling_open(cpu, sampler->epoll)) {
+		sampler->arrivals.has_dropped_records = true;
+		pin_thread(sampler->cpu_list);
+	}
+}
+
+static void drain(struct chip_sampler *sampler)
+{
+	struct collector *collector = sampler->collector;
+	struct arrivals *arrivals = &sampler->arrivals;
+	int64_t now = collector->all->drained;
+	bool renews = now >= sampler->renewed + RENEWAL_NS,
+	     checks = now >= sampler->checked + CHECK_NS;
+	struct queue emptied = collector->records;
+
+	for (struct sampled_cpu *cpu = sampler->cpus; cpu < sampler->cpus + sampler->cpu_count;
+	     cpu++) {
+		sampling_drain(cpu);
+		if (renews)
+			sampling_renew_budget(cpu);
+		if (checks)
+			reopen_if_stopped(sampler, cpu);
+	}
+	sampler->renewed = renews ? now : sampler->renewed;
+	sampler->checked = checks ? now : sampler->checked;
+
+	collector->records = arrivals->records;
+	collector->has_dropped_records = arrivals->has_dropped_records;
+	collector->dropped_samples += arrivals->dropped_samples;
+	collector->has_samples = arrivals->samples.size;
+	*arrivals = (struct arrivals){ arrivals->samples,
+				       { emptied.bytes, 0, emptied.capacity },
+				       arrivals->max_sample_bytes };
+}
+
+static void add_sample(struct chip_sampler *sampler, const struct sample *sample)
+{
+	struct collector *collector = sampler->collector;
+	struct process *process = tasks_find(collector->all->tasks, sample->pid, sample->time);
+	struct stack *stack = process && process->is_followed ?
+				      unwind(&sampler->unwinder, process, sample) :
+				      NULL;
+
+	if (!sample->is_fault)
+		APPEND(collector->counts, collector->count_count,
+		       sampler->count_room) = (struct stack_count){
+			process, stack,	       sample->pid, sample->tid, sample->is_in_kernel,
+			1,	 sample->time, sample->time
+		};
+	else if (stack)
+		APPEND(collector->touches, collector->touch_count, sampler->touch_room) =
+			(struct first_touch){ process,	     stack,	      sample->tid,
+					      sample->time,  sample->address, sample->page_size,
+					      sample->weight };
+}
+
+static int compare_counts(const void *first, const void *second)
+{
+	const struct stack_count *a = first, *b = second;
+
+	return COMPARE(a->tid, b->tid)		       ?:
+		       COMPARE(a->process, b->process) ?:
+		       COMPARE(a->stack, b->stack)     ?:
+							 COMPARE(a->is_in_kernel, b->is_in_kernel);
+}
+
+static void merge_counts(struct collector *collector)
+{
+	struct stack_count *counts = collector->counts, *last = counts;
+
+	if (!collector->count_count)
+		return;
+	qsort(counts, collector->count_count, sizeof(*counts), compare_counts);
+	for (struct stack_count *each = counts + 1; each < counts + collector->count_count;
+	     each++) {
+		if (compare_counts(last, each)) {
+			*++last = *each;
+			continue;
+		}
+		last->samples++;
+		last->first_time = MIN(last->first_time, each->first_time);
+		last->last_time = MAX(last->last_time, each->last_time);
+	}
+	collector->count_count = last + 1 - counts;
+}
+
+static void add_up(struct chip_sampler *sampler)
+{
+	const struct collectors *all = sampler->collector->all;
+	struct queue *queue = &sampler->arrivals.samples;
+	size_t kept = 0, size;
+
+	unwinder_limit_memory(&sampler->unwinder);
+	for (size_t at = 0; at < queue->size; at += size) {
+		const struct sample *sample = (const void *)(queue->bytes + at);
+
+		size = sample_size(sample);
+		if (sample->time >= (sample->is_fault ? all->drained : all->until)) {
+			memmove(queue->bytes + kept, sample, size);
+			kept += size;
+		} else if (sample->time >= all->since && sample->pid >= 0 &&
+			   sample->pid != all->plan.own_pid) {
+			add_sample(sampler, sample);
+		}
+	}
+	queue->size = kept;
+	merge_counts(sampler->collector);
+}
+
+/* Returns false once it is asked to stop. */
+static bool serve_request(struct chip_sampler *sampler)
+{
+	struct collectors *all = sampler->collector->all;
+	eventfd_t count;
+
+	eventfd_read(sampler->collector->wake_fd, &count);
+	if (all->request == STOP)
+		return false;
+	if (all->request == DRAIN)
+		drain(sampler);
+	else
+		add_up(sampler);
+	sem_post(&all->done);
+	return true;
+}
+
+static void *collect(void *data)
+{
+	struct collector *collector = data;
+	struct chip_sampler sampler = {
+		.collector = collector,
+		.cpu_list = numachip_chip_cpus(collector->all->machine, collector->chip),
+		.epoll = epoll_create1(EPOLL_CLOEXEC),
+		.unwinder.objects = &collector->all->tasks->objects,
+		.checked = now_ns(),
+	};
+	struct epoll_event ready[MAX_WAKE_UPS];
+
+	pin_thread(sampler.cpu_list);
+	set_mempolicy(MPOL_DEFAULT, NULL, 0);
+	/* If we may, come before a program that keeps all of the chip's CPUs busy. */
+	sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 });
+	if (sampler.epoll < 0 ||
+	    epoll_ctl(sampler.epoll, EPOLL_CTL_ADD, collector->wake_fd,
+		      &(struct epoll_event){ EPOLLIN }) ||
+	    !open_cpus(&sampler))
+		collector->error = errno;
+	sem_post(&collector->all->done);
+
+	for (bool goes_on = !collector->error; goes_on;) {
+		for (int i = epoll_wait(sampler.epoll, ready, MAX_WAKE_UPS, -1); i > 0; i--) {
+			if (ready[i - 1].data.ptr)
+				sampling_drain(ready[i - 1].data.ptr);
+			else
+				goes_on = serve_request(&sampler);
+		}
+	}
+
+	for (int i = 0; i < sampler.cpu_count; i++)
+		sampling_close(&sampler.cpus[i]);
+	close(sampler.epoll);
+	unwinder_free(&sampler.unwinder);
+	free(sampler.arrivals.samples.bytes);
+	free(sampler.arrivals.records.bytes);
+	free(sampler.cpus);
+	return NULL;
+}
+
+static void wait_for_answers(struct collectors *all, int count)
+{
+	while (count)
+		count -= !sem_wait(&all->done);
+}
+
+static bool has_any_of(const char *list, const char *cpus)
+{
+	long cpu, last;
+
+	while (next_range(&list, &cpu, &last) > 0)
+		for (; cpu <= last; cpu++)
+			if (list_has(cpus, (int)cpu))
+				return true;
+	return false;
+}
+
+static void exit_if_failed(const struct collector *collector)
+{
+	errno = collector->error;
+	if (errno == ENOMEM)
+		fatal(EXIT_FAILURE,
+		      "cannot lock memory for CPU %d's samples; raise ulimit -l or kernel.perf_event_mlock_kb",
+		      collector->failed_cpu);
+	if (errno == EMFILE)
+		fatal(EXIT_FAILURE,
+		      "each CPU takes four file descriptors, and there are too few; raise ulimit -n");
+	if (errno)
+		fatal(EXIT_FAILURE, "cannot sample CPU %d: %m", collector->failed_cpu);
+}
+
+void collectors_start(struct collectors *all, const struct numachip_machine *machine,
+		      struct tasks *tasks, const char *cpus)
+{
+	int chips = numachip_machine_chips(machine), cpu_count = 0;
+
+	*all = (struct collectors){ alloc_array(chips, sizeof(*all->items)), .machine = machine,
+				    .tasks = tasks, .online = online_cpus(), .since = NO_DEADLINE };
+	for (int chip = 0; chip < chips; chip++) {
+		if (!has_any_of(numachip_chip_cpus(machine, chip), cpus))
+			continue;
+		cpu_count += list_count(numachip_chip_cpus(machine, chip));
+		all->items[all->count++] = (struct collector){ all, chip };
+	}
+	all->plan = sampling_plan(cpu_count);
+	sem_init(&all->done, 0, 0);
+	for_each_collector(each, all)
+	{
+		each->wake_fd = eventfd(0, EFD_CLOEXEC);
+		each->thread = signals_start_thread(collect, each);
+	}
+	wait_for_answers(all, all->count);
+	for_each_collector(each, all) exit_if_failed(each);
+}
+
+static int ask(struct collectors *all, enum collector_request request)
+{
+	int asked = 0;
+
+	all->request = request;
+	for_each_collector(each, all) if (request != ADD_UP || each->has_samples) asked +=
+		!eventfd_write(each->wake_fd, 1);
+	return asked;
+}
+
+void collectors_drain(struct collectors *all)
+{
+	all->drained = now_ns();
+	wait_for_answers(all, ask(all, DRAIN));
+}
+
+void collectors_add_up(struct collectors *all, int64_t until)
+{
+	all->until = until;
+	wait_for_answers(all, ask(all, ADD_UP));
+}
+
+void collectors_stop(struct collectors *all)
+{
+	ask(all, STOP);
+	for_each_collector(each, all)
+	{
+		pthread_join(each->thread, NULL);
+		close(each->wake_fd);
+		free(each->records.bytes);
+		free(each->counts);
+		free(each->touches);
+	}
+	sem_destroy(&all->done);
+	free(all->online);
+	free(all->items);
+}

@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A thread on each chip empties that chip's buffers, and adds up their samples in that chip's
+ * memory, so that they do not cross the fabric that is being measured.
+ */
+#ifndef PROFILER_COLLECTOR_H
+#define PROFILER_COLLECTOR_H
+
+#include <semaphore.h>
+
+#include "unwind.h"
+
+/* A thread's clock samples with one stack. The stack is NULL for a process that is not followed. */
+struct stack_count {
+	struct process *process;
+	struct stack *stack;
+	pid_t pid, tid;
+	bool is_in_kernel;
+	uint32_t samples;
+	int64_t first_time, last_time;
+};
+
+struct first_touch {
+	struct process *process;
+	struct stack *stack;
+	pid_t tid;
+	int64_t time;
+	uint64_t address, page_size, weight;
+};
+
+/* Between two calls of the functions below, its results are the caller's to read and empty. */
+struct collector {
+	struct collectors *all;
+	int chip;
+	struct queue records;
+	bool has_dropped_records;
+	uint64_t dropped_samples;
+	struct stack_count *counts;
+	struct first_touch *touches;
+	size_t count_count, touch_count;
+
+	/* The rest is the thread's own. */
+	pthread_t thread;
+	int wake_fd, error, failed_cpu;
+	bool has_samples;
+};
+
+struct collectors {
+	struct collector *items;
+	int count;
+	struct sampling_plan plan;
+	const struct numachip_machine *machine;
+	struct tasks *tasks;
+	char *online;
+
+	enum collector_request {
+		DRAIN,
+		ADD_UP,
+		STOP
+	} request;
+	/* The times of the clock samples to add up. Earlier ones are dropped. */
+	int64_t since, until, drained;
+	sem_t done;
+};
+
+#define for_each_collector(each, all)                                                        \
+	for (struct collector * (each) = (all)->items; (each) < (all)->items + (all)->count; \
+	     (each)++)
+
+/* Sample the chips that have any of the CPUs in the list @cpus. */
+void collectors_start(struct collectors *all, const struct numachip_machine *machine,
+		      struct tasks *tasks, const char *cpus);
+/* Get the records of processes and mappings, up to now. */
+void collectors_drain(struct collectors *all);
+/* Once the tasks know of those: get the clock samples before @until, and all first touches. */
+void collectors_add_up(struct collectors *all, int64_t until);
+void collectors_stop(struct collectors *all);
+
+#endif

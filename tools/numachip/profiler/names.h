@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Numbers for a run's places in the code, frames, mappings and processes. Each is written to the
+ * recording as it gets its number.
+ */
+#ifndef PROFILER_NAMES_H
+#define PROFILER_NAMES_H
+
+#include "unwind.h"
+#include "writer.h"
+
+/* It starts as zeros, but for the writer. */
+struct names {
+	struct writer *writer;
+	int site_count, frame_count, process_count;
+	struct scope kernel, unknown, cut;
+	struct map frames;
+	/* Trees of tsearch(3), by text. */
+	void *mappings, *programs;
+	/* These stand for the processes past the limit: the others, and the followed ones. */
+	struct process rest[2];
+};
+
+/* A sample's site, and the innermost frame of its stack or -1. */
+struct named_sample {
+	int site, frame;
+};
+
+struct named_sample name_sample(struct names *names, struct stack *stack, bool is_in_kernel);
+/* The site in the program's own code that led to the top of @stack. */
+int name_own_site(struct names *names, struct stack *stack);
+/* A site that stands for pages of the mapping of @path, which is empty for anonymous memory. */
+int name_mapping(struct names *names, const char *path);
+/* With @is_whole_machine it keeps the arguments too, and tells programs apart. */
+int name_process(struct names *names, struct process *process, bool is_whole_machine);
+/* Give their names to the sites of code that was compiled at run time. */
+void name_compiled_code(struct names *names, struct object *object);
+void names_free(struct names *names);
+
+#endif

@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "common/alloc.h"
+#include "touches.h"
+
+#define MAX_RANGES 32768
+
+struct touches *touches_new(void)
+{
+	return touches_share(alloc_array(1, sizeof(struct touches)));
+}
+
+struct touches *touches_share(struct touches *touches)
+{
+	touches->users++;
+	return touches;
+}
+
+void touches_release(struct touches *touches)
+{
+	if (!touches || --touches->users)
+		return;
+	free(touches->ranges);
+	free(touches);
+}
+
+static int largest_first(const void *first, const void *second)
+{
+	const struct touched_range *a = first, *b = second;
+
+	return COMPARE(b->end - b->start + b->reach, a->end - a->start + a->reach) ?:
+		       COMPARE(b->time, a->time);
+}
+
+void touches_add(struct touches *touches, struct touched_range added, uint64_t max_gap,
+		 uint32_t *latest)
+{
+	struct touched_range *last = *latest < touches->count ? &touches->ranges[*latest] : NULL;
+
+	if (last && last->pid == added.pid && last->chip == added.chip &&
+	    last->site == added.site && added.start <= last->end + max_gap &&
+	    last->start <= added.end + max_gap) {
+		uint64_t start = MIN(last->start, added.start), end = MAX(last->end, added.end);
+
+		added.reach = MAX(MAX(added.reach, last->reach),
+				  (end - start) - (last->end - last->start));
+		added.start = start;
+		added.end = end;
+		*last = added;
+		return;
+	}
+	if (touches->count == MAX_RANGES) {
+		qsort(touches->ranges, touches->count, sizeof(added), largest_first);
+		touches->count /= 2;
+	}
+	*latest = touches->count;
+	APPEND(touches->ranges, touches->count, touches->room) = added;
+}

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Which code has first touched which addresses, as far as the sampled page faults tell. */
+#ifndef PROFILER_TOUCHES_H
+#define PROFILER_TOUCHES_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#define HUGE_PAGE_BYTES (2 << 20)
+
+struct touched_range {
+	uint64_t start, end;
+	/* How far beyond either end the faults that were not sampled may have gone. */
+	uint64_t reach;
+	/* How many faults its latest sample stands for. */
+	uint64_t weight;
+	int64_t time;
+	pid_t pid;
+	/* The chip of the CPU that took the faults. */
+	int chip, site;
+};
+
+struct touches {
+	struct touched_range *ranges;
+	size_t count, room;
+	int users;
+};
+
+struct touches *touches_new(void);
+struct touches *touches_share(struct touches *touches);
+void touches_release(struct touches *touches);
+/*
+ * Add a sampled fault. @latest holds the place of its thread's last range, which grows to this one
+ * if they have the same site and lie at most @max_gap apart.
+ */
+void touches_add(struct touches *touches, struct touched_range added, uint64_t max_gap,
+		 uint32_t *latest);
+
+#endif

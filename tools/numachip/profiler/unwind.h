@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Climbing sampled stacks, for one chip. Each address's rule is kept once elfutils has worked it
+ * out, so a step costs about as much as following a frame pointer.
+ */
+#ifndef PROFILER_UNWIND_H
+#define PROFILER_UNWIND_H
+
+#include "sampling.h"
+#include "tasks.h"
+
+/* A stack, as its innermost frame. The two that have no caller are the empty and the cut stack. */
+struct stack {
+	uint64_t key;
+	struct location *location;
+	struct stack *caller;
+	struct map callees;
+	bool is_cut;
+	/* For sites.c. */
+	struct named_stack {
+		bool is_named;
+		/* @own is the innermost site in the program's own source, @near that in its own
+		 * files. */
+		int site, frame, own, near;
+	} named;
+};
+
+/* It starts as zeros, but for the objects. */
+struct unwinder {
+	struct objects *objects;
+	struct map known_objects;
+	struct stack whole, cut;
+	size_t stack_count;
+};
+
+struct stack *unwind(struct unwinder *unwinder, struct process *process,
+		     const struct sample *sample);
+/* This may free all stacks. */
+void unwinder_limit_memory(struct unwinder *unwinder);
+void unwinder_free(struct unwinder *unwinder);
+
+#endif

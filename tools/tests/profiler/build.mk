@@ -1,0 +1,39 @@
+# The profiler's test programs, each built in the ways that it has to see through.
+
+PROFILED := build/tests/profiler
+FAR_BUILDS := far far-static far-no-id far-renamed far-renamed-no-id far.so far-renamed.so
+SUMS_BUILDS := $(addprefix sums-,gcc gcc-lto gcc-split gcc-O0 clang clang-split stripped)
+PROFILED_PROGRAMS := $(addprefix $(PROFILED)/,$(FAR_BUILDS) $(SUMS_BUILDS) far-padded)
+LANGUAGE_PROGRAMS := $(addprefix $(PROFILED)/,far-rust far-go ranks)
+LANGUAGE_PACKAGES := rustc golang-go nodejs mpich libmpich-dev
+
+if_named = $(if $(findstring $(1),$(@F)),$(2))
+announce = @mkdir -p $(@D) && echo "  BUILD   $@"
+
+$(addprefix $(PROFILED)/,$(FAR_BUILDS)): tools/tests/profiler/far.c
+	$(announce) && $(CC) -O2 -g -D_GNU_SOURCE -Wall -pthread -o $@ $< \
+		$(call if_named,static,-static -DSTATIC) $(call if_named,renamed,-DREADER=renamed_reader) \
+		$(call if_named,no-id,-Wl$(comma)--build-id=none) $(call if_named,.so,-shared -fPIC) -ldl
+
+$(PROFILED)/sums-%: tools/tests/profiler/sums.cpp
+	$(announce) && $(or $(call if_named,clang,clang++),g++) -O2 -g -Wall -c -o $@.o $< \
+		$(call if_named,lto,-flto) $(call if_named,split,-gsplit-dwarf) $(call if_named,O0,-O0)
+	@g++ -O2 -g $(call if_named,lto,-flto) -o $@ $@.o
+
+$(PROFILED)/sums-stripped: $(PROFILED)/sums-gcc
+	$(announce) && objcopy --only-keep-debug $< $@.debug
+	@objcopy --strip-all --add-gnu-debuglink=$@.debug $< $@
+
+# Its checksum is that of the debug file with zeros after it, which the test adds again.
+$(PROFILED)/far-padded: $(PROFILED)/far-no-id
+	$(announce) && objcopy --only-keep-debug $< $@.debug && truncate -s 100M $@.debug
+	@objcopy --strip-all --add-gnu-debuglink=$@.debug $< $@ && truncate -s 1M $@.debug
+
+$(PROFILED)/far-rust: tools/tests/profiler/far.rs
+	$(announce) && /usr/bin/rustc -O -g -o $@ $<
+
+$(PROFILED)/far-go: tools/tests/profiler/far.go
+	$(announce) && GOCACHE=$(CACHE)/go /usr/bin/go build -o $@ $<
+
+$(PROFILED)/ranks: tools/tests/profiler/ranks.c
+	$(announce) && mpicc.mpich -O2 -g -Wall -o $@ $<
