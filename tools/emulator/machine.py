@@ -73,6 +73,11 @@ class Machine:
             return f"there must be a chip, a CPU on each, and at most {MAX_CPUS} CPUs in all"
         if self.nodes_per_chip < 0 or self.cpus_per_chip % max(self.nodes_per_chip, 1):
             return "a chip's CPUs must divide evenly among its NUMA nodes"
+        sockets = max(self.nodes, 1)
+        cores = self.cpus // sockets
+        if ((sockets - 1) << (cores - 1).bit_length()) + cores > MAX_CPUS:
+            return (f"APIC ids end at {MAX_CPUS}, and each node takes a power of two of them;"
+                    " choose such a number of CPUs for each")
         if self.nodes > 128:
             return "QEMU allows 128 NUMA nodes; try --nodes-per-chip 0"
         if self.interleave and self.nodes_per_chip:

@@ -84,6 +84,7 @@ test_programs_are_followed_in_real_time() {
 
 test_impossible_machines_are_refused() {
 	expect_failure 2 "at most 255 CPUs" boot --chips 200 --cpus-per-chip 2 true
+	expect_failure 2 "APIC ids end" boot --chips 25 --cpus-per-chip 10 true
 	expect_failure 2 "divide evenly" boot --nodes-per-chip 2 true
 	expect_failure 2 "belongs to a server" boot --nodes-per-chip 0 --traffic programs true
 	expect_failure 2 "from 0 to 100000" boot --miss-ns -1 true
