@@ -114,6 +114,9 @@ build/bench/markers: build/obj/tools/tests/bench/markers.o $(SELFTEST_OBJS) $(LI
 build/bench/recorded: build/obj/tools/tests/bench/recorded.o
 	$(link)
 
+build/bench/profiled: build/obj/tools/tests/bench/profiled.o $(EMU_OBJ)
+	$(link)
+
 module-debug: export CONFIG_NUMACHIP_PMU_KUNIT_TEST := m
 
 .PHONY: test-programs more-test-programs sanitized check check-rest check-debug check-all \
@@ -172,10 +175,11 @@ mutants: qemu helper-module-6.12 selftests
 
 bench: machine linux-source
 	@$(SETUP)/packages.sh jq time $(BROWSER_PACKAGES)
-	@$(MAKE) -s FILES_ONLY=1 $(addprefix build/bench/,driver stat daemon markers recorded) \
+	@$(MAKE) -s FILES_ONLY=1 $(addprefix build/bench/,driver stat daemon markers recorded profiled) \
 		build/tests/sweep
 	@$(BOOT) --traffic profiles --virtual-time --chips 2 --cpus-per-chip 1 build/bench/driver
 	@tools/tests/bench/tools.sh
+	@tools/tests/bench/recorder.py
 	@tools/tests/bench/recording.py
 	@PYTHONPATH=tools/tests tools/tests/bench/dashboard.py
 	@tools/tests/bench/traffic.py

@@ -3,7 +3,7 @@
 
 from pathlib import Path
 
-from recordings import FULL, MB, Recording, counts
+from recordings import FULL, MB, Machine, Recording, counts
 from support import TOP, run
 
 
@@ -33,6 +33,9 @@ def test_recordings():
     recording.lines.append({"record": "region", "region": 0, "name": "d"})
     recording.add(2, traffic, [(0, "a", FULL, 7, 2), (1, "b", FULL)], [(0, "c", 5 * MB)],
                   pages=[9 * MB, 0], regions=[[0, 0, 5000, 1]])
+    machine = Machine(all=True).process(7, "a", rank=1, program=0).process(8, "b", outside=True)
+    machine.add(2, traffic, [(1, 7, "a", FULL)], [(0, 7, "c", 5 * MB)], [(0, 8, FULL)])
+    machine.lines.append({"record": "name", "site": 0, "function": "d"})
     counted = (TOP / "tools/tests/released/stat-v1.jsonl").read_bytes().splitlines(keepends=True)
     fuzz("recording_fuzz", "-runs=30000 -max_len=6000", recording.text().encode(),
-         b"".join(counted[1:5]), counted[-1])
+         machine.text().encode(), b"".join(counted[1:5]), counted[-1])

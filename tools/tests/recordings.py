@@ -24,6 +24,10 @@ def counts(misses=0, taken=0, taken_dirty=0, downgraded=0, evicted=0, served=0, 
 
 
 class Recording:
+    """Of version 1."""
+
+    end = {}
+
     def __init__(self, chips=2, command="solver", baseline=None, **header):
         self.chips, self.time, self.sites = chips, 0, {}
         self.lines = [{
@@ -32,7 +36,7 @@ class Recording:
             "events": EVENTS, "host": "box", "kernel": "6.12", "numa_balancing": False,
             "page_sizes": True,
             "chips": [{"id": i, "cpus": str(i), "nodes": str(i)} for i in range(chips)], **header}]
-        if not header.get("attached"):
+        if not header.get("attached") and not header.get("all"):
             self.lines.append({"record": "baseline", "seconds": 0.1, "chips": self.rows(baseline)})
 
     def rows(self, by_chip):
@@ -59,7 +63,7 @@ class Recording:
         return self
 
     def text(self, status=0):
-        lines = [*self.lines, {"record": "end", "status": status}]
+        lines = [*self.lines, {"record": "end", "status": status, **self.end}]
         return "".join(json.dumps(line, separators=(",", ":")) + "\n" for line in lines)
 
     def save(self, path="numachip.data", status=0):
@@ -67,6 +71,33 @@ class Recording:
         with Path(path).open("ab") as file:
             file.write(gzip.compress(self.text(status).encode()))
         return path
+
+
+class Machine(Recording):
+    """Of version 2. Its processes are given by their pids."""
+
+    def __init__(self, **header):
+        super().__init__(version=2, **header)
+        self.numbers = {}
+
+    def process(self, pid, name, **fields):
+        self.numbers[pid] = len(self.numbers)
+        self.lines.append({"record": "process", "process": self.numbers[pid], "pid": pid,
+                           "name": name, **fields})
+        return self
+
+    def add(self, count, by_chip=None, running=(), touches=(), others=(), **more):
+        """@running and @touches have (chip, pid, function, amount), and @others no function."""
+        rows = {
+            "samples": [[chip, self.site(function), amount, pid, 0, self.numbers[pid], -1]
+                        for chip, pid, function, amount in running],
+            "touches": [[chip, self.site(function), size, self.numbers[pid]]
+                        for chip, pid, function, size in touches],
+            "others": [[chip, self.numbers[pid], amount] for chip, pid, amount in others]}
+        super().add(count, by_chip, **more)
+        for line in self.lines[-count:]:
+            line.update(rows)
+        return self
 
 
 def badly_placed(fetching=30, **header):

@@ -121,7 +121,8 @@ SUITES = [
     Suite("host", None,
           [*cmocka("catalog tally interval"),
            sanitized("numachip/command numachip/report numachip/reader numachip/http"
-                     " numachip/counts numachip/history bindings/papi released/released"),
+                     " numachip/counts numachip/processes numachip/history bindings/papi"
+                     " released/released"),
            pytest("layout lib/interface packaging/install")], Tier.QUICK),
     Suite("model", None, cmocka("model scenario trace", "build"), Tier.QUICK),
 

@@ -106,6 +106,7 @@ static const struct named_stack *name_stack(struct names *names, struct stack *s
 	}
 	*named = *name_stack(names, stack->caller);
 	named->frame = NO_FRAME_YET;
+	object_read_names(location->object);
 	location_name(location);
 	for (int i = 0; i < location->scope_count; i++)
 		own = location->scopes[i].is_own ? &location->scopes[i] : own;

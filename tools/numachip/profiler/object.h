@@ -139,7 +139,7 @@ void read_symbols(struct object *object);
 char *name_by_symbol(const struct object *object, Dwarf_Addr address);
 char *readable_name(const struct object *object, const char *symbol);
 
-/* source.c */
+/* source.c. Call object_read_names() first. */
 void location_name(struct location *location);
 void source_free(struct object *object);
 

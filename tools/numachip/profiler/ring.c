@@ -18,7 +18,8 @@ int open_cpu_event(struct perf_event_attr *attr, int cpu)
 	attr->type = PERF_TYPE_SOFTWARE;
 	attr->use_clockid = 1;
 	attr->clockid = CLOCK_MONOTONIC;
-	return (int)syscall(SYS_perf_event_open, attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	return (int)syscall(SYS_perf_event_open, attr, cpu < 0 ? 0 : -1, cpu, -1,
+			    PERF_FLAG_FD_CLOEXEC);
 }
 
 bool ring_open(struct ring *ring, struct perf_event_attr *attr, int cpu, size_t size)

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <asm/perf_regs.h>
 #include <errno.h>
-#include <sched.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -19,7 +18,7 @@
 #define FULL_RATE_CPUS 512
 #define FAULT_BUDGET 128
 /* A CPU can save up this many budgets, so that all faults of a short burst are sampled. */
-#define SAVED_BUDGETS 8
+#define SAVED_BUDGETS 4
 /* Once its credit is spent, a CPU's period doubles this often for each further budget. */
 #define DOUBLINGS_PER_BUDGET 4
 /* Enough to climb out of libc. */
@@ -33,7 +32,7 @@ static void ask_for_build_ids(struct perf_event_attr *attr)
 
 static bool is_supported(struct perf_event_attr *attr)
 {
-	int fd = open_cpu_event(attr, sched_getcpu());
+	int fd = open_cpu_event(attr, -1);
 
 	return fd >= 0 && !close(fd);
 }

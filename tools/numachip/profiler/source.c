@@ -167,7 +167,6 @@ void location_name(struct location *location)
 
 	if (location->scopes)
 		return;
-	object_read_names(object);
 	scope = add_scope(location, name_by_symbol(object, address));
 	scope->is_own = object->jit_pid;
 	unit = object->dwarf && !object->is_system ? find_unit(object, address) : NULL;

@@ -1,12 +1,11 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
-"""What numachip record and report cost. Fails if a requirement is missed."""
+"""What numachip report costs, and the size of a recording. Fails if a requirement is missed."""
 
 import gzip
 import json
 import os
 import random
-import re
 import subprocess
 import sys
 import tempfile
@@ -18,10 +17,6 @@ from typing import Any
 
 TOP = Path(__file__).resolve().parents[3]
 CHIPS, INTERVALS = 108, 3000
-PROGRAM = "build/bench/recorded"
-PERF = (f"perf record -q -o /tmp/perf.data -m 4M -d --call-graph dwarf,2048"
-        f" -e cpu-clock/period=5030000/ -e page-faults/period=1/ {PROGRAM} &&"
-        f" perf script -i /tmp/perf.data >/dev/null")
 
 Line = dict[str, Any]
 
@@ -38,24 +33,6 @@ def boot(machine: str, script: str) -> str:
     options = f"--virtual-time --traffic profiles --cpus-per-chip 1 {machine}".split()
     return subprocess.run([TOP / "tools/emulator/boot.py", *options, script], cwd=TOP, check=True,
                           stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True).stdout
-
-
-def measure_recorder() -> None:
-    """On one CPU in virtual time, the CPU time of a command and its children is instructions."""
-    recorder = f"numachip record -o /tmp/numachip.data {PROGRAM}"
-    # The first use of each file takes it from the host.
-    warming = f"{recorder}; {PERF}".replace(PROGRAM, "true") + f"; cat {PROGRAM} >/dev/null"
-    timed = "; ".join(f"time sh -ec '{command}'" for command in (PROGRAM, recorder, PERF))
-    output = boot("--chips 2 --append nohz=off",
-                  f'taskset -c 0 bash -ec "{warming}; TIMEFORMAT=\'CPU %3U %3S\'; {timed}" 2>&1 &&'
-                  " numachip report --json /tmp/numachip.data")
-    alone, ours, perfs = (float(user) + float(system)
-                          for user, system in re.findall(r"^CPU (\S+) (\S+)", output, re.M))
-    lost = json.loads(output.splitlines()[-1])["series"][0]["lost_samples"]
-    print(f"record: adds {ours / alone - 1:.1%} to the instructions of a {alone:.1f} s program,"
-          f" and loses {lost} samples; perf record and script add {perfs / alone - 1:.1%}")
-    require(ours <= 1.05 * alone and not lost, "at most 5% more instructions")
-    require(ours <= perfs, "no more than perf")
 
 
 def sample_lines() -> tuple[list[Line], list[Line]]:
@@ -92,10 +69,12 @@ def enlarge_recorded(lines: list[Line], intervals: int) -> Iterator[str]:
 
     yield encode({**lines[0], "chips": lines[0]["chips"][:1] * CHIPS})
     yield encode(widen(lines[1]))
+    yield from (encode({"record": "process", "process": chip, "pid": 1000 + chip, "name": "solver"})
+                for chip in range(CHIPS))
     yield from (encode({"record": "site", "site": i, "function": f"f{i}"}) for i in range(4))
     yield from repeat([
-        encode({**widen(line), "time": 0, "touches": [],
-                "samples": [[chip, site, vary(5), 1000 + chip, 0]
+        encode({**widen(line), "time": 0, "touches": [], "others": [],
+                "samples": [[chip, site, vary(5), 1000 + chip, 0, chip, site]
                             for chip in range(CHIPS) for site in range(4)]})
         for line in lines if line["record"] == "interval"], intervals)
     yield encode(lines[-1])
@@ -145,10 +124,9 @@ def measure_report(what: str, lines: Iterator[str], against_jq: bool) -> Cost:
 
 
 def main() -> int:
-    print("==> Measuring numachip record and report", file=sys.stderr)
+    print("==> Measuring numachip report", file=sys.stderr)
     os.environ["LC_ALL"] = "C"
     random.seed(1)
-    measure_recorder()
     recorded, counted = sample_lines()
 
     size = f"{CHIPS} chips by {INTERVALS} intervals"

@@ -43,6 +43,7 @@ REFUSED = {
     "2048 events and metrics": lambda: header(events=2049),
     "131072 for a run's chips times its events": lambda: header(4096, 2040),
     "1000000 sites": lambda: HEADER + line("site", site=10**6, function="f"),
+    "250000 processes": lambda: HEADER + line("process", process=250000, pid=1, name="p"),
     "4096 regions": lambda: HEADER + line("region", region=4096, name="r"),
     "500 times its size": lambda: HEADER + "\n" * (100 << 20),
     "64 MiB for a line": lambda: padded("x" * (65 << 20)),

@@ -169,7 +169,7 @@ REFUSED = {
     "it is empty": b"",
     "is empty": b"\xef\xbb\xbf\r\n",
     "it is CSV": b"run,time,seconds,chip,name,value,coverage,mean,peak,spread\n1,1,1,0,a,1,1,,,\n",
-    "later version": RECORDED.replace(b'"version":1', b'"version":2'),
+    "later version": RECORDED.replace(b'"version":1', b'"version":3'),
     "upgrade": COUNTED.replace(b'"version":1', b'"version":2'),
     "not a recording": b"Dear diary,\n",
     "is not a recording": b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR",

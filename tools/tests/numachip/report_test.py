@@ -48,7 +48,8 @@ def test_the_json_has_the_same():
     assert (finding["kind"], finding["chips"], finding["homes"]) == ("placement", [1], [0])
     assert [(each["name"], each["share"]) for each in finding["functions"]] == [("relax", 1)]
     assert finding["first_touch"] == [{"function": "load_grid", "object": "/opt/solver",
-                                       "file": "/src/solver.c", "line": 10, "bytes": 200 * MB}]
+                                       "file": "/src/solver.c", "line": 10, "bytes": 200 * MB,
+                                       "mapping": None}]
 
 
 def test_findings_come_worst_first():

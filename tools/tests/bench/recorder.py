@@ -1,0 +1,100 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: GPL-2.0
+"""What numachip record costs a program and a machine. Fails if a requirement is missed."""
+
+import json
+import re
+import sys
+
+from recording import boot, missed, require
+
+GUEST = "bash tools/tests/bench/recorder.sh"
+PROGRAM = "build/bench/recorded"
+NS_PER_INSTRUCTION = 2
+INTERVAL_SECONDS = 0.1
+LINES_PER_MIB = 16384
+# The same clock and stacks. It has no budget for faults, so it gets our period in a long burst.
+PERF = ("perf record -q -a -o /tmp/perf.data -m 1M -d -e cpu-clock/period=5030000,call-graph=dwarf,"
+        "stack-size=16384/I -e minor-faults/period=32,call-graph=dwarf,stack-size=2048/")
+# The CPUs run side by side, so each one's CPU time is its own instructions.
+SIDE_BY_SIDE = "--traffic programs --miss-ns 0"
+
+
+def measure(machine: str, *calls: str) -> dict[str, list[float]]:
+    script = " && ".join(f"PERF='{PERF}' {GUEST} {call}" for call in calls)
+    return {line.split()[0]: [float(word) for word in re.findall(r" ([\d.]+)", line)]
+            for line in boot(machine, script).splitlines()}
+
+
+def measure_program() -> None:
+    """On one CPU in virtual time, the CPU time of a command and its children is instructions."""
+    recorder = f"numachip record -o /tmp/numachip.data {PROGRAM}"
+    perf = f"{PERF} {PROGRAM}"
+    script = "perf script -i /tmp/perf.data >/dev/null"
+    # The first use of each file takes it from the host.
+    warming = f"{recorder}; {perf}; {script}".replace(PROGRAM, "true") + f"; cat {PROGRAM} >/dev/null"
+    timed = "; ".join(f"time sh -ec '{command}'" for command in (PROGRAM, recorder, perf, script))
+    output = boot("--chips 2 --append nohz=off",
+                  f'taskset -c 0 bash -ec "{warming}; TIMEFORMAT=\'CPU %3U %3S\'; {timed}" 2>&1 &&'
+                  " numachip report --json /tmp/numachip.data")
+    alone, ours, perfs, naming = (float(user) + float(system)
+                                  for user, system in re.findall(r"^CPU (\S+) (\S+)", output, re.M))
+    lost = json.loads(output.splitlines()[-1])["series"][0]["lost_samples"]
+    print(f"record: adds {ours / alone - 1:.1%} to the instructions of a {alone:.1f} s program,"
+          f" and loses {lost} samples; perf record -a adds {perfs / alone - 1:.1%},"
+          f" and {(perfs + naming) / alone - 1:.1%} with perf script")
+    require(ours < 1.02 * alone and not lost, "under 2% more instructions")
+
+
+def measure_threads(chips: int, cpus_per_chip: int) -> None:
+    found = measure(f"--chips {chips} --cpus-per-chip {cpus_per_chip} --memory 8192",
+                    f"threads {cpus_per_chip}")
+    (alone, idle), ours, perfs = found["alone"], found["ours"], found["perf"]
+    print(f"starting a thread, {chips * cpus_per_chip} CPUs: {alone:.0f} instructions; record adds"
+          f" {ours[0] / alone - 1:.1%}, perf record -a {perfs[0] / alone - 1:.1%}")
+    print(f"an idle CPU there: {idle:.0f} instructions a second; {ours[1]:.0f} under record,"
+          f" {perfs[1]:.0f} under perf")
+    require(ours[0] < 1.1 * alone, "under 10% more for a thread")
+
+
+def report_cost(what: str, numbers: list[float]) -> tuple[float, float]:
+    ns, start, end, own_kb, buffer_kb = numbers
+    instructions = ns / NS_PER_INSTRUCTION / ((end - start) / INTERVAL_SECONDS)
+    print(f"the recorder, {what}: {instructions:.0f} instructions an interval,"
+          f" {own_kb / 1000:.1f} MB of its own and {buffer_kb / 1000:.1f} MB of buffers")
+    return instructions, own_kb + buffer_kb
+
+
+def measure_scale() -> None:
+    few, many = (report_cost(f"{chips * cpus} CPUs, of which {busy} busy", measure(
+        f"--chips {chips} --cpus-per-chip {cpus} --memory 8192 {SIDE_BY_SIDE}",
+        f"scale cost {busy} 25 64")["cost"]) for chips, cpus, busy in ((12, 2, 1), (125, 2, 10)))
+    require(many[0] <= 10 * few[0] and many[1] <= 10 * few[1], "no faster growth than the CPUs'")
+
+    found = measure("--chips 2 --memory 6144", "scale small 1 1 64", "scale large 1 1 4096")
+    small, large = (report_cost(f"a program of {size}", found[name])
+                    for name, size in (("small", "64 MiB"), ("large", "4 GiB")))
+    require(large[0] <= 1.1 * small[0] and large[1] <= 1.1 * small[1], "no growth with memory")
+
+
+def measure_traffic() -> None:
+    found = measure("--chips 4 --cpus-per-chip 2 --traffic programs", "own_traffic")
+    short, long = (found[f"ours{seconds}"][0] - found[f"alone{seconds}"][0] for seconds in (1, 3))
+    rate, streaming = (long - short) / 2, 64 * LINES_PER_MIB / found["streaming"][0]
+    print(f"the recorder's own misses, on 4 busy chips: {rate:.0f} a second, which is"
+          f" {rate / streaming:.2%} of one streaming thread's; and {short - rate:.0f} to start and end")
+    require(rate < 0.01 * streaming, "under 1% of a streaming program's misses")
+
+
+def main() -> int:
+    print("==> Measuring numachip record", file=sys.stderr)
+    measure_program()
+    measure_threads(2, 2)
+    measure_threads(125, 2)
+    measure_scale()
+    measure_traffic()
+    return bool(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
