@@ -46,11 +46,9 @@ def measure_program() -> None:
     require(ours < 1.02 * alone and not lost, "under 2% more instructions")
 
 
-def measure_threads(chips: int, cpus_per_chip: int) -> None:
-    found = measure(f"--chips {chips} --cpus-per-chip {cpus_per_chip} --memory 8192",
-                    f"threads {cpus_per_chip}")
+def report_threads(cpus: int, found: dict[str, list[float]]) -> None:
     (alone, idle), ours, perfs = found["alone"], found["ours"], found["perf"]
-    print(f"starting a thread, {chips * cpus_per_chip} CPUs: {alone:.0f} instructions; record adds"
+    print(f"starting a thread, {cpus} CPUs: {alone:.0f} instructions; record adds"
           f" {ours[0] / alone - 1:.1%}, perf record -a {perfs[0] / alone - 1:.1%}")
     print(f"an idle CPU there: {idle:.0f} instructions a second; {ours[1]:.0f} under record,"
           f" {perfs[1]:.0f} under perf")
@@ -65,12 +63,19 @@ def report_cost(what: str, numbers: list[float]) -> tuple[float, float]:
     return instructions, own_kb + buffer_kb
 
 
-def measure_scale() -> None:
-    few, many = (report_cost(f"{chips * cpus} CPUs, of which {busy} busy", measure(
-        f"--chips {chips} --cpus-per-chip {cpus} --memory 8192 {SIDE_BY_SIDE}",
-        f"scale cost {busy} 25 64")["cost"]) for chips, cpus, busy in ((12, 2, 1), (125, 2, 10)))
-    require(many[0] <= 10 * few[0] and many[1] <= 10 * few[1], "no faster growth than the CPUs'")
+def measure_cpus() -> None:
+    """With NUMA nodes, the machine's APIC ids allow 248 CPUs and not 250."""
+    report_threads(4, measure(f"--chips 2 --cpus-per-chip 2 {SIDE_BY_SIDE}", "threads 2"))
+    shape = f"--cpus-per-chip 8 --memory 4096 {SIDE_BY_SIDE}"
+    small = measure(f"--chips 3 {shape}", "scale cost 1 25 64")
+    large = measure(f"--chips 31 {shape}", "threads 8", "scale cost 10 25 64")
+    report_threads(248, large)
+    few = report_cost("24 CPUs, of which 1 busy", small["cost"])
+    many = report_cost("248 CPUs, of which 10 busy", large["cost"])
+    require(many[0] <= 10 * few[0] and many[1] <= 248 / 24 * few[1], "no faster growth than CPUs")
 
+
+def measure_memory() -> None:
     found = measure("--chips 2 --memory 6144", "scale small 1 1 64", "scale large 1 1 4096")
     small, large = (report_cost(f"a program of {size}", found[name])
                     for name, size in (("small", "64 MiB"), ("large", "4 GiB")))
@@ -89,9 +94,8 @@ def measure_traffic() -> None:
 def main() -> int:
     print("==> Measuring numachip record", file=sys.stderr)
     measure_program()
-    measure_threads(2, 2)
-    measure_threads(125, 2)
-    measure_scale()
+    measure_cpus()
+    measure_memory()
     measure_traffic()
     return bool(missed)
 
