@@ -3,7 +3,7 @@
 
 TEST_PACKAGES := libcmocka-dev python3-pytest tmux procps pkg-config
 BROWSER_PACKAGES := chromium chromium-driver python3-selenium fonts-dejavu-core
-MORE_TEST_PACKAGES := clang libclang-rt-dev $(BROWSER_PACKAGES) sysbench mbw gfortran libcap2-bin
+MORE_TEST_PACKAGES := clang libclang-rt-dev $(BROWSER_PACKAGES) sysbench mbw gfortran libcap2-bin dwz
 TOOL_TESTS = $(addprefix $(OUT)/tests/,catalog_test tally_test library_test meter_test \
 	interval_test papi_reader marked example vendor_program vendor_helpers)
 TEST_PROGRAMS := $(addprefix build/tests/,model_test scenario_test trace_test workload marked)

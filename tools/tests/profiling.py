@@ -49,7 +49,7 @@ def check_blame(finding, reader="read_array", toucher="write_array"):
 
 
 def commonest_stack(function):
-    """Of those that end in that function, with the outermost first."""
+    """Of those that have that function, with the outermost first."""
     sites, frames, stacks = lines("site"), lines("frame"), Counter()
     for interval in lines("interval"):
         for _, _, samples, _, _, _, frame in interval.get("samples", []):
@@ -57,5 +57,5 @@ def commonest_stack(function):
             while frame >= 0:
                 stack.insert(0, sites[frames[frame]["site"]]["function"])
                 frame = frames[frame].get("parent", -1)
-            stacks[tuple(stack)] += samples * (stack[-1:] == [function])
+            stacks[tuple(stack)] += samples * (function in stack)
     return list(stacks.most_common(1)[0][0])

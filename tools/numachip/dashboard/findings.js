@@ -89,7 +89,7 @@ function siteRows(label, sites) {
  * @returns {HTMLElement[]}
  */
 function processRows({ processes, candidates }) {
-  return processes.slice(0, MAX_SITES).filter(({ share }) => share >= MIN_SHOWN * processes[0].share).map((each, i) => {
+  return processes.slice(0, MAX_SITES).filter(({ share }) => candidates || share >= MIN_SHOWN * processes[0].share).map((each, i) => {
     const { pid, rank, user, job, cgroup } = each;
     const known = Object.entries({ pid, rank, user, ...(job ? { job } : { cgroup }) }).filter(([, value]) => value !== null);
     return make("tr", {},

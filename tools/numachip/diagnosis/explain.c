@@ -201,6 +201,7 @@ void explain(struct finding *finding, const struct traffic *traffic,
 			traffic->has_profile ? ", and where the threads and pages were" : "");
 	if (!finding->inferred)
 		finding->inferred = xasprintf(
-			"that this code caused them; at %g us each, they are %.0f%% of the program's CPU time",
+			"that this code caused them%s; at %g us each, they are %.0f%% of the program's CPU time",
+			finding->are_candidates ? ", in one or more of these processes" : "",
 			1e6 * threshold(MISS_SECONDS), 100 * finding->cost);
 }

@@ -46,8 +46,7 @@ bool can_judge(const struct traffic *traffic, enum kind kind)
 	return traffic->has[ROLE_MISSES] && (kind == PLACEMENT || traffic->has_profile);
 }
 
-/* Whether that much CPU time counts as running on the chip. */
-static bool is_present(const struct traffic *traffic, int interval, int chip, double seconds)
+bool counts_as_running(const struct traffic *traffic, int interval, int chip, double seconds)
 {
 	const struct chip_traffic *counted = traffic_at(traffic, interval, chip);
 	double length = traffic->intervals[interval].end - traffic->intervals[interval].start;
@@ -60,14 +59,14 @@ static bool is_present(const struct traffic *traffic, int interval, int chip, do
 
 static bool is_running(const struct traffic *traffic, int interval, int chip)
 {
-	return is_present(traffic, interval, chip,
-			  traffic_at(traffic, interval, chip)->cpu_seconds);
+	return counts_as_running(traffic, interval, chip,
+				 traffic_at(traffic, interval, chip)->cpu_seconds);
 }
 
 static bool has_others(const struct traffic *traffic, int interval, int chip)
 {
-	return is_present(traffic, interval, chip,
-			  traffic_at(traffic, interval, chip)->others_seconds);
+	return counts_as_running(traffic, interval, chip,
+				 traffic_at(traffic, interval, chip)->others_seconds);
 }
 
 /* The kernel tells of dropped samples only with the next one that it has room for. */
@@ -164,6 +163,15 @@ static bool is_after_migration(const struct state *state, int interval)
 	return interval <= state->migration_interval + 1;
 }
 
+static void add_shared(const struct traffic *traffic, int interval, struct chip_traffic *counted,
+		       double shared)
+{
+	if (traffic->run->sees_others)
+		counted->reused =
+			(float)fmin(shared, touched_around(traffic, interval) / LINE_BYTES);
+	counted->misses[SHARING] += (float)shared;
+}
+
 /* Divide misses that came while the program was running on the chip. */
 static void judge_own(const struct traffic *traffic, const struct state *state, int index, int chip,
 		      double shared, double fetched, struct chip_traffic *counted)
@@ -178,7 +186,6 @@ static void judge_own(const struct traffic *traffic, const struct state *state, 
 	/* Version 1 has no samples of neighbours, and so has to infer them. */
 	bool may_be_neighbours = !traffic->run->sees_others || (has_others(traffic, index, chip) &&
 								!traffic->run->hidden_processes);
-	float *unexplained = &misses[may_be_neighbours ? NEIGHBOUR : REMOTE];
 
 	/* A migrating thread takes its own lines away from the chip that it has left. */
 	if (!has_company || is_after_migration(state, index)) {
@@ -187,9 +194,9 @@ static void judge_own(const struct traffic *traffic, const struct state *state, 
 		shared -= migrating * shared;
 	}
 	if (!was_elsewhere)
-		*unexplained += (float)shared;
+		misses[traffic->run->sees_others ? REMOTE : NEIGHBOUR] += (float)shared;
 	else if (has_company)
-		misses[SHARING] += (float)shared;
+		add_shared(traffic, index, counted, shared);
 	else
 		fetched += shared;
 
@@ -199,7 +206,7 @@ static void judge_own(const struct traffic *traffic, const struct state *state, 
 	    kernel >= threshold(KERNEL_SHARE))
 		misses[PLACEMENT] += (float)fetched;
 	else if (kernel < threshold(KERNEL_SHARE) / 2)
-		*unexplained += (float)fetched;
+		misses[may_be_neighbours ? NEIGHBOUR : REMOTE] += (float)fetched;
 }
 
 /* Nothing shows which of those that ran on a chip together caused its misses. */
@@ -209,7 +216,8 @@ static void leave_undecided(struct chip_traffic *counted)
 
 	misses[REMOTE] +=
 		misses[PLACEMENT] + misses[SHARING] + misses[MIGRATION] + counted->undecided;
-	misses[PLACEMENT] = misses[SHARING] = misses[MIGRATION] = counted->undecided = 0;
+	misses[PLACEMENT] = misses[SHARING] = misses[MIGRATION] = counted->undecided =
+		counted->reused = 0;
 }
 
 /* Divide the misses of a run that has nothing but counts. */
@@ -249,13 +257,13 @@ static void judge(const struct traffic *traffic, struct state *state, int interv
 		judge_counts(traffic, state, interval, chip, shared, all - shared, misses);
 	} else if (traffic->program == NO_PROGRAM) {
 		misses[counted->others_seconds > 0 ? REMOTE : NEIGHBOUR] =
-			counted->is_explained ? 0 : (float)all;
+			fmaxf((float)all - counted->explained, 0);
 	} else if (is_running(traffic, interval, chip)) {
 		judge_own(traffic, state, interval, chip, shared, all - shared, counted);
 		if (has_others(traffic, interval, chip))
 			leave_undecided(counted);
 		else
-			counted->is_explained |= misses[REMOTE] == 0;
+			counted->explained = (float)all - misses[REMOTE];
 	} else if (is_absent(traffic, interval, chip)) {
 		misses[NEIGHBOUR] += (float)all;
 	}
@@ -300,6 +308,29 @@ static void decide_after_migrations(const struct traffic *traffic, const struct 
 			struct chip_traffic *counted = traffic_at(traffic, interval, chip);
 
 			counted->misses[is_sharing ? SHARING : MIGRATION] += counted->undecided;
+		}
+	}
+}
+
+/* Sharing that is mostly seen while new pages come may be none at all. */
+static void doubt_reused_pages(const struct traffic *traffic)
+{
+	double shared = 0, reused = 0;
+
+	for (int interval = 0; interval < traffic->count; interval++) {
+		for (int chip = 0; chip < traffic->chips; chip++) {
+			shared += traffic_at(traffic, interval, chip)->misses[SHARING];
+			reused += traffic_at(traffic, interval, chip)->reused;
+		}
+	}
+	for (int interval = 0; reused > threshold(MAX_REUSED) * shared && interval < traffic->count;
+	     interval++) {
+		for (int chip = 0; chip < traffic->chips; chip++) {
+			struct chip_traffic *counted = traffic_at(traffic, interval, chip);
+
+			counted->misses[SHARING] -= counted->reused;
+			counted->misses[REMOTE] += counted->reused;
+			counted->explained -= counted->reused;
 		}
 	}
 }
@@ -372,6 +403,7 @@ void classify_misses(struct traffic *traffic)
 		leave_interval(traffic, &state, interval);
 	}
 	decide_after_migrations(traffic, &state);
+	doubt_reused_pages(traffic);
 	keep_refetches(traffic);
 	measure_usable_time(traffic);
 	free(state.chips);

@@ -27,7 +27,7 @@ static double samples_of(const struct shares *shares, const struct sample_count 
 }
 
 /* Share out @amount among the samples of one chip. */
-static void share_out(struct shares *shares, const struct sample_count *first,
+static void share_out(struct shares *shares, int interval, const struct sample_count *first,
 		      const struct sample_count *end, double amount)
 {
 	double samples = 0, most = 0, of_process = 0;
@@ -42,13 +42,16 @@ static void share_out(struct shares *shares, const struct sample_count *first,
 	for (const struct sample_count *sample = first; samples > 0 && sample < end; sample++)
 		shares->amounts[sample->process] += amount * samples_of(shares, sample) / samples;
 	shares->all += amount;
-	if (samples - most > threshold(MIN_PRESENCE) * samples)
+	if (samples > most &&
+	    counts_as_running(shares->traffic, interval, first->chip,
+			      (samples - most) * shares->traffic->run->sample_period))
 		shares->crowded += amount;
 }
 
 /* A line's home counts none of its misses, so for sharing each chip that takes part has a part. */
-static void add_interval(struct shares *shares, const struct traffic_interval *interval)
+static void add_interval(struct shares *shares, int index)
 {
+	const struct traffic_interval *interval = &shares->traffic->intervals[index];
 	const struct finding *finding = shares->finding;
 	const struct sample_count *next = interval->samples.items;
 	size_t left = interval->samples.count;
@@ -62,7 +65,7 @@ static void add_interval(struct shares *shares, const struct traffic_interval *i
 
 		for (; left && next->chip == chip; left--)
 			next++;
-		share_out(shares, first, next,
+		share_out(shares, index, first, next,
 			  finding->kind == SHARING ?
 				  all * finding->is_affected[chip] * counted->cpu_seconds :
 				  counted->misses[finding->kind]);
@@ -106,7 +109,7 @@ void blame_processes(struct finding *finding, const struct traffic *traffic)
 	size_t count = 0, room = 0;
 
 	for (int i = 0; i < traffic->count; i++)
-		add_interval(&shares, &traffic->intervals[i]);
+		add_interval(&shares, i);
 	for (int i = 1; i < run->process_count; i++)
 		if (shares.amounts[i] > 0)
 			APPEND(found, count, room) =

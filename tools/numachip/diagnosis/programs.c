@@ -31,7 +31,8 @@ void select_program(struct traffic *traffic, int program)
 
 		for (struct chip_traffic *each = interval->chips;
 		     each < interval->chips + traffic->chips; each++) {
-			each->cpu_seconds = each->others_seconds = each->undecided = 0;
+			each->cpu_seconds = each->others_seconds = each->undecided = each->reused =
+				0;
 			memset(each->misses, 0, sizeof(each->misses));
 		}
 		for_each_count(sample, &interval->samples) {

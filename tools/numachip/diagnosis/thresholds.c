@@ -35,6 +35,9 @@ const struct threshold thresholds[THRESHOLDS] = {
 				      " misses are put down to sharing each time that a modified line is invalidated",
 				      "It takes one to read it again and one to write it. Other invalidations cost one. Those that"
 				      " outnumber the misses as much, during first touches, are only pages being reused." },
+	[MAX_REUSED] = { 0.8, 100, "% of the sharing may come with as many lines of new pages",
+			 "Clearing a page invalidates the lines that its last owner left elsewhere. If nearly all"
+			 " of them could be such, the traffic is of an unknown kind." },
 	[PROBES_PER_MISS] = { 3, 1, " probes are the most that a miss causes at the line's home",
 			      "In counts alone, any more show a server going through its own memory. It may be"
 			      " clearing reused pages, so as many invalidations prove no sharing." },

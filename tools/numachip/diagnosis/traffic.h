@@ -27,8 +27,10 @@ struct chip_traffic {
 	float misses[KINDS];
 	/* Those of shared lines just after a thread's migration, which may be of either kind. */
 	float undecided;
-	/* A program that has been diagnosed was alone there, and accounts for its misses. */
-	bool is_explained;
+	/* Those of lines that were invalidated while pages were cleared for their next owner. */
+	float reused;
+	/* On a whole machine, those that a program which was alone there accounts for. */
+	float explained;
 };
 
 /* Its times are from the start of the run. */
@@ -112,6 +114,8 @@ bool is_poorly_sampled(const struct traffic *traffic);
 const char *kind_name(enum kind kind);
 /* Whether the run has the roles and the samples to look for this kind. */
 bool can_judge(const struct traffic *traffic, enum kind kind);
+/* Whether that much CPU time in an interval counts as running on the chip. */
+bool counts_as_running(const struct traffic *traffic, int interval, int chip, double seconds);
 /* Put each chip's misses in each interval down to kinds, for the selected program. */
 void classify_misses(struct traffic *traffic);
 

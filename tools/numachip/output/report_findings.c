@@ -72,7 +72,8 @@ static int add_processes(struct blame_line *lines, const struct finding *finding
 	for (; count < MIN(finding->process_count, SHOWN); count++) {
 		const struct blamed_process *blamed = &finding->processes[count];
 
-		if (blamed->share < MIN_SHOWN * finding->processes->share)
+		if (!finding->are_candidates &&
+		    blamed->share < MIN_SHOWN * finding->processes->share)
 			break;
 		lines[count] =
 			(struct blame_line){ finding->are_candidates ? "candidates" : "process",

@@ -41,7 +41,7 @@ json_t *notes_to_json(const struct run_group *group)
 	if (group->is_whole_machine)
 		add_note(
 			notes,
-			"All processes were recorded. Each finding's \"program\" is those with one command line, user and job or cgroup.");
+			"All processes were recorded, so there is no baseline, and first touches from before the start are unknown.");
 	else if (group->is_attached)
 		add_note(
 			notes,

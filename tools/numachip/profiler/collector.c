@@ -15,6 +15,7 @@
 #define QUEUE_BYTES_PER_CPU (16 << 20)
 #define RENEWAL_NS (80 * MS)
 #define CHECK_NS SECOND
+#define CATCH_MS 3
 #define MAX_WAKE_UPS 64
 
 /* All that only the chip's thread uses. It lies on that thread's stack. */
@@ -26,7 +27,7 @@ struct chip_sampler {
 	struct arrivals arrivals;
 	struct unwinder unwinder;
 	size_t count_room, touch_room;
-	int64_t renewed, checked;
+	int64_t renewed, checked, next_catch;
 };
 
 static bool open_cpus(struct chip_sampler *sampler)
@@ -63,6 +64,26 @@ static void reopen_if_stopped(struct chip_sampler *sampler, struct sampled_cpu *
 	}
 }
 
+/* A later record has to wait, as one that came before it may not have been seen on another chip. */
+static void hand_over_records(struct queue *from, struct queue *to, int64_t until)
+{
+	size_t kept = 0, size;
+
+	to->size = 0;
+	for (size_t at = 0; at < from->size; at += size) {
+		const struct perf_event_header *record = (const void *)(from->bytes + at);
+
+		size = record->size;
+		if (record_time(record) < until) {
+			memcpy(queue_add(to, size), record, size);
+		} else {
+			memmove(from->bytes + kept, record, size);
+			kept += size;
+		}
+	}
+	from->size = kept;
+}
+
 static void drain(struct chip_sampler *sampler)
 {
 	struct collector *collector = sampler->collector;
@@ -70,7 +91,6 @@ static void drain(struct chip_sampler *sampler)
 	int64_t now = collector->all->drained;
 	bool renews = now >= sampler->renewed + RENEWAL_NS,
 	     checks = now >= sampler->checked + CHECK_NS;
-	struct queue emptied = collector->records;
 
 	for (struct sampled_cpu *cpu = sampler->cpus; cpu < sampler->cpus + sampler->cpu_count;
 	     cpu++) {
@@ -83,13 +103,12 @@ static void drain(struct chip_sampler *sampler)
 	sampler->renewed = renews ? now : sampler->renewed;
 	sampler->checked = checks ? now : sampler->checked;
 
-	collector->records = arrivals->records;
+	hand_over_records(&arrivals->records, &collector->records, now);
 	collector->has_dropped_records = arrivals->has_dropped_records;
 	collector->dropped_samples += arrivals->dropped_samples;
 	collector->has_samples = arrivals->samples.size;
-	*arrivals = (struct arrivals){ arrivals->samples,
-				       { emptied.bytes, 0, emptied.capacity },
-				       arrivals->max_sample_bytes };
+	arrivals->has_dropped_records = false;
+	arrivals->dropped_samples = 0;
 }
 
 static void add_sample(struct chip_sampler *sampler, const struct sample *sample)
@@ -183,6 +202,19 @@ static bool serve_request(struct chip_sampler *sampler)
 	return true;
 }
 
+/* Returns how many milliseconds the thread may sleep for, or -1. */
+static int catch_slow_faults(struct chip_sampler *sampler)
+{
+	bool is_needed = false;
+
+	if (sampler->next_catch && now_ns() < sampler->next_catch)
+		return CATCH_MS;
+	for (int i = 0; i < sampler->cpu_count; i++)
+		is_needed |= sampling_catch_slow_faults(&sampler->cpus[i]);
+	sampler->next_catch = is_needed ? now_ns() + CATCH_MS * MS : 0;
+	return is_needed ? CATCH_MS : -1;
+}
+
 static void *collect(void *data)
 {
 	struct collector *collector = data;
@@ -207,7 +239,9 @@ static void *collect(void *data)
 	sem_post(&collector->all->done);
 
 	for (bool goes_on = !collector->error; goes_on;) {
-		for (int i = epoll_wait(sampler.epoll, ready, MAX_WAKE_UPS, -1); i > 0; i--) {
+		for (int i = epoll_wait(sampler.epoll, ready, MAX_WAKE_UPS,
+					catch_slow_faults(&sampler));
+		     i > 0; i--) {
 			if (ready[i - 1].data.ptr)
 				sampling_drain(ready[i - 1].data.ptr);
 			else

@@ -4,7 +4,9 @@
 #include <fcntl.h>
 #include <gelf.h>
 #include <linux/openat2.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -69,6 +71,24 @@ Elf_Scn *find_section(Elf *elf, const char *name)
 		    !strcmp(elf_strptr(elf, names, header.sh_name) ?: "", name))
 			return section;
 	return NULL;
+}
+
+bool detach_from_file(Dwarf *dwarf)
+{
+	size_t size;
+	char *mapped = elf_rawfile(dwarf_getelf(dwarf), &size), *copy;
+
+	if (!mapped || (uintptr_t)mapped % getpagesize())
+		return mapped;
+	copy = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (copy == MAP_FAILED)
+		return false;
+	if (process_vm_readv(getpid(), &(struct iovec){ copy, size }, 1,
+			     &(struct iovec){ mapped, size }, 1, 0) == (ssize_t)size &&
+	    mremap(copy, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, mapped) != MAP_FAILED)
+		return true;
+	munmap(copy, size);
+	return false;
 }
 
 static GElf_Word checksum_of(int fd)

@@ -205,7 +205,7 @@ int name_mapping(struct names *names, const char *path)
 	return names->site_count++;
 }
 
-/* Processes with the same command line, user and cgroup are one program, as MPI's ranks are. */
+/* A family is one program. So are those with one command line, user and job, as MPI's ranks are. */
 static int program_of(struct names *names, const struct process *process,
 		      const struct identity *identity)
 {
@@ -214,10 +214,13 @@ static int program_of(struct names *names, const struct process *process,
 			      identity->job	       ?:
 				      identity->cgroup ?:
 							 "");
-	int program = number_of_text(&names->programs, key, names->process_count);
+	struct family *family = process->family;
 
+	if (!family->has_program)
+		family->program = number_of_text(&names->programs, key, names->process_count);
+	family->has_program = true;
 	free(key);
-	return program;
+	return family->program;
 }
 
 /* Of one that is not followed, only the id and the name are kept. */
@@ -239,8 +242,7 @@ static void write_process(struct names *names, struct process *process, bool is_
 	if (identity.rank >= 0)
 		fprintf(out, ",\"rank\":%d", identity.rank);
 	if (is_whole_machine && process->is_followed) {
-		process->program = program_of(names, process, &identity);
-		fprintf(out, ",\"program\":%d", process->program);
+		fprintf(out, ",\"program\":%d", program_of(names, process, &identity));
 		print_string(out, ",\"arguments\":", identity.arguments);
 	}
 	end_line(names->writer, &line);
@@ -260,10 +262,12 @@ int name_process(struct names *names, struct process *process, bool is_whole_mac
 	if (!rest->number) {
 		*rest = (struct process){ .name = "[the rest]",
 					  .is_followed = process->is_followed,
-					  .is_replaced = true };
+					  .is_replaced = true,
+					  .family = &names->rest_family };
 		write_process(names, rest, is_whole_machine);
 	}
-	process->program = rest->program;
+	if (process->family && !process->family->has_program)
+		process->family->program = names->rest_family.program;
 	return rest->number - 1;
 }
 

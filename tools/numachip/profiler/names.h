@@ -19,6 +19,7 @@ struct names {
 	void *mappings, *programs;
 	/* These stand for the processes past the limit: the others, and the followed ones. */
 	struct process rest[2];
+	struct family rest_family;
 };
 
 /* A sample's site, and the innermost frame of its stack or -1. */

@@ -1,30 +1,48 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <gelf.h>
 #include <inttypes.h>
 #include <unistd.h>
 
 #include "common/clock.h"
+#include "target/proc.h"
 #include "object.h"
 
 #define DELETED " (deleted)"
 
 bool is_system_path(const char *path)
 {
-	return *path != '/' || !strncmp(path, "/usr/lib", 8) || !strncmp(path, "/lib", 4);
+	static const char *const directories[] = { "/lib/", "/lib32/", "/lib64/", "/libexec/" };
+
+	if (*path != '/')
+		return true;
+	path += strncmp(path, "/usr/", strlen("/usr/")) ? 0 : strlen("/usr");
+	for (int i = 0; i < ARRAY_SIZE(directories); i++)
+		if (!strncmp(path, directories[i], strlen(directories[i])))
+			return true;
+	return false;
 }
 
-static struct object *add_object(struct objects *objects, const char *path)
+static struct object new_object(const char *path)
 {
-	struct object *object = alloc_array(1, sizeof(*object));
 	size_t length = strlen(path);
 
 	if (length > strlen(DELETED) && !strcmp(path + length - strlen(DELETED), DELETED))
 		length -= strlen(DELETED);
-	*object = (struct object){ objects->first,	 xasprintf("%.*s", (int)length, path),
-				   is_system_path(path), .fd = -1,
-				   .root_fd = -1,	 .perf_map_fd = -1 };
-	return objects->first = object;
+	return (struct object){ .path = xasprintf("%.*s", (int)length, path),
+				.is_system = is_system_path(path),
+				.fd = -1,
+				.root_fd = -1,
+				.perf_map_fd = -1 };
+}
+
+static struct object *add_object(struct object **list, struct object object)
+{
+	object.next = *list;
+	*list = alloc_array(1, sizeof(object));
+	**list = object;
+	return *list;
 }
 
 static int64_t ns_of(struct timespec time)
@@ -68,6 +86,13 @@ static void close_file(struct object *object)
 	object->fd = -1;
 }
 
+static void close_root(struct object *object)
+{
+	if (object->root_fd >= 0)
+		close(object->root_fd);
+	object->root_fd = -1;
+}
+
 static bool try_path(struct object *opened, const struct mapped_file *file, int root_fd,
 		     const char *path)
 {
@@ -85,65 +110,84 @@ static bool try_path(struct object *opened, const struct mapped_file *file, int 
 /* The path may by now be another file's, or none's. Only root may open the mapping itself. */
 static bool open_file(struct object *opened, const struct mapped_file *file)
 {
+	pid_t thread = proc_live_thread(file->pid);
 	char mapping[80], program[32];
 
-	sprintf(mapping, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, file->pid, file->start,
-		file->end);
-	sprintf(program, "/proc/%d/exe", file->pid);
-	opened->root_fd = open_root(file->pid);
-	return try_path(opened, file, opened->root_fd, opened->path) ||
-	       try_path(opened, file, AT_FDCWD, mapping) ||
-	       try_path(opened, file, AT_FDCWD, program) ||
-	       try_path(opened, file, AT_FDCWD, opened->path);
+	sprintf(mapping, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, thread, file->start, file->end);
+	sprintf(program, "/proc/%d/exe", thread);
+	elf_version(EV_CURRENT);
+	opened->root_fd = open_root(thread);
+	if (try_path(opened, file, opened->root_fd, opened->path) ||
+	    try_path(opened, file, AT_FDCWD, mapping) ||
+	    try_path(opened, file, AT_FDCWD, program) ||
+	    try_path(opened, file, AT_FDCWD, opened->path))
+		return true;
+	close_root(opened);
+	return false;
 }
 
-static void close_root(struct object *object)
+static bool is_same_object(const struct object *a, const struct object *b)
 {
-	if (object->root_fd >= 0)
-		close(object->root_fd);
-	object->root_fd = -1;
+	return is_same_build(&a->id, &b->id) &&
+	       (a->id.size || is_same_file(&a->status, &b->status)) && !strcmp(a->path, b->path);
 }
 
-static bool can_be_read(const struct object *object)
-{
-	return object->elf && (object->has_names || is_unchanged(object->fd, &object->status));
-}
-
-static bool is_same_object(const struct object *known, const struct object *opened)
-{
-	return !strcmp(known->path, opened->path) && !known->elf == !opened->elf &&
-	       (!opened->elf || (is_same_file(&known->status, &opened->status) &&
-				 is_same_build(&known->id, &opened->id)));
-}
-
+/* No file is kept open for a mapping, as that would keep its file system busy. */
 struct object *object_of_file(struct objects *objects, const struct mapped_file *file)
 {
-	struct object *known, *opened;
+	struct object wanted = new_object(file->path), *known = objects->files;
+	bool is_code = true;
 
-	for (known = objects->first; file->id.size && known; known = known->next)
-		if (is_same_build(&known->id, &file->id) && !strcmp(known->path, file->path) &&
-		    can_be_read(known))
-			return known;
-
-	elf_version(EV_CURRENT);
-	opened = add_object(objects, file->path);
-	if (*file->path != '/' || !open_file(opened, file))
-		close_root(opened);
-	for (known = opened->next; known && !is_same_object(known, opened);)
+	wanted.id = file->id;
+	if (!file->id.size && *file->path == '/' && open_file(&wanted, file)) {
+		is_code = elf_kind(wanted.elf) == ELF_K_ELF;
+		close_file(&wanted);
+		close_root(&wanted);
+	} else if (!file->id.size) {
+		free(wanted.path);
+		wanted = new_object(file->path);
+		wanted.is_opened = true;
+	}
+	while (known && (!is_same_object(known, &wanted) || known->has_changed))
 		known = known->next;
-	if (!known)
-		return opened;
-	objects->first = opened->next;
-	opened->next = NULL;
-	objects_free(&(struct objects){ opened });
+	if (!known && is_code)
+		return add_object(&objects->files, wanted);
+	free(wanted.path);
 	return known;
+}
+
+struct object *object_open(struct objects *objects, struct object *object, pid_t pid,
+			   uint64_t start, uint64_t end)
+{
+	if (!object->is_opened && object->failed_pid != pid) {
+		struct mapped_file file = {
+			pid, now_ns(), start, end, .inode = object->status.st_ino, .id = object->id
+		};
+		struct object opened = { .path = object->path };
+
+		object->failed_pid = pid;
+		if (open_file(&opened, &file) && is_same_object(&opened, object)) {
+			object->is_opened = true;
+			object->elf = opened.elf;
+			object->fd = opened.fd;
+			object->root_fd = opened.root_fd;
+			object->status = opened.status;
+		} else {
+			close_file(&opened);
+			close_root(&opened);
+		}
+	}
+	if (!object->is_opened && !object->stand_in)
+		object->stand_in = add_object(&objects->others, new_object(object->path));
+	return object->is_opened ? object : object->stand_in;
 }
 
 struct object *object_of_jit(struct objects *objects, pid_t pid, int64_t start_ns)
 {
-	struct object *object = add_object(objects, "//anon");
+	struct object *object = add_object(&objects->jits, new_object("//anon"));
 
 	object->is_system = false;
+	object->is_opened = true;
 	object->jit_pid = pid;
 	/* A file's time can lag by a tick. */
 	object->jit_start = time(NULL) - (now_ns() - start_ns) / SECOND - 2;
@@ -187,7 +231,9 @@ static void forget_contents(struct object *object)
 	object->dwarf = NULL;
 	object->debug_elf = NULL;
 	object->frame_index = NULL;
+	object->has_changed = true;
 	close_file(object);
+	close_root(object);
 }
 
 struct location *object_locate(struct object *object, uint64_t offset)
@@ -209,6 +255,23 @@ struct location *object_locate(struct object *object, uint64_t offset)
 	return location;
 }
 
+/* dwz moves what several files have in common to one more, which elfutils does not check. */
+static bool has_its_common_part(Dwarf *dwarf)
+{
+	Dwarf *common = dwarf_getalt(dwarf);
+	struct build_id found;
+	const char *name;
+	const void *id;
+
+	if (!common)
+		return true;
+	if (!detach_from_file(common))
+		return false;
+	found = build_id_of(dwarf_getelf(common));
+	return dwelf_dwarf_gnu_debugaltlink(dwarf, &name, &id) == (ssize_t)found.size &&
+	       !memcmp(id, found.bytes, found.size);
+}
+
 void object_read_names(struct object *object)
 {
 	struct stat debug_status;
@@ -227,6 +290,10 @@ void object_read_names(struct object *object)
 		object->debug_elf = elf_begin(debug_fd, ELF_C_READ, NULL);
 	if (object->debug_elf && !object->is_system && !object->dwarf)
 		object->dwarf = dwarf_begin_elf(object->debug_elf, DWARF_C_READ, NULL);
+	if (object->dwarf && !has_its_common_part(object->dwarf)) {
+		dwarf_end(object->dwarf);
+		object->dwarf = NULL;
+	}
 	read_symbols(object);
 
 	elf_cntl(object->elf, ELF_C_FDDONE);
@@ -256,18 +323,22 @@ static void free_location(void *data)
 	free(location);
 }
 
-void objects_free(struct objects *objects)
+static void free_list(struct object *next)
 {
-	while (objects->first) {
-		struct object *object = objects->first;
+	while (next) {
+		struct object *object = next;
 
-		objects->first = object->next;
+		next = object->next;
 		map_clear(&object->locations, free_location);
 		forget_contents(object);
-		close_root(object);
-		if (object->perf_map_fd >= 0)
-			close(object->perf_map_fd);
 		free(object->path);
 		free(object);
 	}
+}
+
+void objects_free(struct objects *objects)
+{
+	free_list(objects->files);
+	free_list(objects->jits);
+	free_list(objects->others);
 }

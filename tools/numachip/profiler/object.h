@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A program's or a library's file, and what elfutils can tell of a place in it. No file is ever
+ * A program's or a library's file, and what elfutils can tell of a place in it. No file stays
  * mapped, so a program that rewrites or truncates one cannot harm us.
  */
 #ifndef PROFILER_OBJECT_H
@@ -34,7 +34,12 @@ struct object {
 	struct object *next;
 	char *path;
 	/* It is a library of the system's, and so not the code that a user would change. */
-	bool is_system, is_go, has_frame_rules, has_names;
+	bool is_system, is_go, has_frame_rules, has_names, has_changed;
+	/* It is opened at its first sample. For those that have no file for it then, see
+	 * object_open(). */
+	bool is_opened;
+	pid_t failed_pid;
+	struct object *stand_in;
 	/* NULL if it is no file, cannot be read, or changed while it was read. */
 	Elf *elf;
 	/* These are -1 once its names are read. The root is that of a process which has mapped it.
@@ -58,11 +63,15 @@ struct object {
 	pid_t jit_pid;
 	time_t jit_start;
 	int perf_map_fd;
+	/* That process has ended, or taken on another program. */
+	bool is_unmapped;
 };
 
 /* Only the collectors need the lock, as nobody else runs while they unwind. */
 struct objects {
-	struct object *first;
+	/* Those of files; of code that is compiled at run time; and those that nothing looks for.
+	 */
+	struct object *files, *jits, *others;
 	pthread_mutex_t lock;
 };
 
@@ -91,7 +100,7 @@ struct scope {
 	int line;
 	/* It is in the program's own source, and no system header. */
 	bool is_own;
-	/* For sites.c: its site numbers, by the number of their caller plus one. */
+	/* For names.c: its site numbers, by the number of their caller plus one. */
 	struct map sites;
 };
 
@@ -110,8 +119,11 @@ struct location {
 };
 
 bool is_system_path(const char *path);
-/* The object of a file, which is opened at once, as its process may not be there for long. */
+/* NULL if it holds no ELF, as when a compiler at run time maps its code through a file. */
 struct object *object_of_file(struct objects *objects, const struct mapped_file *file);
+/* Returns @object if process @pid leads to its file, and else one that has only its path. */
+struct object *object_open(struct objects *objects, struct object *object, pid_t pid,
+			   uint64_t start, uint64_t end);
 /* That of the anonymous code of a process that started at @start_ns. */
 struct object *object_of_jit(struct objects *objects, pid_t pid, int64_t start_ns);
 /* The place at @offset in the file. Each is looked up once. */
@@ -127,6 +139,8 @@ int open_regular(int root_fd, const char *path, int flags);
 struct build_id build_id_of(Elf *elf);
 bool is_same_build(const struct build_id *a, const struct build_id *b);
 Elf_Scn *find_section(Elf *elf, const char *name);
+/* elfutils maps the parts of DWARF that it opens by itself. Put a copy in that mapping's place. */
+bool detach_from_file(Dwarf *dwarf);
 /* The file that an object's debugging information was moved to, or -1. */
 int open_debug_file(const struct object *object);
 
@@ -145,7 +159,7 @@ void source_free(struct object *object);
 
 /* perf_map.c */
 void perf_map_try_open(struct object *object);
-/* Visit each location that has been named and that the map has a name for. */
+/* Visit each location that has been named and that the map has a name for, and close the map. */
 void perf_map_read(struct object *object,
 		   void (*visit)(void *data, struct location *location, const char *name),
 		   void *data);

@@ -14,6 +14,8 @@
 /* Near a mapping's ends, where heaps and stacks grow from, a stride is this part of the distance.
  */
 #define END_DIVISOR 8
+/* In the place of a count's thread. */
+#define UNSURE 1
 /* In /proc/PID/pagemap. */
 #define PRESENT (1ULL << 63)
 #define EXCLUSIVELY_MAPPED (1ULL << 56)
@@ -27,8 +29,6 @@ struct probe {
 	 */
 	uint64_t file, position;
 	bool is_shared;
-	/* The next sample of a run of faults may yet explain it. */
-	bool is_pending;
 	int chip, mapping;
 	const struct touched_range *touch;
 	uint64_t distance;
@@ -42,6 +42,12 @@ enum sharing {
 
 struct numbered {
 	uint64_t key, value;
+};
+
+struct peak {
+	uint64_t key, bytes;
+	/* What it had at the last look that was unsure of it. */
+	uint64_t unsure_bytes;
 };
 
 struct probing {
@@ -72,8 +78,12 @@ static void add_probes(void *data, const struct mapped_range *range)
 			       .file = range->inode ? scatter(range->device) << 32 ^ range->inode :
 						      0 };
 
-	if (!range->is_readable || size < probing->stride / 2 ||
-	    (range->inode && is_system_path(range->path)))
+	if (!range->is_readable || (range->inode && is_system_path(range->path)))
+		return;
+	/* Small mappings draw lots by their sizes, and each that wins stands for a whole stride. */
+	if (scatter(probe.file ? probe.file + range->offset : range->start) %
+		    (probing->stride / PAGE) >=
+	    size / PAGE)
 		return;
 	probe.mapping = name_mapping(sample->names, range->path);
 	for (uint64_t at = 0; at < size; at += probe.bytes) {
@@ -85,6 +95,7 @@ static void add_probes(void *data, const struct mapped_range *range)
 		offset = at + scatter(at) % (probe.bytes / PAGE) * PAGE;
 		probe.address = range->start + offset;
 		probe.position = probe.file ? range->offset + offset : probe.address;
+		probe.bytes = size < probing->stride ? probing->stride : probe.bytes;
 		APPEND(sample->probes, sample->probe_count, sample->probe_room) = probe;
 	}
 }
@@ -164,38 +175,34 @@ static void consider(struct probe *probe, const struct touched_range *range)
 			      0;
 
 	if (range->end <= probe->mapping_start || range->start >= probe->mapping_end ||
-	    (probe->file && range->pid != probe->process->pid))
-		return;
-	probe->is_pending |= distance > range->reach;
-	if (distance > range->reach || (best && (COMPARE(probe->distance, distance) ?:
-							 by_chip		    ?:
-							 COMPARE(range->time, best->time)) < 0))
+	    (probe->file && range->pid != probe->process->pid) ||
+	    (best && (COMPARE(probe->distance, distance) ?:
+			      by_chip			 ?:
+							   COMPARE(range->time, best->time)) < 0))
 		return;
 	probe->touch = range;
 	probe->distance = distance;
 }
 
-/* @probes are those of one process, by address. Faults after @since may go on in huge pages. */
-static void find_touches(struct probe *probes, size_t count, int64_t since)
+/* @probes are those of one process, by address. */
+static void find_touches(struct probe *probes, size_t count)
 {
-	const struct touches *touches = probes->process->touches;
+	const struct touches *touches = &probes->process->family->touches;
 
 	for (size_t i = 0; i < touches->count; i++) {
 		const struct touched_range *range = &touches->ranges[i];
-		uint64_t reach =
-			MAX(range->reach,
-			    range->time > since ? 2 * (range->weight - 1) * HUGE_PAGE_BYTES : 0);
+
 		size_t low = 0;
 
 		for (size_t high = count; low < high;) {
 			size_t middle = (low + high) / 2;
 
-			if (probes[middle].address + reach < range->start)
+			if (probes[middle].address + range->reach < range->start)
 				low = middle + 1;
 			else
 				high = middle;
 		}
-		for (; low < count && probes[low].address < range->end + reach; low++)
+		for (; low < count && probes[low].address < range->end + range->reach; low++)
 			consider(&probes[low], range);
 	}
 	/* Whoever maps a file faults on its pages. One from another chip did not put them there. */
@@ -206,10 +213,10 @@ static void find_touches(struct probe *probes, size_t count, int64_t since)
 
 static int compare_pages(const struct probe *a, const struct probe *b)
 {
-	return COMPARE(a->process->program, b->process->program) ?:
-		       COMPARE(a->file, b->file)		 ?:
-		       COMPARE(a->position, b->position)	 ?:
-								   COMPARE(a->chip, b->chip);
+	return COMPARE(a->process->family->program, b->process->family->program) ?:
+		       COMPARE(a->file, b->file)				 ?:
+		       COMPARE(a->position, b->position)			 ?:
+		       COMPARE(a->chip, b->chip);
 }
 
 static int first_toucher_first(const void *first, const void *second)
@@ -248,36 +255,52 @@ static void close_pagemap(void *pagemap)
 	free(pagemap);
 }
 
-static void add_growth(struct page_sample *sample, struct histogram *now, struct histogram *growth)
+/* While a program takes faults, the next sample may yet explain its newest huge pages. */
+static bool is_unsure(const struct page_sample *sample, const struct probe *probe)
 {
+	return !probe->touch && !probe->file &&
+	       probe->process->family->touches.latest_time > sample->last_look_ns;
+}
+
+/* Unsure pages go to their mapping only if a second look agrees. Returns false if one is needed. */
+static bool add_growth(struct page_sample *sample, struct histogram *now, struct histogram *growth)
+{
+	bool is_complete = true;
+
 	histogram_compact(now);
 	for_each_count(count, now) {
 		uint64_t key = ((uint64_t)count->process << 32 | count->site) << CHIP_NUMBER_BITS |
 			       count->chip;
-		struct numbered *peak = map_get(&sample->peaks, key, sizeof(*peak));
+		struct peak *peak = map_get(&sample->peaks, key, sizeof(*peak));
+		uint64_t bytes = count->amount;
 
-		if (count->amount <= peak->value)
+		if (count->thread == UNSURE) {
+			bytes = MIN(bytes, peak->unsure_bytes);
+			peak->unsure_bytes = count->amount;
+			is_complete &= count->amount <= MAX(bytes, peak->bytes);
+		}
+		if (bytes <= peak->bytes)
 			continue;
-		count->amount -= peak->value;
-		peak->value += count->amount;
-		histogram_add(growth, *count);
+		histogram_add(growth, (struct sample_count){ count->chip, count->process, 0,
+							     count->site, 0, bytes - peak->bytes });
+		peak->bytes = bytes;
 	}
+	return is_complete;
 }
 
 bool pages_add_up(struct page_sample *sample, uint64_t *bytes, struct histogram *growth)
 {
 	struct probe *probes = sample->probes;
 	size_t count = sample->probe_count, processes = 0;
-	bool is_shared_counted = false, is_complete = true;
+	bool is_shared_counted = false, is_complete;
 	struct histogram now = { 0 };
 	struct map pagemaps = { 0 };
 
 	for (size_t first = 0, end; first < count; first = end, processes++) {
 		for (end = first; end < count && probes[end].process == probes[first].process;)
 			end++;
-		find_touches(probes + first, end - first, sample->last_look_ns);
+		find_touches(probes + first, end - first);
 	}
-	sample->last_look_ns = now_ns();
 	if (processes > 1)
 		qsort(probes, count, sizeof(*probes), first_toucher_first);
 
@@ -295,18 +318,16 @@ bool pages_add_up(struct page_sample *sample, uint64_t *bytes, struct histogram 
 			continue;
 		is_shared_counted |= sharing == SHARED;
 		bytes[probe->chip] += probe->bytes;
-		if (probe->is_pending && !probe->touch) {
-			is_complete = false;
-			continue;
-		}
 		histogram_add(&now,
-			      (struct sample_count){ .chip = probe->chip,
-						     .process = probe->process->program,
-						     .site = probe->touch ? probe->touch->site :
-									    probe->mapping,
-						     .amount = probe->bytes });
+			      (struct sample_count){
+				      .chip = probe->chip,
+				      .process = probe->process->family->program,
+				      .thread = is_unsure(sample, probe) ? UNSURE : 0,
+				      .site = probe->touch ? probe->touch->site : probe->mapping,
+				      .amount = probe->bytes });
 	}
-	add_growth(sample, &now, growth);
+	is_complete = add_growth(sample, &now, growth);
+	sample->last_look_ns = now_ns();
 	map_clear(&pagemaps, close_pagemap);
 	free(now.items);
 	return is_complete;

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * /tmp/perf-PID.map, in which a program names the code that it has compiled at run time. It is
- * read when the run is over, as Java writes it only then. Anyone may have written it.
+ * read when the process or the run is over, as Java writes it only then. Anyone may have written
+ * it.
  */
 #include <fcntl.h>
 #include <unistd.h>
@@ -112,5 +113,7 @@ void perf_map_read(struct object *object,
 	free(list.items);
 	if (map)
 		fclose(map);
-	object->perf_map_fd = -1;
+	if (object->root_fd >= 0)
+		close(object->root_fd);
+	object->perf_map_fd = object->root_fd = -1;
 }

@@ -9,6 +9,7 @@
 #include "profile.h"
 
 #define PAGE 4096
+#define HUGE_PAGE_BYTES (2 << 20)
 #define PROBES 1024
 #define PROBES_PER_CPU 8
 /* Looking at pages takes one part in this many of our time: while they change, and else. */
@@ -70,9 +71,8 @@ static void take_records(struct profile *profile)
 				(const void *)(each->records.bytes + at);
 
 			at += record->size;
-			APPEND(records, count, room) = (struct timed_record){
-				((const int64_t *)(each->records.bytes + at))[-1], record
-			};
+			APPEND(records, count, room) =
+				(struct timed_record){ record_time(record), record };
 		}
 		has_dropped |= each->has_dropped_records;
 		profile->dropped_samples += each->dropped_samples;
@@ -101,17 +101,16 @@ static void take_touch(struct profile *profile, int chip, const struct first_tou
 	struct touched_range range = { start,
 				       start + size,
 				       2 * touch->weight * size,
-				       touch->weight,
 				       touch->time,
 				       touch->process->pid,
 				       chip,
 				       name_own_site(&profile->names, touch->stack) };
 
-	touches_add(touch->process->touches, range,
+	touches_add(&touch->process->family->touches, range,
 		    2 * touch->weight * (touch->page_size ?: HUGE_PAGE_BYTES),
 		    &thread->latest_range);
 	profile->faulted_bytes += touch->weight * size;
-	profile->has_faulted = true;
+	profile->must_look = true;
 }
 
 static void take_count(struct profile *profile, int chip, const struct stack_count *count)
@@ -139,9 +138,8 @@ static void take_samples(struct profile *profile, int64_t until)
 	for_each_collector(each, &profile->collectors) for (size_t i = 0; i < each->count_count;
 							    i++) if (each->counts[i].process)
 		number_of(profile, each->counts[i].process);
-	for (struct object *object = profile->tasks.objects.first; object; object = object->next)
-		if (object->jit_pid)
-			perf_map_try_open(object);
+	for (struct object *object = profile->tasks.objects.jits; object; object = object->next)
+		perf_map_try_open(object);
 
 	for_each_collector(each, &profile->collectors)
 	{
@@ -178,6 +176,25 @@ static void count_hidden(void *count, struct process *process)
 	*(int *)count += process->is_hidden && process->has_run;
 }
 
+/* An interval keeps its largest look. If a smaller one came after that, the next must look again.
+ */
+static void add_up_pages(struct profile *profile)
+{
+	int chips = numachip_machine_chips(profile->page_sample.machine);
+	uint64_t *pages = alloc_array(chips, sizeof(*pages));
+	int64_t gain = 0;
+
+	profile->must_look = !pages_add_up(&profile->page_sample, pages, &profile->growth);
+	for (int chip = 0; chip < chips; chip++)
+		gain += (int64_t)(pages[chip] - profile->pages[chip]);
+	if (profile->has_pages && gain < 0)
+		profile->must_look = true;
+	else
+		memcpy(profile->pages, pages, chips * sizeof(*pages));
+	profile->has_pages = true;
+	free(pages);
+}
+
 static void look_at_pages(struct profile *profile, int64_t until)
 {
 	int64_t cost_ns = -clock_ns(CLOCK_THREAD_CPUTIME_ID);
@@ -186,7 +203,7 @@ static void look_at_pages(struct profile *profile, int64_t until)
 	bool is_due;
 
 	read_all_usage(profile);
-	is_due = profile->has_faulted || profile->resident_pages != before ||
+	is_due = profile->must_look || profile->resident_pages != before ||
 		 now_ns() >= profile->latest_look_ns;
 	if (is_due)
 		pages_probe(&profile->page_sample, profile->resident_pages * PAGE);
@@ -197,13 +214,27 @@ static void look_at_pages(struct profile *profile, int64_t until)
 
 	profile->latest_look_ns = now_ns() + MIN(IDLE_LOOK_PARTS * cost_ns, MAX_LOOK_GAP_NS);
 
-	profile->has_pages = true;
 	take_records(profile);
 	take_samples(profile, until);
-	profile->has_faulted =
-		!pages_add_up(&profile->page_sample, profile->pages, &profile->growth);
+	add_up_pages(profile);
 	tasks_each_followed(&profile->tasks, count_hidden, &hidden);
 	profile->hidden_processes = MAX(profile->hidden_processes, hidden);
+}
+
+static void finish_compiled_code(struct profile *profile, bool is_last)
+{
+	struct objects *objects = &profile->tasks.objects;
+
+	for (struct object **link = &objects->jits, *object; (object = *link);) {
+		if (!object->is_unmapped && !is_last) {
+			link = &object->next;
+			continue;
+		}
+		name_compiled_code(&profile->names, object);
+		*link = object->next;
+		object->next = objects->others;
+		objects->others = object;
+	}
 }
 
 void profile_update(struct profile *profile, int64_t until)
@@ -214,6 +245,7 @@ void profile_update(struct profile *profile, int64_t until)
 	if (now_ns() >= profile->soonest_look_ns)
 		look_at_pages(profile, until);
 	tasks_sweep(&profile->tasks, until);
+	finish_compiled_code(profile, false);
 }
 
 static int by_thread_and_time(const void *first, const void *second)
@@ -338,9 +370,7 @@ void profile_end(struct profile *profile)
 {
 	read_all_usage(profile);
 	collectors_stop(&profile->collectors);
-	for (struct object *object = profile->tasks.objects.first; object; object = object->next)
-		if (object->jit_pid)
-			name_compiled_code(&profile->names, object);
+	finish_compiled_code(profile, true);
 	pages_free(&profile->page_sample);
 	names_free(&profile->names);
 	tasks_free(&profile->tasks);

@@ -80,13 +80,15 @@ static struct perf_event_attr with_stacks(uint64_t config, uint64_t period, size
 
 /*
  * Only after a fault can the kernel say whether it has mapped a huge page. Only before it can it
- * say that a page was there already, as with NUMA balancing or a copy on write.
+ * say that a page was there already, as with NUMA balancing or a copy on write. A kernel that says
+ * neither also calls writes to shared memory major faults, so there all faults are taken.
  */
 static bool open_faults(struct sampled_cpu *cpu)
 {
 	const struct sampling_plan *plan = cpu->plan;
-	struct perf_event_attr after =
-		with_stacks(PERF_COUNT_SW_PAGE_FAULTS_MIN, 1, FAULT_STACK_SIZE);
+	struct perf_event_attr after = with_stacks(
+		plan->has_page_sizes ? PERF_COUNT_SW_PAGE_FAULTS_MIN : PERF_COUNT_SW_PAGE_FAULTS, 1,
+		FAULT_STACK_SIZE);
 	struct perf_event_attr before = { .config = PERF_COUNT_SW_PAGE_FAULTS,
 					  .sample_period = 1,
 					  .sample_type = PERF_SAMPLE_ADDR | SAMPLE_PAGE_SIZE };
@@ -145,7 +147,7 @@ bool sampling_open(struct sampled_cpu *cpu, int epoll)
 	return false;
 }
 
-static void *queue_add(struct queue *queue, size_t size)
+void *queue_add(struct queue *queue, size_t size)
 {
 	if (queue->size + size > queue->capacity) {
 		queue->capacity = 2 * (queue->size + size);
@@ -235,10 +237,9 @@ static void on_task(void *data, const struct perf_event_header *record)
 		memcpy(queue_add(&cpu->arrivals->records, record->size), record, record->size);
 }
 
+/* The kernel then samples the very next fault. */
 static void set_fault_period(struct sampled_cpu *cpu, uint64_t period)
 {
-	if (period == cpu->fault_period)
-		return;
 	cpu->fault_period = period;
 	if (cpu->before_fault_fd >= 0)
 		ioctl(cpu->before_fault_fd, PERF_EVENT_IOC_PERIOD, &period);
@@ -261,13 +262,26 @@ void sampling_drain(struct sampled_cpu *cpu)
 
 void sampling_renew_budget(struct sampled_cpu *cpu)
 {
-	uint64_t faults = cpu->fault_count - cpu->renewed_count;
+	uint64_t faults = cpu->fault_count - cpu->renewed_count, period;
 	int budget = cpu->plan->fault_budget;
 
 	cpu->renewed_count = cpu->fault_count;
 	cpu->fault_credit = MIN(cpu->fault_credit + budget, SAVED_BUDGETS * budget);
-	if (cpu->tasks.page)
-		set_fault_period(cpu, MAX(faults / MAX(cpu->fault_credit, 1), 1));
+	period = MAX(faults / MAX(cpu->fault_credit, 1), 1);
+	if (cpu->tasks.page && period != cpu->fault_period)
+		set_fault_period(cpu, period);
+}
+
+bool sampling_catch_slow_faults(struct sampled_cpu *cpu)
+{
+	if (!cpu->tasks.page || cpu->fault_period == 1)
+		return false;
+	sampling_drain(cpu);
+	if (cpu->fault_count == cpu->caught_count && !cpu->is_catching)
+		set_fault_period(cpu, cpu->fault_period);
+	cpu->is_catching = cpu->fault_count == cpu->caught_count;
+	cpu->caught_count = cpu->fault_count;
+	return true;
 }
 
 bool sampling_has_stopped(struct sampled_cpu *cpu)

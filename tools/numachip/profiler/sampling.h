@@ -38,7 +38,7 @@ struct queue {
 
 /* Where the CPUs of one chip put what they have. */
 struct arrivals {
-	/* Of struct sample, and of the kernel's other records, each of which ends with its time. */
+	/* Of struct sample, and of the kernel's other records. */
 	struct queue samples, records;
 	size_t max_sample_bytes;
 	uint64_t dropped_samples;
@@ -60,6 +60,10 @@ struct sampled_cpu {
 	/* How many samples it may take before that period grows. */
 	int fault_credit;
 	bool was_mapped;
+	/* The count at the last sampling_catch_slow_faults(), and whether that asked for a sample.
+	 */
+	uint64_t caught_count;
+	bool is_catching;
 };
 
 static inline size_t sample_size(const struct sample *sample)
@@ -67,6 +71,13 @@ static inline size_t sample_size(const struct sample *sample)
 	return sizeof(*sample) + sample->stack_size;
 }
 
+static inline int64_t record_time(const struct perf_event_header *record)
+{
+	return ((const int64_t *)((const char *)record + record->size))[-1];
+}
+
+/* Returns room for @size more bytes. */
+void *queue_add(struct queue *queue, size_t size);
 /* For that many CPUs. */
 struct sampling_plan sampling_plan(int cpus);
 /* The events wake @epoll with @cpu as the data. Returns false, with errno set. */
@@ -74,6 +85,11 @@ bool sampling_open(struct sampled_cpu *cpu, int epoll);
 void sampling_drain(struct sampled_cpu *cpu);
 /* Choose the period for page faults from their number since the last call. */
 void sampling_renew_budget(struct sampled_cpu *cpu);
+/*
+ * A period that suits a burst of small pages would miss the few huge ones after it. So if no fault
+ * has been sampled since the last call, the next one is. Returns false if all are anyway.
+ */
+bool sampling_catch_slow_faults(struct sampled_cpu *cpu);
 /* The kernel ends a CPU's events for good when it goes offline. */
 bool sampling_has_stopped(struct sampled_cpu *cpu);
 void sampling_close(struct sampled_cpu *cpu);

@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The file and the line of a place in an object, with the functions that are inlined there. */
 #include <dwarf.h>
-#include <sys/mman.h>
-#include <sys/uio.h>
-#include <unistd.h>
 
 #include "object.h"
 
@@ -28,25 +25,6 @@ static bool is_system_source(const char *file)
 	for (int i = 0; i < ARRAY_SIZE(parts); i++)
 		if (strstr(file, parts[i]))
 			return true;
-	return false;
-}
-
-/* elfutils opens a .dwo file by itself, and maps it. Put a copy in the place of that mapping. */
-static bool detach_from_file(Elf *elf)
-{
-	size_t size;
-	char *mapped = elf_rawfile(elf, &size), *copy;
-
-	if (!mapped || (uintptr_t)mapped % getpagesize())
-		return mapped;
-	copy = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	if (copy == MAP_FAILED)
-		return false;
-	if (process_vm_readv(getpid(), &(struct iovec){ copy, size }, 1,
-			     &(struct iovec){ mapped, size }, 1, 0) == (ssize_t)size &&
-	    mremap(copy, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, mapped) != MAP_FAILED)
-		return true;
-	munmap(copy, size);
 	return false;
 }
 
@@ -95,7 +73,7 @@ static Dwarf_Die *find_function(struct object *object, Dwarf_Die *unit, Dwarf_Ad
 		if (dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL) ||
 		    type != DW_UT_skeleton)
 			add_functions(&functions->table, unit, 0);
-		else if (split.cu && detach_from_file(dwarf_getelf(dwarf_cu_getdwarf(split.cu))))
+		else if (split.cu && detach_from_file(dwarf_cu_getdwarf(split.cu)))
 			add_functions(&functions->table, &split, 0);
 		address_table_sort(&functions->table);
 	}

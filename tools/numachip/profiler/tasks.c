@@ -65,6 +65,14 @@ static struct process *add_process(struct tasks *tasks, pid_t pid, int64_t start
 	return entry->latest = process;
 }
 
+/* With NULL it begins one of its own. */
+static void join_family(struct process *process, struct family *family)
+{
+	process->is_followed = true;
+	process->family = family ?: alloc_array(1, sizeof(*family));
+	process->family->members++;
+}
+
 struct process *tasks_get(struct tasks *tasks, pid_t pid)
 {
 	struct process *process = tasks_find(tasks, pid, INT64_MAX);
@@ -72,6 +80,8 @@ struct process *tasks_get(struct tasks *tasks, pid_t pid)
 
 	if (process)
 		return process;
+	if (!pid)
+		return add_process(tasks, 0, 0, "[other pid ns]");
 	read_text(name, sizeof(name), "/proc/%d/comm", pid);
 	process = add_process(tasks, pid, 0, *name ? name : "[unknown]");
 	process->may_have_ended = !*name;
@@ -91,9 +101,6 @@ static void add_mapping(struct tasks *tasks, struct process *process,
 	struct object *object =
 		is_anonymous(file->path) ? NULL : object_of_file(&tasks->objects, file);
 
-	/* Some compilers map their code twice, through a file that is no object. */
-	if (object && object->elf && elf_kind(object->elf) != ELF_K_ELF)
-		object = NULL;
 	APPEND(process->mappings, process->mapping_count, process->mapping_room) =
 		(struct mapping){ file->start, file->end, file->offset, file->time, object };
 	tasks->needs_sweep = true;
@@ -102,7 +109,6 @@ static void add_mapping(struct tasks *tasks, struct process *process,
 struct reading {
 	struct tasks *tasks;
 	struct process *process;
-	pid_t thread;
 };
 
 static void add_from_proc(void *data, const struct mapped_range *range)
@@ -113,7 +119,7 @@ static void add_from_proc(void *data, const struct mapped_range *range)
 	if (!range->is_executable)
 		return;
 	add_mapping(reading->tasks, process,
-		    &(struct mapped_file){ reading->thread, now_ns(), range->start, range->end,
+		    &(struct mapped_file){ process->pid, now_ns(), range->start, range->end,
 					   range->offset, range->inode, .path = range->path });
 	process->mappings[process->mapping_count - 1].time = 0;
 }
@@ -122,17 +128,22 @@ static void add_from_proc(void *data, const struct mapped_range *range)
 static void read_process(struct tasks *tasks, pid_t pid)
 {
 	struct process *process = tasks_get(tasks, pid);
-	struct reading reading = { tasks, process, proc_live_thread(pid) };
-	struct task_stat stat;
+	struct reading reading = { tasks, process };
+	struct task_stat stat = { 0 };
+	const struct process *parent;
 
 	if (!process->is_followed && process->number)
 		process = reading.process = add_process(tasks, pid, process->start, process->name);
-	if (!process->is_followed && proc_stat(pid, 0, &stat))
+	if (!process->is_followed) {
+		proc_stat(pid, 0, &stat);
 		process->ticks = stat.ticks;
-	if (!process->touches)
-		process->touches = touches_new();
-	process->is_followed = true;
-	process->is_hidden = !proc_each_mapping(reading.thread, add_from_proc, &reading);
+		process->stack = stat.stack;
+		parent = tasks_find(tasks, stat.parent, INT64_MAX);
+		join_family(process, parent && stat.stack && parent->stack == stat.stack ?
+					     parent->family :
+					     NULL);
+	}
+	process->is_hidden = !proc_each_mapping(proc_live_thread(pid), add_from_proc, &reading);
 }
 
 static bool is_followed(const struct tasks *tasks, pid_t pid)
@@ -167,10 +178,33 @@ static void follow_family(void *data, pid_t pid, pid_t unused)
 	proc_each_thread(pid, follow_children, tasks);
 }
 
+static void follow_member(void *data, pid_t pid, pid_t unused)
+{
+	struct tasks *tasks = data;
+
+	follow(tasks, pid, 0);
+	tasks_get(tasks, pid)->seen = tasks->cgroup_read_ns;
+}
+
+/* One that is ending is not listed either, but it has no pages any more. */
+static void drop_if_absent(void *data, struct process *process)
+{
+	struct tasks *tasks = data;
+	struct task_stat stat;
+
+	if (process->seen != tasks->cgroup_read_ns && proc_stat(process->pid, 0, &stat) &&
+	    stat.pages)
+		add_process(tasks, process->pid, tasks->cgroup_read_before_ns, process->name);
+}
+
 void tasks_follow_cgroup(struct tasks *tasks)
 {
-	if (tasks->job->cgroup)
-		cgroup_each_process(tasks->job->cgroup, follow, tasks);
+	if (!tasks->job->cgroup)
+		return;
+	tasks->cgroup_read_before_ns = tasks->cgroup_read_ns;
+	tasks->cgroup_read_ns = now_ns();
+	cgroup_each_process(tasks->job->cgroup, follow_member, tasks);
+	tasks_each_followed(tasks, drop_if_absent, tasks);
 }
 
 void tasks_begin(struct tasks *tasks, const struct job *job)
@@ -188,11 +222,9 @@ static void on_fork(struct tasks *tasks, const struct task_record *record, int64
 	const struct process *parent = tasks_get(tasks, record->parent_pid);
 	struct process *child = add_process(tasks, record->pid, time, parent->name);
 
-	child->is_followed = parent->is_followed ||
-			     (parent->pid == tasks->own_pid && !job_is_followed(tasks->job));
-	if (!child->is_followed)
+	if (!parent->is_followed && (parent->pid != tasks->own_pid || job_is_followed(tasks->job)))
 		return;
-	child->touches = parent->touches ? touches_share(parent->touches) : touches_new();
+	join_family(child, parent->family);
 	for (size_t i = 0; i < parent->mapping_count; i++)
 		APPEND(child->mappings, child->mapping_count, child->mapping_room) =
 			parent->mappings[i];
@@ -205,16 +237,22 @@ static void on_exec(struct tasks *tasks, const struct comm_record *record, int64
 	struct process *process = add_process(tasks, record->pid, time, record->name);
 
 	process->ticks = before->ticks;
-	process->is_followed =
-		before->is_followed ||
-		(!job_is_followed(tasks->job) && has_our_variable(record->pid, NUMACHIP_MARKERS));
-	if (process->is_followed)
-		process->touches = touches_new();
+	if (before->is_followed ||
+	    (!job_is_followed(tasks->job) && has_our_variable(record->pid, NUMACHIP_MARKERS)))
+		join_family(process, NULL);
+}
+
+static void on_rename(struct tasks *tasks, const struct comm_record *record)
+{
+	struct process *process = tasks_find(tasks, record->pid, INT64_MAX);
+
+	if (process && record->pid == record->tid)
+		snprintf(process->name, sizeof(process->name), "%s", record->name);
 }
 
 static void on_mmap(struct tasks *tasks, const struct mmap2_record *record, int64_t time)
 {
-	struct mapped_file file = { record->tid,	 time,
+	struct mapped_file file = { record->pid,	 time,
 				    record->start,	 record->start + record->length,
 				    record->offset,	 record->inode,
 				    .path = record->path };
@@ -239,6 +277,8 @@ void tasks_update(struct tasks *tasks, const struct perf_event_header *record, i
 		on_fork(tasks, task, time);
 	else if (record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC)
 		on_exec(tasks, (const void *)record, time);
+	else if (record->type == PERF_RECORD_COMM)
+		on_rename(tasks, (const void *)record);
 	else if (record->type == PERF_RECORD_MMAP2)
 		on_mmap(tasks, (const void *)record, time);
 	process = record->type == PERF_RECORD_EXIT ? tasks_find(tasks, task->pid, time) : NULL;
@@ -305,7 +345,12 @@ static void free_processes(struct process *process)
 	while (process) {
 		struct process *earlier = process->earlier;
 
-		touches_release(process->touches);
+		if (process->family && !--process->family->members) {
+			free(process->family->touches.ranges);
+			free(process->family);
+		}
+		if (process->jit)
+			process->jit->is_unmapped = true;
 		free(process->mappings);
 		free(process);
 		process = earlier;

@@ -21,6 +21,15 @@ struct mapping {
 	struct object *object;
 };
 
+/* What processes have in common if they have forked from each other. */
+struct family {
+	int members;
+	struct touches touches;
+	/* The number of its program, once it has one. */
+	bool has_program;
+	int program;
+};
+
 /* A process, from its fork or an exec until the next. */
 struct process {
 	pid_t pid;
@@ -39,13 +48,15 @@ struct process {
 	struct mapping *mappings;
 	size_t mapping_count, mapping_room, swept_mappings;
 	struct object *jit;
-	/* Those that have forked from each other share these. */
-	struct touches *touches;
-	/* Its CPU time when that was last read. */
-	uint64_t ticks;
-	/* Its number in the recording plus one, or 0 if it has none yet; and its program's number.
-	 */
-	int number, program;
+	/* NULL if it is not followed. */
+	struct family *family;
+	/* Its CPU time when that was last read, and where its first stack begins if we have read
+	 * that. */
+	uint64_t ticks, stack;
+	/* When it was last seen in the job's cgroup. */
+	int64_t seen;
+	/* Its number in the recording plus one, or 0 if it has none yet. */
+	int number;
 };
 
 struct tasks {
@@ -55,6 +66,7 @@ struct tasks {
 	struct objects objects;
 	/* Whether anything has been replaced, or may have ended. */
 	bool needs_sweep;
+	int64_t cgroup_read_ns, cgroup_read_before_ns;
 };
 
 /* Follow what the job follows. The commands that we start from now on are, if it is a command. */
@@ -63,7 +75,7 @@ void tasks_begin(struct tasks *tasks, const struct job *job);
 void tasks_update(struct tasks *tasks, const struct perf_event_header *record, int64_t time);
 /* Make up for dropped records by reading /proc. */
 void tasks_read_again(struct tasks *tasks);
-/* Follow the processes that have come into the job's cgroup from outside. */
+/* Follow the processes that have come into the job's cgroup, and no longer those that have left. */
 void tasks_follow_cgroup(struct tasks *tasks);
 /* NULL if it was there before us, is not followed, and has not been asked for below. */
 struct process *tasks_find(const struct tasks *tasks, pid_t pid, int64_t time);

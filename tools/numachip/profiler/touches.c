@@ -4,25 +4,6 @@
 
 #define MAX_RANGES 32768
 
-struct touches *touches_new(void)
-{
-	return touches_share(alloc_array(1, sizeof(struct touches)));
-}
-
-struct touches *touches_share(struct touches *touches)
-{
-	touches->users++;
-	return touches;
-}
-
-void touches_release(struct touches *touches)
-{
-	if (!touches || --touches->users)
-		return;
-	free(touches->ranges);
-	free(touches);
-}
-
 static int largest_first(const void *first, const void *second)
 {
 	const struct touched_range *a = first, *b = second;
@@ -36,6 +17,7 @@ void touches_add(struct touches *touches, struct touched_range added, uint64_t m
 {
 	struct touched_range *last = *latest < touches->count ? &touches->ranges[*latest] : NULL;
 
+	touches->latest_time = MAX(touches->latest_time, added.time);
 	if (last && last->pid == added.pid && last->chip == added.chip &&
 	    last->site == added.site && added.start <= last->end + max_gap &&
 	    last->start <= added.end + max_gap) {

@@ -7,29 +7,22 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-#define HUGE_PAGE_BYTES (2 << 20)
-
 struct touched_range {
 	uint64_t start, end;
 	/* How far beyond either end the faults that were not sampled may have gone. */
 	uint64_t reach;
-	/* How many faults its latest sample stands for. */
-	uint64_t weight;
 	int64_t time;
 	pid_t pid;
 	/* The chip of the CPU that took the faults. */
 	int chip, site;
 };
 
+/* It starts as zeros. */
 struct touches {
 	struct touched_range *ranges;
 	size_t count, room;
-	int users;
+	int64_t latest_time;
 };
-
-struct touches *touches_new(void);
-struct touches *touches_share(struct touches *touches);
-void touches_release(struct touches *touches);
 /*
  * Add a sampled fault. @latest holds the place of its thread's last range, which grows to this one
  * if they have the same site and lie at most @max_gap apart.

@@ -7,6 +7,7 @@
 /* The chip's own index of an object's locations, which needs no lock. */
 struct known_object {
 	uint64_t object;
+	bool is_opened;
 	struct map locations;
 };
 
@@ -58,6 +59,14 @@ static struct location *locate(struct unwinder *unwinder, struct process *proces
 	if (mapping->object)
 		address += mapping->offset - mapping->start;
 	index = map_get(&unwinder->known_objects, (uintptr_t)object, sizeof(*index));
+	if (!index->is_opened) {
+		pthread_mutex_lock(&unwinder->objects->lock);
+		object = object_open(unwinder->objects, object, process->pid, mapping->start,
+				     mapping->end);
+		pthread_mutex_unlock(&unwinder->objects->lock);
+		index->is_opened = (uintptr_t)object == index->object;
+		index = map_get(&unwinder->known_objects, (uintptr_t)object, sizeof(*index));
+	}
 	known = map_get(&index->locations, address, sizeof(*known));
 	if (!known->location) {
 		pthread_mutex_lock(&unwinder->objects->lock);

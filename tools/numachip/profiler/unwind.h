@@ -16,7 +16,7 @@ struct stack {
 	struct stack *caller;
 	struct map callees;
 	bool is_cut;
-	/* For sites.c. */
+	/* For names.c. */
 	struct named_stack {
 		bool is_named;
 		/* @own is the innermost site in the program's own source, @near that in its own

@@ -26,14 +26,13 @@ bool proc_stat(pid_t pid, pid_t tid, struct task_stat *stat)
 		return false;
 	snprintf(stat->name, sizeof(stat->name), "%.*s", (int)(end - name - 1), name + 1);
 
-	/* These are fields 3, 4, 14, 15, 20, 24 and 39 in proc(5). */
+	/* These are fields 3, 4, 14, 15, 20, 24, 28 and 39 in proc(5). */
 	if (sscanf(end + 1,
 		   " %c %d %*s %*s %*s %*s %*s %*s %*s %*s %*s %" SCNu64 " %" SCNu64
-		   " %*s %*s %*s %*s %d %*s %*s %*s %" SCNu64
-		   " %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s"
-		   " %*s %*s %*s %*s %d",
+		   " %*s %*s %*s %*s %d %*s %*s %*s %" SCNu64 " %*s %*s %*s %" SCNu64
+		   " %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %d",
 		   &stat->state, &stat->parent, &user, &system, &stat->threads, &stat->pages,
-		   &stat->cpu) != 7)
+		   &stat->stack, &stat->cpu) != 8)
 		return false;
 	stat->ticks = user + system;
 	return true;

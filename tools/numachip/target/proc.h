@@ -13,6 +13,8 @@ struct task_stat {
 	int threads, cpu;
 	/* Its CPU time, in clock ticks, and how many of its pages are resident. */
 	uint64_t ticks, pages;
+	/* Where its first stack begins, which a fork leaves as it is; or 0 if we may not know. */
+	uint64_t stack;
 };
 
 /* Of one thread, or with a @tid of 0, of the whole process. False if it has gone. */

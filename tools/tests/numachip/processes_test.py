@@ -45,6 +45,13 @@ def test_on_one_chip_together_nobody_is_blamed():
     assert "nothing found" not in run("numachip report").stdout
 
 
+def test_a_small_part_of_a_busy_chip_is_a_candidate_too():
+    machine = solver().process(20, "daemon", outside=True)
+    machine.add(10, FETCHING, [(1, 10, "relax", 24 * FULL)], others=[(1, 20, FULL)])
+    [finding] = report(machine.save())["findings"]
+    assert finding["candidates"] and "daemon" in run("numachip report").stdout
+
+
 def test_no_neighbour_is_made_up():
     machine = Machine().process(10, "solver").add(10, FETCHING, [(1, 10, "relax", FULL)])
     [finding] = report(machine.save())["findings"]

@@ -2,7 +2,7 @@
 
 PROFILED := build/tests/profiler
 FAR_BUILDS := far far-static far-no-id far-renamed far-renamed-no-id far.so far-renamed.so
-SUMS_BUILDS := $(addprefix sums-,gcc gcc-lto gcc-split gcc-O0 clang clang-split stripped)
+SUMS_BUILDS := $(addprefix sums-,gcc gcc-lto gcc-split gcc-O0 clang clang-split stripped dwz)
 PROFILED_PROGRAMS := $(addprefix $(PROFILED)/,$(FAR_BUILDS) $(SUMS_BUILDS) far-padded)
 LANGUAGE_PROGRAMS := $(addprefix $(PROFILED)/,far-rust far-go ranks)
 LANGUAGE_PACKAGES := rustc golang-go nodejs mpich libmpich-dev
@@ -23,6 +23,9 @@ $(PROFILED)/sums-%: tools/tests/profiler/sums.cpp
 $(PROFILED)/sums-stripped: $(PROFILED)/sums-gcc
 	$(announce) && objcopy --only-keep-debug $< $@.debug
 	@objcopy --strip-all --add-gnu-debuglink=$@.debug $< $@
+
+$(PROFILED)/sums-dwz: $(PROFILED)/sums-gcc
+	$(announce) && cp $< $@ && cp $< $@.twin && dwz -m $(abspath $@).common $@ $@.twin
 
 # Its checksum is that of the debug file with zeros after it, which the test adds again.
 $(PROFILED)/far-padded: $(PROFILED)/far-no-id

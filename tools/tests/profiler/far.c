@@ -13,6 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -137,11 +138,12 @@ static void in_file(void)
 	READER(array, SIZE);
 }
 
-/* The file is on CPU 0's server already, so the reader's faults only map it. */
+/* The file is on CPU 0's server already, so the reader's faults only map it, up to the last. */
 static void old_file(void)
 {
 	move_to(1);
 	READER(map(SIZE, PROT_READ, MAP_SHARED, open(words[0], O_RDONLY)), SIZE);
+	sleep(1);
 }
 
 static void moved(void)
@@ -159,6 +161,48 @@ static void in_reserve(void)
 	write_array();
 	move_to(1);
 	READER(array, SIZE);
+}
+
+/* Each is smaller than what one sampled page stands for, and a gap keeps them apart. */
+static void small_mappings(void)
+{
+	const long part = 16 << 10, parts = SIZE / part;
+
+	move_to(0);
+	array = map(2 * SIZE, PROT_NONE, ANONYMOUS, -1);
+	for (long i = 0; i < parts; i++) {
+		mprotect((char *)array + 2 * i * part, part, READ_WRITE);
+		write_decoy(array + 2 * i * part, part);
+	}
+	move_to(1);
+	for (long i = 0; i < parts; i++)
+		READER(array + 2 * i * part, part);
+}
+
+/* As a server's worker does, the child takes a name and a title of its own. */
+static void retitled(void)
+{
+	move_to(0);
+	array = map(SIZE, READ_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1);
+	write_array();
+	if (fork()) {
+		wait(NULL);
+		return;
+	}
+	words[-1][0] = 'R';
+	prctl(PR_SET_NAME, "worker");
+	move_to(1);
+	READER(array, SIZE);
+}
+
+static void after_burst(void)
+{
+	char *scratch = map(8 << 20, READ_WRITE, ANONYMOUS, -1);
+
+	move_to(0);
+	madvise(scratch, 8 << 20, MADV_NOHUGEPAGE);
+	write_decoy(scratch, 8 << 20);
+	plain();
 }
 
 static void detached(void)
@@ -227,17 +271,31 @@ static void plugins(void)
 #define plugins abort
 #endif
 
-/* As Java does, it writes its map only at the end. The name is the first argument. */
-static void compiled(void)
+static reader *compile(void)
 {
 	/* 1: movb (%rdi), %al; add $64, %rdi; sub $64, %rsi; jg 1b; ret */
 	static const char code[] = "\x8a\x07\x48\x83\xc7\x40\x48\x83\xee\x40\x7f\xf4\xc3";
-	void *memory = memcpy(map(4096, READ_WRITE | PROT_EXEC, ANONYMOUS, -1), code, sizeof(code));
+	return memcpy(map(4096, READ_WRITE | PROT_EXEC, ANONYMOUS, -1), code, sizeof(code));
+}
+
+static void briefly_compiled(void)
+{
+	char *memory = map(1 << 20, PROT_READ, ANONYMOUS, -1);
+	reader *code = compile();
+
+	for (int i = 0; i < 80; i++)
+		code(memory, 1 << 20);
+}
+
+/* As Java does, it writes its map only at the end. The name is the first argument. */
+static void compiled(void)
+{
+	reader *memory = compile();
 	char path[32];
 	FILE *names;
 
 	place(ANONYMOUS, -1);
-	((reader *)memory)(array, SIZE);
+	memory(array, SIZE);
 	snprintf(path, sizeof(path), "/tmp/perf-%d.map", getpid());
 	names = fopen(path, "we");
 	if (!names ||
@@ -320,6 +378,10 @@ static const struct way {
 	{ "locked", locked },
 	{ "in-file", in_file },
 	{ "old-file", old_file },
+	{ "small-mappings", small_mappings },
+	{ "retitled", retitled },
+	{ "briefly-compiled", briefly_compiled },
+	{ "after-burst", after_burst },
 	{ "moved", moved },
 	{ "in-reserve", in_reserve },
 	{ "detached", detached },

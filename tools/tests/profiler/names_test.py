@@ -11,7 +11,7 @@ import pytest
 from guest import as_nobody, setting
 from profiling import (ARRAY_BYTES, PROGRAMS, check_blame, commonest_stack, line_of, lines, place,
                        placement, record_placement)
-from recordings import report
+from recordings import kinds, report
 from support import background, near, run, wait_for
 
 pytestmark = [pytest.mark.guest, pytest.mark.usefixtures("real_programs")]
@@ -27,12 +27,41 @@ def shares(finding):
 
 @pytest.mark.parametrize("way", ["plain", "short-threads", "short-processes", "in-reserve",
                                  "without-main-thread", f"exec-from-thread {FAR} plain",
-                                 "in-file /dev/shm/array"])
+                                 "in-file /dev/shm/array", "after-burst"])
 def test_a_program_is_followed(way):
     finding = record_placement(f"{FAR} {way}")
     check_blame(finding)
     assert place(finding["first_touch"][0])[1:] == ("far.c", line_of("far.c", "first touch"))
     assert report()["series"][0]["sample_coverage"] > 0.9
+
+
+def test_a_long_interval_has_the_pages_of_a_program_that_ends_in_it():
+    check_blame(record_placement(f"{FAR} plain", "numachip record -I 2000"))
+
+
+def test_many_small_mappings_add_up():
+    finding = record_placement(f"{FAR} small-mappings")
+    assert finding["first_touch"][0]["function"] == "write_decoy"
+    near(finding["first_touch"][0]["bytes"], ARRAY_BYTES, 0.2)
+
+
+def test_a_path_that_only_begins_like_a_librarys():
+    os.makedirs("/library", exist_ok=True)
+    shutil.copy(FAR, "/library")
+    assert record_placement("/library/far plain")["functions"][0]["file"].endswith("far.c")
+
+
+def test_descriptors_do_not_run_out_and_no_file_system_stays_busy():
+    os.mkdir("mounted")
+    check_blame(record_placement(
+        f"sh -ec 'for i in $(seq 90); do {FAR} briefly-compiled; done; mount -t tmpfs t mounted;"
+        f" cp {PROGRAMS}/far.so mounted; LD_PRELOAD=mounted/far.so sleep 0.3; umount mounted;"
+        f" {FAR} plain'", "prlimit --nofile=80 numachip record"))
+
+
+def test_pages_that_come_from_the_program_before_are_not_taken_for_shared():
+    run("numachip record -- sh -c 'for i in $(seq 12); do sweep read 4 0 1 1; done'")
+    assert kinds(report()) and "sharing" not in kinds(report())
 
 
 def test_a_program_that_faults_as_fast_as_it_can():
@@ -41,7 +70,8 @@ def test_a_program_that_faults_as_fast_as_it_can():
     assert finding["first_touch"][0]["function"] == "write_array"
     near(finding["first_touch"][0]["bytes"], ARRAY_BYTES, 0.1)
     assert "read_array" in shares(finding)
-    near(sum(line.get("faulted", 0) for line in lines("interval")), (192 + 33) << 20, 0.1)
+    seen_mib = 192 + 1 + 32 * lines("run")[0]["page_sizes"]
+    near(sum(line.get("faulted", 0) for line in lines("interval")), seen_mib << 20, 0.1)
 
 
 @pytest.mark.parametrize("way", ["populated", "locked", "moved"])
@@ -112,7 +142,7 @@ def test_a_file_that_is_another_by_the_time_it_is_opened_gives_no_names():
 
 
 @pytest.mark.parametrize("build", ["gcc", "gcc-lto", "gcc-split", "gcc-O0", "clang", "clang-split",
-                                   "stripped"])
+                                   "stripped", "dwz"])
 def test_code_from_system_headers_is_put_down_to_its_caller(build):
     finding = record_placement(f"{PROGRAMS}/sums-{build}")
     top = finding["functions"][0]
@@ -120,6 +150,19 @@ def test_code_from_system_headers_is_put_down_to_its_caller(build):
         "ledger::balance", "sums.cpp", line_of("sums.cpp", "reader"))
     assert place(finding["first_touch"][0]) == (
         "ledger::open_accounts", "sums.cpp", line_of("sums.cpp", "first touch"))
+
+
+@pytest.mark.parametrize("program, part", [("sums-dwz", "sums-dwz.common"),
+                                           ("sums-gcc-split", "sums-gcc-split.dwo")])
+def test_a_program_may_empty_its_own_debugging_information(program, part):
+    """Writing it first makes it the guest's own, so that it is one file throughout."""
+    shutil.copy(PROGRAMS / part, "kept")
+    shutil.copy("kept", PROGRAMS / part)
+    try:
+        run(f"numachip record -- sh -c '{PROGRAMS / program} & sleep 0.25; :>{PROGRAMS / part}; wait'")
+    finally:
+        shutil.copy("kept", PROGRAMS / part)
+    assert lines("end")[0]["status"] == 0
 
 
 def test_a_debug_file_of_another_build_is_not_used():
@@ -169,7 +212,7 @@ def test_with_cap_perfmon_alone():
                 f" --inh-caps +perfmon --ambient-caps +perfmon {program} record")
     with setting("/proc/sys/kernel/perf_event_paranoid", 2):
         check_blame(record_placement("./far plain", recorder))
-        assert report()["series"][0]["notes"][0].startswith("The samples cover")
+        assert "hidden" not in lines("end")[0]
         with background(f"{FAR} innocent 60000", stdout=subprocess.PIPE) as roots:
             wait_for(Path("computing").exists)
             run(f"{recorder} -p {roots.pid} --duration 0.5")

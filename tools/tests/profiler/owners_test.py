@@ -66,6 +66,30 @@ def test_the_whole_machine_until_ctrl_c():
     fails("numachip record -a -p 1", 2, "does not go with -p")
 
 
+def test_a_forked_worker_belongs_to_its_parents_program():
+    finding = record_placement(f"taskset -c 0 {FAR} retitled", "numachip record -a")
+    check_blame(finding)
+    assert finding["processes"][0]["command"] == "worker"
+
+
+def test_a_process_that_leaves_the_cgroup_is_no_longer_followed():
+    with cgroup("job") as job, cgroup("other") as other:
+        with background(f"sh -c 'echo 0 >{job}/cgroup.procs; (read go; echo 0 >{other}/cgroup.procs;"
+                        f" sleep 0.3; exec taskset -c 0 {FAR} plain); :'", stdin=subprocess.PIPE) as program:
+            with background(f"numachip record --cgroup {job}") as recorder:
+                wait_for(lambda: lines("interval"))
+                program.stdin.close()
+                assert recorder.wait(60) == 0
+    assert kinds(report()) == ["neighbour"]
+    assert "read_array" not in {site["function"] for site in lines("site")}
+
+
+def test_those_outside_our_pid_namespace_are_one_neighbour():
+    with background(hog(3)):
+        run("unshare --pid --fork --mount-proc numachip record -- sleep 1")
+    assert [line["name"] for line in lines("process") if not line["pid"]] == ["[other pid ns]"]
+
+
 def beside_a_hog(cpu, is_attached):
     """The hog starts after the baseline."""
     program = f"{FAR} innocent 1500"
