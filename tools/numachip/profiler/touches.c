@@ -24,7 +24,7 @@ void touches_add(struct touches *touches, struct touched_range added, uint64_t m
 		uint64_t start = MIN(last->start, added.start), end = MAX(last->end, added.end);
 
 		added.reach = MAX(MAX(added.reach, last->reach),
-				  (end - start) - (last->end - last->start));
+				  2 * ((end - start) - (last->end - last->start)));
 		added.start = start;
 		added.end = end;
 		*last = added;
