@@ -118,6 +118,7 @@ struct location {
 	int scope_count;
 };
 
+/* object_file.c */
 bool is_system_path(const char *path);
 /* NULL if it holds no ELF, as when a compiler at run time maps its code through a file. */
 struct object *object_of_file(struct objects *objects, const struct mapped_file *file);
@@ -126,7 +127,11 @@ struct object *object_open(struct objects *objects, struct object *object, pid_t
 			   uint64_t start, uint64_t end);
 /* That of the anonymous code of a process that started at @start_ns. */
 struct object *object_of_jit(struct objects *objects, pid_t pid, int64_t start_ns);
-/* The place at @offset in the file. Each is looked up once. */
+bool is_unchanged(int fd, const struct stat *before);
+void object_close_file(struct object *object);
+void object_close_root(struct object *object);
+
+/* object.c. The place at @offset in the file. Each is looked up once. */
 struct location *object_locate(struct object *object, uint64_t offset);
 /* Read the symbols and the debugging information. That can take long. */
 void object_read_names(struct object *object);

@@ -113,7 +113,6 @@ void perf_map_read(struct object *object,
 	free(list.items);
 	if (map)
 		fclose(map);
-	if (object->root_fd >= 0)
-		close(object->root_fd);
-	object->perf_map_fd = object->root_fd = -1;
+	object->perf_map_fd = -1;
+	object_close_root(object);
 }

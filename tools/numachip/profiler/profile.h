@@ -14,6 +14,14 @@ struct profile_count {
 	int64_t first_time, last_time;
 };
 
+struct thread {
+	uint64_t tid;
+	/* Where it was last seen running and when, or 0. */
+	int chip;
+	int64_t time;
+	uint32_t latest_range;
+};
+
 struct profile {
 	struct tasks tasks;
 	struct collectors collectors;
@@ -45,7 +53,7 @@ void profile_begin(struct profile *profile, const struct numachip_machine *machi
 		   const struct job *job, struct writer *writer);
 /* Take in the samples from before @until. That can take long, if there are new files to read. */
 void profile_update(struct profile *profile, int64_t until);
-/* Add the profile's members to an interval's line. */
+/* profile_line.c. Add the profile's members to an interval's line. */
 void profile_print(struct profile *profile, FILE *out);
 /* Stop sampling, write the last names, and complete the run's figures. */
 void profile_end(struct profile *profile);

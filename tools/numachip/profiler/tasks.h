@@ -69,22 +69,30 @@ struct tasks {
 	int64_t cgroup_read_ns, cgroup_read_before_ns;
 };
 
-/* Follow what the job follows. The commands that we start from now on are, if it is a command. */
-void tasks_begin(struct tasks *tasks, const struct job *job);
-/* Take note of a fork, an exec, an exit or a mapping at @time. */
-void tasks_update(struct tasks *tasks, const struct perf_event_header *record, int64_t time);
-/* Make up for dropped records by reading /proc. */
-void tasks_read_again(struct tasks *tasks);
-/* Follow the processes that have come into the job's cgroup, and no longer those that have left. */
-void tasks_follow_cgroup(struct tasks *tasks);
-/* NULL if it was there before us, is not followed, and has not been asked for below. */
+/* NULL if it was there before us, is not followed, and has not been asked for by tasks_get(). */
 struct process *tasks_find(const struct tasks *tasks, pid_t pid, int64_t time);
 struct process *tasks_get(struct tasks *tasks, pid_t pid);
-/* Visit the followed processes that have not been seen to end. */
+/* From @start on, it takes the place of any with that pid. It is not followed yet. */
+struct process *tasks_add(struct tasks *tasks, pid_t pid, int64_t start, const char *name);
+/* With NULL it begins a family of its own. */
+void process_follow(struct process *process, struct family *family);
+void tasks_add_mapping(struct tasks *tasks, struct process *process,
+		       const struct mapped_file *file);
+/* These two leave out the processes that have been seen to end. */
+bool tasks_follows(const struct tasks *tasks, pid_t pid);
 void tasks_each_followed(const struct tasks *tasks,
 			 void (*visit)(void *data, struct process *process), void *data);
 /* Forget what no sample from @time on can refer to. */
 void tasks_sweep(struct tasks *tasks, int64_t time);
 void tasks_free(struct tasks *tasks);
+
+/* task_records.c. Take note of a fork, an exec, a new name, an exit or a mapping at @time. */
+void tasks_update(struct tasks *tasks, const struct perf_event_header *record, int64_t time);
+
+/* task_search.c. Follow what the job follows; or for a command, those that we start from now on. */
+void tasks_begin(struct tasks *tasks, const struct job *job);
+/* Follow the processes that have come into the job's cgroup, and no longer those that have left. */
+void tasks_follow_cgroup(struct tasks *tasks);
+void tasks_read_again(struct tasks *tasks);
 
 #endif
