@@ -196,5 +196,5 @@ check-scale: machine linux-source
 
 # clang-tidy reads the headers of every library that the tools and their tests use.
 lint: linux-source kernel-6.1 kernel-6.12 qemu tool-packages
-	@$(SETUP)/packages.sh $(TEST_PACKAGES)
-	@tools/tests/lint.sh $(C_OPTIONS) $(BENCH_OPTIONS)
+	@$(SETUP)/packages.sh $(TEST_PACKAGES) libmpich-dev
+	@tools/tests/lint.sh $(C_OPTIONS) $(BENCH_OPTIONS) -isystem /usr/include/x86_64-linux-gnu/mpich

@@ -163,12 +163,16 @@ static bool is_after_migration(const struct state *state, int interval)
 	return interval <= state->migration_interval + 1;
 }
 
+/* Clearing a page only writes, so a line that was downgraded by a read is truly shared. */
 static void add_shared(const struct traffic *traffic, int interval, struct chip_traffic *counted,
 		       double shared)
 {
-	if (traffic->run->sees_others)
+	double unproven =
+		shared - threshold(MISSES_PER_INVALIDATION) * counted->counts[ROLE_DOWNGRADES];
+
+	if (traffic->run->sees_others && unproven > 0)
 		counted->reused =
-			(float)fmin(shared, touched_around(traffic, interval) / LINE_BYTES);
+			(float)fmin(unproven, touched_around(traffic, interval) / LINE_BYTES);
 	counted->misses[SHARING] += (float)shared;
 }
 

@@ -142,7 +142,7 @@ static void drop_hidden_mappings(struct process *process, int64_t time)
 struct sweep {
 	struct tasks *tasks;
 	int64_t time;
-	struct pid_entry **ended;
+	pid_t *ended;
 	size_t count, room;
 };
 
@@ -161,7 +161,7 @@ static void sweep_entry(void *data, void *object)
 	if (process->may_have_ended && !process->end && !proc_is_running(process->pid))
 		process->end = now_ns();
 	if (process->end && process->end <= sweep->time)
-		APPEND(sweep->ended, sweep->count, sweep->room) = entry;
+		APPEND(sweep->ended, sweep->count, sweep->room) = process->pid;
 	sweep->tasks->needs_sweep |= process->earlier || process->may_have_ended;
 }
 
@@ -174,8 +174,10 @@ void tasks_sweep(struct tasks *tasks, int64_t time)
 	tasks->needs_sweep = false;
 	map_each(&tasks->by_pid, sweep_entry, &sweep);
 	for (size_t i = 0; i < sweep.count; i++) {
-		map_remove(&tasks->by_pid, sweep.ended[i]->pid);
-		free_entry(sweep.ended[i]);
+		struct pid_entry *entry = map_find(&tasks->by_pid, sweep.ended[i]);
+
+		map_remove(&tasks->by_pid, sweep.ended[i]);
+		free_entry(entry);
 	}
 	free(sweep.ended);
 }

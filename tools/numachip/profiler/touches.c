@@ -30,7 +30,7 @@ void touches_add(struct touches *touches, struct touched_range added, uint64_t m
 		*last = added;
 		return;
 	}
-	if (touches->count == MAX_RANGES) {
+	if (touches->ranges && touches->count == MAX_RANGES) {
 		qsort(touches->ranges, touches->count, sizeof(added), largest_first);
 		touches->count /= 2;
 	}

@@ -32,7 +32,8 @@ def measure_program() -> None:
     perf = f"{PERF} {PROGRAM}"
     script = "perf script -i /tmp/perf.data >/dev/null"
     # The first use of each file takes it from the host.
-    warming = f"{recorder}; {perf}; {script}".replace(PROGRAM, "true") + f"; cat {PROGRAM} >/dev/null"
+    warming = f"{recorder}; {perf}; {script}".replace(PROGRAM, "true")
+    warming += f"; cat {PROGRAM} >/dev/null"
     timed = "; ".join(f"time sh -ec '{command}'" for command in (PROGRAM, recorder, perf, script))
     output = boot("--chips 2 --append nohz=off",
                   f'taskset -c 0 bash -ec "{warming}; TIMEFORMAT=\'CPU %3U %3S\'; {timed}" 2>&1 &&'
@@ -84,11 +85,14 @@ def measure_memory() -> None:
 
 def measure_traffic() -> None:
     found = measure("--chips 4 --cpus-per-chip 2 --traffic programs", "own_traffic")
-    short, long = (found[f"ours{seconds}"][0] - found[f"alone{seconds}"][0] for seconds in (1, 3))
-    rate, streaming = (long - short) / 2, 64 * LINES_PER_MIB / found["streaming"][0]
-    print(f"the recorder's own misses, on 4 busy chips: {rate:.0f} a second, which is"
-          f" {rate / streaming:.2%} of one streaming thread's; and {short - rate:.0f} to start and end")
-    require(rate < 0.01 * streaming, "under 1% of a streaming program's misses")
+    streaming = 64 * LINES_PER_MIB / found["streaming"][0]
+    for state, ours, alone in ("busy", "ours", "alone"), ("idle", "idle_ours", "idle"):
+        short, long = (found[f"{ours}{n}"][0] - found[f"{alone}{n}"][0] for n in (1, 5))
+        rate = (long - short) / (5 - 1)
+        print(f"the recorder's own misses, on 4 {state} chips: {rate / 4:.0f} a second on each,"
+              f" which is {rate / 4 / streaming:.2%} of one streaming thread's;"
+              f" and {short - rate:.0f} in all to start and end")
+        require(rate / 4 < 0.01 * streaming, "under 1% of a streaming program's misses")
 
 
 def main() -> int:

@@ -9,7 +9,7 @@ threads() {
 	numachip record -o /dev/null -- $PROFILED threads 1 >/dev/null
 	echo "alone $($PROFILED threads "$1")"
 	echo "ours $(taskset -c "$1" numachip record -o /dev/null -- $PROFILED threads "$1")"
-	echo "perf $(taskset -c 0 $PERF -- $PROFILED threads "$1")"
+	echo "perf $(taskset -c 0 bash -c "$PERF -- $PROFILED threads $1")"
 }
 
 cpu_ns() {
@@ -54,13 +54,15 @@ traffic() {
 	echo "$1 $(($(misses) - before)) $start $EPOCHREALTIME"
 }
 
-# The program computes on each of four chips, and has no traffic of its own.
+# A program with no traffic of its own: it computes on each of four chips, or it sleeps.
 own_traffic() {
 	local seconds
 	sysctl -q kernel.numa_balancing=0
-	for seconds in 1 3; do
+	for seconds in 1 5; do
 		traffic alone$seconds timeout $seconds $PROFILED busy 4 2 1 || :
 		traffic ours$seconds numachip record -o /tmp/data -- timeout $seconds $PROFILED busy 4 2 1 || :
+		traffic idle$seconds sleep $seconds
+		traffic idle_ours$seconds numachip record -o /tmp/data -- sleep $seconds
 	done
 	echo "streaming $(build/tests/sweep read 64 0 2 1)"
 }

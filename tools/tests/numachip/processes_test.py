@@ -10,7 +10,8 @@ FETCHING = {0: counts(served=100000), 1: counts(misses=100000)}
 
 
 def owners(finding):
-    return [(each["pid"], each["command"], round(each["share"], 2)) for each in finding["processes"]]
+    return [(each["pid"], each["command"], round(each["share"], 2))
+            for each in finding["processes"]]
 
 
 def solver(**header):
@@ -58,14 +59,25 @@ def test_no_neighbour_is_made_up():
     assert finding["kind"] == "remote" and owners(finding) == [(10, "solver", 1)]
 
 
+@pytest.mark.parametrize("lines, kind", [({"taken": 100000}, "remote"),
+                                         ({"taken": 50000, "downgraded": 50000}, "sharing")])
+def test_new_pages_explain_invalidations_but_not_downgrades(lines, kind):
+    machine = Machine().process(10, "solver").process(11, "solver")
+    machine.add(10, {1: counts(misses=100000, **lines)}, [(0, 10, "f", FULL), (1, 11, "g", FULL)],
+                faulted=20 * MB)
+    assert kinds(report(machine.save())) == [kind]
+
+
 def test_ranks_are_listed():
     machine = solver(chips=6)
     for rank in range(1, 6):
         machine.process(100 + rank, "solver", rank=rank)
-    machine.add(10, {0: counts(served=400000), **{chip: counts(misses=100000) for chip in (1, 2, 3, 5)}},
+    fetching = {chip: counts(misses=100000) for chip in (1, 2, 3, 5)}
+    machine.add(10, {0: counts(served=400000), **fetching},
                 [(chip, 100 + chip, "relax", FULL) for chip in range(1, 6)])
     [finding] = report(machine.save())["findings"]
-    assert finding["ranks"] == "1-3,5" and "MPI ranks          1-3,5" in run("numachip report").stdout
+    assert finding["ranks"] == "1-3,5"
+    assert "MPI ranks          1-3,5" in run("numachip report").stdout
 
 
 def test_each_program_of_a_whole_machine_has_its_own_finding():

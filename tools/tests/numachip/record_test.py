@@ -98,7 +98,8 @@ def no_numa_balancing():
 @pytest.mark.usefixtures("no_numa_balancing")
 @pytest.mark.parametrize("how, copied", [("fork", 3 * 4), ("shmem", 0)])
 def test_a_page_counts_once_however_many_processes_map_it(how, copied):
-    with background(f"numachip record -- taskset -c 4 sharers {how}", stdout=subprocess.PIPE) as recorder:
+    with background(f"numachip record -- taskset -c 4 sharers {how}",
+                    stdout=subprocess.PIPE) as recorder:
         recorder.stdout.readline()
         started = next_page_count()
         recorder.terminate()
@@ -164,7 +165,7 @@ def test_a_killed_recorder_leaves_what_it_had():
 
 
 def test_dropped_samples_are_counted_and_shown():
-    """The recorder stands still for 3 s of samples, of which its buffer holds a third of a second."""
+    """The recorder stands still for 3 s of samples, of which its buffer holds a tenth."""
     fails("numachip record -- taskset -c 0 sh -c 'kill -STOP $PPID; touches 3;"
           " kill -CONT $PPID; touches 1'", 0, "dropped")
     near(report()["series"][0]["lost_samples"], 2.7 * 200, 0.15)

@@ -33,10 +33,10 @@ $(PROFILED)/far-padded: $(PROFILED)/far-no-id
 	@objcopy --strip-all --add-gnu-debuglink=$@.debug $< $@ && truncate -s 1M $@.debug
 
 $(PROFILED)/far-rust: tools/tests/profiler/far.rs
-	$(announce) && /usr/bin/rustc -O -g -o $@ $<
+	$(announce) && /usr/bin/rustc -O -g -D warnings -o $@ $<
 
 $(PROFILED)/far-go: tools/tests/profiler/far.go
-	$(announce) && GOCACHE=$(CACHE)/go /usr/bin/go build -o $@ $<
+	$(announce) && export GOCACHE=$(CACHE)/go && /usr/bin/go vet $< && /usr/bin/go build -o $@ $<
 
 $(PROFILED)/ranks: tools/tests/profiler/ranks.c
 	$(announce) && mpicc.mpich -O2 -g -Wall -o $@ $<

@@ -159,7 +159,8 @@ def test_a_program_may_empty_its_own_debugging_information(program, part):
     shutil.copy(PROGRAMS / part, "kept")
     shutil.copy("kept", PROGRAMS / part)
     try:
-        run(f"numachip record -- sh -c '{PROGRAMS / program} & sleep 0.25; :>{PROGRAMS / part}; wait'")
+        run(f"numachip record -- sh -c '{PROGRAMS / program} & sleep 0.25;"
+            f" :>{PROGRAMS / part}; wait'")
     finally:
         shutil.copy("kept", PROGRAMS / part)
     assert lines("end")[0]["status"] == 0

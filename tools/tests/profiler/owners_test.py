@@ -47,7 +47,8 @@ def test_three_programs_each_get_their_due(round_):
              *(found[kind]["processes"][0][key] for key in ("user", "cgroup", "job")))
             for kind in ("placement", "sharing")] == [
         ([1], [(int(Path("placed").read_text()), "far")], False, "root", "/slurm/job_77", "77"),
-        ([2, 3], [(int(Path("shared").read_text()), "false_sharing")], False, "nobody", "/web", None)]
+        ([2, 3], [(int(Path("shared").read_text()), "false_sharing")], False, "nobody", "/web",
+         None)]
     assert found["placement"]["homes"] == [0]
     assert stat.S_IMODE(os.stat("numachip.data").st_mode) == 0o600
 
@@ -74,8 +75,9 @@ def test_a_forked_worker_belongs_to_its_parents_program():
 
 def test_a_process_that_leaves_the_cgroup_is_no_longer_followed():
     with cgroup("job") as job, cgroup("other") as other:
-        with background(f"sh -c 'echo 0 >{job}/cgroup.procs; (read go; echo 0 >{other}/cgroup.procs;"
-                        f" sleep 0.3; exec taskset -c 0 {FAR} plain); :'", stdin=subprocess.PIPE) as program:
+        script = (f"echo 0 >{job}/cgroup.procs; (read go; echo 0 >{other}/cgroup.procs;"
+                  f" sleep 0.3; exec taskset -c 0 {FAR} plain); :")
+        with background(f"sh -c '{script}'", stdin=subprocess.PIPE) as program:
             with background(f"numachip record --cgroup {job}") as recorder:
                 wait_for(lambda: lines("interval"))
                 program.stdin.close()
