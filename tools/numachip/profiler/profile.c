@@ -100,7 +100,6 @@ static void take_touch(struct profile *profile, int chip, const struct first_tou
 		    2 * touch->weight * (touch->page_size ?: HUGE_PAGE_BYTES),
 		    &thread->latest_range);
 	profile->faulted_bytes += touch->weight * size;
-	profile->must_look = true;
 }
 
 static void take_count(struct profile *profile, int chip, const struct stack_count *count)
@@ -151,13 +150,15 @@ static void read_usage(void *data, struct process *process)
 	profile->ticks += stat.ticks - MIN(process->ticks, stat.ticks);
 	process->ticks = stat.ticks;
 	profile->live_processes += stat.state != 'Z' || stat.threads > 1;
-	if (process->has_run || !profile->tasks.job->is_whole_machine)
-		profile->resident_pages += stat.pages;
+	if (!process->has_run && profile->tasks.job->is_whole_machine)
+		return;
+	profile->resident_pages += stat.pages;
+	profile->faults += stat.faults;
 }
 
 static void read_all_usage(struct profile *profile)
 {
-	profile->resident_pages = profile->live_processes = 0;
+	profile->resident_pages = profile->faults = profile->live_processes = 0;
 	tasks_each_followed(&profile->tasks, read_usage, profile);
 }
 
@@ -188,13 +189,14 @@ static void add_up_pages(struct profile *profile)
 static void look_at_pages(struct profile *profile, int64_t until)
 {
 	int64_t cost_ns = -clock_ns(CLOCK_THREAD_CPUTIME_ID);
-	uint64_t before = profile->resident_pages;
+	uint64_t pages = profile->resident_pages, faults = profile->faults;
 	int hidden = 0;
 	bool is_due;
 
 	read_all_usage(profile);
-	is_due = profile->must_look || profile->resident_pages != before ||
-		 now_ns() >= profile->latest_look_ns;
+	/* NUMA balancing moves pages in faults that leave the size as it is. */
+	is_due = profile->must_look || profile->resident_pages != pages ||
+		 profile->faults != faults || now_ns() >= profile->latest_look_ns;
 	if (is_due)
 		pages_probe(&profile->page_sample, profile->resident_pages * PAGE);
 	cost_ns += clock_ns(CLOCK_THREAD_CPUTIME_ID);

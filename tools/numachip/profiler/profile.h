@@ -39,7 +39,7 @@ struct profile {
 
 	/* When the pages may next be looked at if they have changed, and if they have not. */
 	int64_t soonest_look_ns, latest_look_ns;
-	uint64_t resident_pages;
+	uint64_t resident_pages, faults;
 	bool must_look;
 
 	/* The run's: the followed processes' CPU time, and how many hide their memory or still run.

@@ -26,13 +26,13 @@ bool proc_stat(pid_t pid, pid_t tid, struct task_stat *stat)
 		return false;
 	snprintf(stat->name, sizeof(stat->name), "%.*s", (int)(end - name - 1), name + 1);
 
-	/* These are fields 3, 4, 14, 15, 20, 24, 28 and 39 in proc(5). */
+	/* These are fields 3, 4, 10, 14, 15, 20, 24, 28 and 39 in proc(5). */
 	if (sscanf(end + 1,
-		   " %c %d %*s %*s %*s %*s %*s %*s %*s %*s %*s %" SCNu64 " %" SCNu64
+		   " %c %d %*s %*s %*s %*s %*s %" SCNu64 " %*s %*s %*s %" SCNu64 " %" SCNu64
 		   " %*s %*s %*s %*s %d %*s %*s %*s %" SCNu64 " %*s %*s %*s %" SCNu64
 		   " %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %d",
-		   &stat->state, &stat->parent, &user, &system, &stat->threads, &stat->pages,
-		   &stat->stack, &stat->cpu) != 8)
+		   &stat->state, &stat->parent, &stat->faults, &user, &system, &stat->threads,
+		   &stat->pages, &stat->stack, &stat->cpu) != 9)
 		return false;
 	stat->ticks = user + system;
 	return true;

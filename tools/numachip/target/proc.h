@@ -11,8 +11,9 @@ struct task_stat {
 	char name[64], state;
 	pid_t parent;
 	int threads, cpu;
-	/* Its CPU time, in clock ticks, and how many of its pages are resident. */
-	uint64_t ticks, pages;
+	/* Its CPU time, in clock ticks; how many of its pages are resident; and its minor faults.
+	 */
+	uint64_t ticks, pages, faults;
 	/* Where its first stack begins, which a fork leaves as it is; or 0 if we may not know. */
 	uint64_t stack;
 };

@@ -39,6 +39,16 @@ def test_a_long_interval_has_the_pages_of_a_program_that_ends_in_it():
     check_blame(record_placement(f"{FAR} plain", "numachip record -I 2000"))
 
 
+def test_pages_that_numa_balancing_moves_are_seen_to_move_and_keep_their_first_touch():
+    with setting("/proc/sys/kernel/numa_balancing", 1):
+        run("numachip record -- first_touch")
+    counts = [line["pages"] for line in lines("interval") if "pages" in line]
+    assert len({pages[1] for pages in counts if pages[1] > ARRAY_BYTES / 4}) >= 3, counts
+    [finding] = report()["findings"]
+    assert finding["first_touch"][0]["function"] == "load_grid"
+    assert "relax" not in [site["function"] for site in finding["first_touch"]]
+
+
 def test_many_small_mappings_add_up():
     finding = record_placement(f"{FAR} small-mappings")
     assert finding["first_touch"][0]["function"] == "write_decoy"
