@@ -80,11 +80,6 @@ static void add_probes(void *data, const struct mapped_range *range)
 
 	if (!range->is_readable || (range->inode && is_system_path(range->path)))
 		return;
-	/* Small mappings draw lots by their sizes, and each that wins stands for a whole stride. */
-	if (scatter(probe.file ? probe.file + range->offset : range->start) %
-		    (probing->stride / PAGE) >=
-	    size / PAGE)
-		return;
 	probe.mapping = name_mapping(sample->names, range->path);
 	for (uint64_t at = 0; at < size; at += probe.bytes) {
 		uint64_t stride = MIN(MAX(MIN(at, size - at) / END_DIVISOR, probing->stride),
@@ -95,7 +90,6 @@ static void add_probes(void *data, const struct mapped_range *range)
 		offset = at + scatter(at) % (probe.bytes / PAGE) * PAGE;
 		probe.address = range->start + offset;
 		probe.position = probe.file ? range->offset + offset : probe.address;
-		probe.bytes = size < probing->stride ? probing->stride : probe.bytes;
 		APPEND(sample->probes, sample->probe_count, sample->probe_room) = probe;
 	}
 }
