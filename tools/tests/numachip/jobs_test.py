@@ -101,10 +101,15 @@ def test_a_failed_write_ends_the_counting_and_not_the_command(options):
         assert finish(tool) == 1
 
 
+def wait_until_stalled(tool):
+    wait_for(lambda: any("pipe_write" in path.read_text()
+                         for path in Path(f"/proc/{tool.pid}/task").glob("*/wchan")))
+
+
 @pytest.mark.parametrize("options", ["stat -I 10 --log-fd 1", "record -I 10 -o /dev/stdout"])
 def test_signals_are_passed_on_while_nobody_reads_the_output(options):
     with logging_signals(options, stdout=subprocess.PIPE, pipesize=4096) as tool:
-        wait_for(lambda: "pipe_write" in Path(f"/proc/{tool.pid}/wchan").read_text())
+        wait_until_stalled(tool)
         tool.send_signal(signal.SIGINT)
         assert signals(1) == [(signal.SIGINT, tool.pid)]
         time.sleep(1)
@@ -117,7 +122,7 @@ def test_signals_are_passed_on_while_nobody_reads_the_output(options):
     ("record -I 10 -o /dev/stdout", "stdout")])
 def test_one_term_ends_the_wait_for_a_reader_that_has_stalled(options, stream):
     with logging_signals(options, **{stream: subprocess.PIPE}, pipesize=4096) as tool:
-        wait_for(lambda: "pipe_write" in Path(f"/proc/{tool.pid}/wchan").read_text())
+        wait_until_stalled(tool)
         tool.terminate()
         assert signals(1) == [(signal.SIGTERM, tool.pid)]
         assert tool.wait(60) == 128 + signal.SIGTERM
@@ -125,7 +130,7 @@ def test_one_term_ends_the_wait_for_a_reader_that_has_stalled(options, stream):
 
 def test_a_reader_that_is_only_slow_gets_everything():
     with logging_signals("stat -M all -I 10 --json", stdout=subprocess.PIPE, pipesize=4096) as tool:
-        wait_for(lambda: "pipe_write" in Path(f"/proc/{tool.pid}/wchan").read_text())
+        wait_until_stalled(tool)
         tool.terminate()
         Path("go").touch()
         # The guest's clock times both sides. The last lines take longer than a stall may.

@@ -23,6 +23,12 @@ STRIDE = 64 << 10
 SOURCE = TOP / "tools/tests/numachip/touches.cpp"
 
 
+@pytest.fixture(autouse=True)
+def no_spinning(monkeypatch):
+    """OpenMP's second thread would spin for as long as the first does."""
+    monkeypatch.setenv("OMP_WAIT_POLICY", "passive")
+
+
 def amounts(key, label):
     sites, sums = lines("site"), Counter()
     for interval in lines("interval"):
@@ -109,9 +115,9 @@ def test_a_page_counts_once_however_many_processes_map_it(how, copied):
         program.stdout.readline()
         with background(f"numachip record -p {program.pid}"):
             attached = next_page_count()
-    # Code, stacks and heaps take under half a MiB.
+    # Code, stacks and heaps take under half a MiB, and each of four stacks can be two strides off.
     for count in started, attached:
-        assert [round(size / MIB) for size in count] == [0, copied, 32], count
+        assert count == pytest.approx([0, copied * MIB, 32 * MIB], abs=MIB / 2 + 8 * STRIDE)
 
 
 def test_workers_on_shared_memory_do_not_add_to_its_size():
