@@ -8,7 +8,9 @@
 #include "profile.h"
 
 #define PAGE 4096
-#define HUGE_PAGE_BYTES (2 << 20)
+/* How far apart two faults of one run may be. */
+#define MAX_SMALL_STEP (8 * PAGE)
+#define MAX_HUGE_STEP (4 << 20)
 #define PROBES 1024
 #define PROBES_PER_CPU 8
 /* Looking at pages takes one part in this many of our time: while they change, and else. */
@@ -97,7 +99,7 @@ static void take_touch(struct profile *profile, int chip, const struct first_tou
 				       name_own_site(&profile->names, touch->stack) };
 
 	touches_add(&touch->process->family->touches, range,
-		    2 * touch->weight * (touch->page_size ?: HUGE_PAGE_BYTES),
+		    touch->weight * (touch->page_size == PAGE ? MAX_SMALL_STEP : MAX_HUGE_STEP),
 		    &thread->latest_range);
 	profile->faulted_bytes += touch->weight * size;
 }
