@@ -127,9 +127,9 @@ static void add_sample(struct chip_sampler *sampler, const struct sample *sample
 		};
 	else if (stack)
 		APPEND(collector->touches, collector->touch_count, sampler->touch_room) =
-			(struct first_touch){ process,	     stack,	      sample->tid,
-					      sample->time,  sample->address, sample->page_size,
-					      sample->weight };
+			(struct first_touch){ process,	      stack,	       sample->tid,
+					      sample->time,   sample->address, sample->page_size,
+					      sample->weight, sample->period };
 }
 
 static int compare_counts(const void *first, const void *second)

@@ -25,7 +25,7 @@ struct first_touch {
 	struct stack *stack;
 	pid_t tid;
 	int64_t time;
-	uint64_t address, page_size, weight;
+	uint64_t address, page_size, weight, period;
 };
 
 /* Between two calls of the functions below, its results are the caller's to read and empty. */

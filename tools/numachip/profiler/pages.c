@@ -191,12 +191,12 @@ static void find_touches(struct probe *probes, size_t count)
 		for (size_t high = count; low < high;) {
 			size_t middle = (low + high) / 2;
 
-			if (probes[middle].address + range->reach < range->start)
+			if (probes[middle].address + reach_of(range) < range->start)
 				low = middle + 1;
 			else
 				high = middle;
 		}
-		for (; low < count && probes[low].address < range->end + range->reach; low++)
+		for (; low < count && probes[low].address < range->end + reach_of(range); low++)
 			consider(&probes[low], range);
 	}
 	/* Whoever maps a file faults on its pages. One from another chip did not put them there. */

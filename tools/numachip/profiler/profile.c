@@ -90,16 +90,13 @@ static void take_touch(struct profile *profile, int chip, const struct first_tou
 {
 	struct thread *thread = map_get(&profile->threads, touch->tid, sizeof(*thread));
 	uint64_t size = touch->page_size ?: PAGE, start = touch->address & -size;
-	struct touched_range range = { start,
-				       start + size,
-				       2 * touch->weight * size,
-				       touch->time,
-				       touch->process->pid,
-				       chip,
-				       name_own_site(&profile->names, touch->stack) };
+	struct touched_range range = { start,	    start + size,
+				       size,	    MAX(touch->weight, touch->period),
+				       touch->time, touch->process->pid,
+				       chip,	    name_own_site(&profile->names, touch->stack) };
 
 	touches_add(&touch->process->family->touches, range,
-		    touch->weight * (touch->page_size == PAGE ? MAX_SMALL_STEP : MAX_HUGE_STEP),
+		    touch->page_size == PAGE ? MAX_SMALL_STEP : MAX_HUGE_STEP, touch->weight,
 		    &thread->latest_range);
 	profile->faulted_bytes += touch->weight * size;
 }

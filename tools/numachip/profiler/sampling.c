@@ -21,6 +21,12 @@
 #define SAVED_BUDGETS 4
 /* Once its credit is spent, a CPU's period doubles this often for each further budget. */
 #define DOUBLINGS_PER_BUDGET 4
+/*
+ * While the period is over 1, other processes can take all samples for a while. So for this many
+ * renewals after that, a sample is said to have at least that period.
+ */
+#define SPARSE_RENEWALS 5
+#define MIN_SPARSE_PERIOD 8
 /* Enough to climb out of libc. */
 #define FAULT_STACK_SIZE 2048
 #define KIB 1024
@@ -216,6 +222,7 @@ static void on_fault(void *data, const struct perf_event_header *record)
 	}
 	sample.address = word[2];
 	sample.weight = word[3] - cpu->fault_count;
+	sample.period = cpu->sparse_renewals ? MAX(cpu->fault_period, MIN_SPARSE_PERIOD) : 1;
 	sample.page_size = cpu->plan->has_page_sizes ? word[words - 1] : 0;
 	cpu->fault_count = word[3];
 	/* Reading symbols takes many faults, which must not cost the program its samples. */
@@ -241,6 +248,7 @@ static void on_task(void *data, const struct perf_event_header *record)
 static void set_fault_period(struct sampled_cpu *cpu, uint64_t period)
 {
 	cpu->fault_period = period;
+	cpu->sparse_renewals = SPARSE_RENEWALS;
 	if (cpu->before_fault_fd >= 0)
 		ioctl(cpu->before_fault_fd, PERF_EVENT_IOC_PERIOD, &period);
 	ioctl(cpu->faults.fd, PERF_EVENT_IOC_PERIOD, &period);
@@ -266,8 +274,10 @@ void sampling_renew_budget(struct sampled_cpu *cpu)
 	int budget = cpu->plan->fault_budget;
 
 	cpu->renewed_count = cpu->fault_count;
+	cpu->sparse_renewals -= cpu->sparse_renewals && cpu->fault_period == 1;
 	cpu->fault_credit = MIN(cpu->fault_credit + budget, SAVED_BUDGETS * budget);
-	period = MAX(faults / MAX(cpu->fault_credit, 1), 1);
+	/* A sample's reach allows for the period after it to be twice its own. */
+	period = MIN(MAX(faults / MAX(cpu->fault_credit, 1), 1), 2 * cpu->fault_period);
 	if (cpu->tasks.page && period != cpu->fault_period)
 		set_fault_period(cpu, period);
 }

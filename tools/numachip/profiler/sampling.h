@@ -23,8 +23,9 @@ struct sample {
 	int64_t time;
 	int32_t pid, tid;
 	bool is_fault, is_in_kernel, has_user_state;
-	/* For a fault: its address, its page's size or 0, and how many faults it stands for. */
-	uint64_t address, page_size, weight;
+	/* For a fault: its address, its page's size or 0, the faults that it stands for, and the
+	 * period. */
+	uint64_t address, page_size, weight, period;
 	/* The thread's registers in user space, and the top of its stack. */
 	uint64_t bp, sp, ip, stack_size;
 	char stack[];
@@ -59,6 +60,8 @@ struct sampled_cpu {
 	uint64_t fault_period;
 	/* How many samples it may take before that period grows. */
 	int fault_credit;
+	/* It counts down once that period is 1 again. */
+	int sparse_renewals;
 	bool was_mapped;
 	/* The count at the last sampling_catch_slow_faults(), and whether that asked for a sample.
 	 */

@@ -9,13 +9,19 @@
 
 struct touched_range {
 	uint64_t start, end;
-	/* How far beyond either end the faults that were not sampled may have gone. */
-	uint64_t reach;
+	/* The bytes from one fault to the next, and the most faults from one sample to the next. */
+	uint64_t step, period;
 	int64_t time;
 	pid_t pid;
 	/* The chip of the CPU that took the faults. */
 	int chip, site;
 };
+
+/* How far beyond either end the faults that were not sampled may have gone. */
+static inline uint64_t reach_of(const struct touched_range *range)
+{
+	return 2 * range->period * range->step;
+}
 
 /* It starts as zeros. */
 struct touches {
@@ -24,10 +30,10 @@ struct touches {
 	int64_t latest_time;
 };
 /*
- * Add a sampled fault. @latest holds the place of its thread's last range, which grows to this one
- * if they have the same site and lie at most @max_gap apart.
+ * Add a sample that stands for @faults. @latest holds the place of its thread's last range, which
+ * grows to this one if they have the same site, and lie at most @max_step apart for each fault.
  */
-void touches_add(struct touches *touches, struct touched_range added, uint64_t max_gap,
-		 uint32_t *latest);
+void touches_add(struct touches *touches, struct touched_range added, uint64_t max_step,
+		 uint64_t faults, uint32_t *latest);
 
 #endif

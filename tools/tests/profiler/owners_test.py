@@ -37,8 +37,8 @@ def test_three_programs_each_get_their_due(round_):
         run(f"""numachip analyze -a -o numachip.data -- sh -c '
             (echo 0 >{job}/cgroup.procs; exec taskset -c 0 {FAR} plain) & echo $! >placed
             (echo 0 >{web}/cgroup.procs; exec setpriv --reuid 65534 \
-                taskset -c 2,3 false_sharing --work 40) & echo $! >shared
-            taskset -c 4,5 false_sharing --fixed --work 500; wait'""")
+                taskset -c 2,3 false_sharing --work 120) & echo $! >shared
+            taskset -c 4,5 false_sharing --fixed --work 1000; wait'""")
     found = {finding["kind"]: finding for finding in report()["findings"]}
     assert sorted(kinds(report())) == ["placement", "sharing"], run("numachip report").stdout
     check_blame(found["placement"])
