@@ -14,7 +14,7 @@ pythondir ?= $(prefix)/lib/$(PYTHON)/dist-packages
 
 TOOL_PACKAGES := build-essential libjansson-dev libncurses-dev libpapi-dev libevent-dev \
 	libcap-dev libnuma-dev libdw-dev libiberty-dev libjsmn-dev zlib1g-dev libjs-dygraphs \
-	python3-docutils
+	libcapstone-dev python3-docutils
 
 # Debian 11 has no dygraphs, and a PAPI that takes no events from libraries.
 DEBIAN_11 := $(filter 11.%,$(shell cat /etc/debian_version 2>/dev/null))

@@ -2,6 +2,7 @@
 /* Reading an object: its rules for unwinding first, and its names later. */
 #include <elfutils/libdwelf.h>
 #include <gelf.h>
+#include <sys/user.h>
 #include <unistd.h>
 
 #include "object.h"
@@ -14,6 +15,24 @@ static Dwarf_Addr address_of(Elf *elf, uint64_t offset)
 		if (segment.p_type == PT_LOAD && offset - segment.p_offset < segment.p_filesz)
 			return offset - segment.p_offset + segment.p_vaddr;
 	return offset;
+}
+
+bool object_address_of(const struct object *object, uint64_t start, uint64_t offset,
+		       uint64_t address, Dwarf_Addr *found)
+{
+	const struct segment *code = object->segments, *end = code + object->segment_count;
+
+	/* A mapping starts at a page, which can be before its segment. */
+	while (code < end && !(code->is_code && offset + PAGE_SIZE > code->offset &&
+			       offset < code->offset + code->file_size))
+		code++;
+	if (code == end)
+		return false;
+	*found = address - start + offset - code->offset + code->address;
+	for (const struct segment *segment = object->segments; segment < end; segment++)
+		if (*found - segment->address < segment->size)
+			return true;
+	return false;
 }
 
 static bool is_in_plt(Elf *elf, Dwarf_Addr address)
@@ -34,6 +53,7 @@ static bool is_in_plt(Elf *elf, Dwarf_Addr address)
 static void forget_contents(struct object *object)
 {
 	source_free(object);
+	variables_free(object);
 	free(object->symbols.ranges);
 	object->symbols = (struct address_table){ 0 };
 	dwarf_cfi_end(object->cfi);
@@ -43,6 +63,7 @@ static void forget_contents(struct object *object)
 	object->dwarf = NULL;
 	object->debug_elf = NULL;
 	object->frame_index = NULL;
+	object->code = NULL;
 	object->has_changed = true;
 	object_close_file(object);
 	object_close_root(object);
@@ -106,7 +127,8 @@ void object_read_names(struct object *object)
 		dwarf_end(object->dwarf);
 		object->dwarf = NULL;
 	}
-	read_symbols(object);
+	read_symbols(object, STT_FUNC, &object->symbols);
+	keep_code(object);
 
 	elf_cntl(object->elf, ELF_C_FDDONE);
 	elf_cntl(object->debug_elf, ELF_C_FDDONE);
@@ -143,6 +165,7 @@ static void free_list(struct object *next)
 		next = object->next;
 		map_clear(&object->locations, free_location);
 		forget_contents(object);
+		free(object->segments);
 		free(object->path);
 		free(object);
 	}

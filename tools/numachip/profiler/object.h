@@ -15,6 +15,8 @@
 #include "address_table.h"
 
 #define MAX_BUILD_ID 20
+/* Damaged DWARF could nest without end. */
+#define MAX_DWARF_DEPTH 256
 
 struct build_id {
 	size_t size;
@@ -28,6 +30,12 @@ struct mapped_file {
 	uint64_t start, end, offset, inode;
 	struct build_id id;
 	const char *path;
+};
+
+/* A part of a file that is loaded. Its size in memory includes the bss. */
+struct segment {
+	uint64_t offset, file_size, address, size;
+	bool is_code;
 };
 
 struct object {
@@ -48,6 +56,8 @@ struct object {
 	struct stat status;
 	struct build_id id;
 	struct map locations;
+	struct segment *segments;
+	size_t segment_count;
 
 	Dwarf_CFI *cfi;
 	Elf *debug_elf;
@@ -57,6 +67,14 @@ struct object {
 	Dwarf_Addr frame_index_address;
 	struct address_table symbols, units;
 	struct map functions_by_unit;
+	/* A copy of the code at that offset in the file, if one is kept. */
+	Elf_Data *code;
+	uint64_t code_offset;
+
+	/* These are filled as variables are asked for. */
+	struct address_table data_symbols;
+	struct map variables, searched_units;
+	bool has_data_symbols, has_searched_all_units;
 
 	/* For code that is compiled at run time: its process, when that started, and its perf map.
 	 */
@@ -116,6 +134,26 @@ struct location {
 	/* These wait for location_name(): the function, and then those that are inlined here. */
 	struct scope *scopes;
 	int scope_count;
+
+	/* These wait for location_decode(). */
+	uint8_t width;
+	bool is_exchange, is_decoded;
+};
+
+struct variable {
+	uint64_t start, size;
+	/* As the user wrote it, and where it is defined. What is not known is NULL. @function is
+	 * set for a function's static. */
+	char *name, *function, *file;
+	int line;
+	/* The caller's, 0 at first. */
+	int number;
+
+	/* Its DWARF, if any. A compiler can split a variable, and this is then the piece at
+	 * @piece_offset. */
+	Dwarf_Die entry;
+	uint64_t piece_offset;
+	bool is_fortran;
 };
 
 /* object_file.c */
@@ -128,11 +166,20 @@ struct object *object_open(struct objects *objects, struct object *object, pid_t
 /* That of the anonymous code of a process that started at @start_ns. */
 struct object *object_of_jit(struct objects *objects, pid_t pid, int64_t start_ns);
 bool is_unchanged(int fd, const struct stat *before);
+/* The file at its path in our own root, if that is still the same one; or -1. */
+int object_reopen(const struct object *object);
 void object_close_file(struct object *object);
 void object_close_root(struct object *object);
 
 /* object.c. The place at @offset in the file. Each is looked up once. */
 struct location *object_locate(struct object *object, uint64_t offset);
+/*
+ * Where @object, which has its file's @offset mapped as code at @start, has the run-time @address:
+ * sets @found to that address as the file's own tables have it. False if it is in none of its
+ * loaded segments. This needs only that the object has been opened.
+ */
+bool object_address_of(const struct object *object, uint64_t start, uint64_t offset,
+		       uint64_t address, Dwarf_Addr *found);
 /* Read the symbols and the debugging information. That can take long. */
 void object_read_names(struct object *object);
 void objects_free(struct objects *objects);
@@ -154,13 +201,42 @@ void read_frame_rules(struct object *object);
 struct frame_rule frame_rule_at(const struct location *location);
 
 /* symbols.c. The names are to be freed. */
-void read_symbols(struct object *object);
+void read_symbols(const struct object *object, int type, struct address_table *table);
 char *name_by_symbol(const struct object *object, Dwarf_Addr address);
 char *readable_name(const struct object *object, const char *symbol);
+/* Set its name, and its function if the symbol tells that too. */
+void name_variable(const struct object *object, const char *symbol, struct variable *variable);
 
 /* source.c. Call object_read_names() first. */
 void location_name(struct location *location);
+bool is_system_source(const char *file);
+/* Set @contents to the entry that has a unit's children, which may be in a file of its own. */
+bool open_unit(Dwarf_Die *unit, Dwarf_Die *contents);
+/* The file that declares an entry, or NULL. */
+const char *file_of_entry(Dwarf_Die *entry);
+char *name_of_entry(const struct object *object, Dwarf_Die *entry);
 void source_free(struct object *object);
+
+/* variables.c. Call object_read_names() first. */
+/* The static variable at @address, or NULL. It is the same each time, until objects_free(). */
+struct variable *object_variable(struct object *object, Dwarf_Addr address);
+/*
+ * The member at @offset in it, as its language writes it: ".sent", "[3].hits" or "(2,5)%hits"; to
+ * be freed. It ends at a scalar, at a type of the system's, or where several members share the
+ * byte. NULL if that leaves nothing, for padding, and without DWARF.
+ */
+char *variable_member(const struct variable *variable, uint64_t offset);
+void variables_free(struct object *object);
+
+/* instructions.c */
+/* Keep what location_decode() will need once the file is closed. */
+void keep_code(struct object *object);
+/*
+ * Decode the instruction there, once. @width is the bytes of its memory access (one element for a
+ * string instruction, 8 for push, pop, call and ret), or 0 if not known. @is_exchange: it is xchg,
+ * bts or btr, as spin locks use, and not an add, xadd or cmpxchg. Call object_read_names() first.
+ */
+void location_decode(struct location *location);
 
 /* perf_map.c */
 void perf_map_try_open(struct object *object);

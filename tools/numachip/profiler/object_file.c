@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Finding the very file that a process has mapped, and one object for each such file. */
 #include <fcntl.h>
+#include <gelf.h>
 #include <inttypes.h>
 #include <unistd.h>
 
@@ -74,6 +75,16 @@ static bool is_mapped_file(const struct object *opened, const struct mapped_file
 		return is_same_build(&opened->id, &file->id);
 	return (uint32_t)opened->status.st_ino == (uint32_t)file->inode &&
 	       (age < 0 || age >= now_ns() - file->time);
+}
+
+int object_reopen(const struct object *object)
+{
+	int fd = open_regular(AT_FDCWD, object->path, 0);
+
+	if (fd < 0 || is_unchanged(fd, &object->status))
+		return fd;
+	close(fd);
+	return -1;
 }
 
 void object_close_file(struct object *object)
@@ -155,6 +166,18 @@ struct object *object_of_file(struct objects *objects, const struct mapped_file 
 	return known;
 }
 
+static void read_segments(struct object *object)
+{
+	size_t capacity = 0;
+	GElf_Phdr header;
+
+	for (int i = 0; gelf_getphdr(object->elf, i, &header); i++)
+		if (header.p_type == PT_LOAD)
+			APPEND(object->segments, object->segment_count, capacity) =
+				(struct segment){ header.p_offset, header.p_filesz, header.p_vaddr,
+						  header.p_memsz, header.p_flags & PF_X };
+}
+
 struct object *object_open(struct objects *objects, struct object *object, pid_t pid,
 			   uint64_t start, uint64_t end)
 {
@@ -171,6 +194,7 @@ struct object *object_open(struct objects *objects, struct object *object, pid_t
 			object->fd = opened.fd;
 			object->root_fd = opened.root_fd;
 			object->status = opened.status;
+			read_segments(object);
 		} else {
 			object_close_file(&opened);
 			object_close_root(&opened);

@@ -4,9 +4,6 @@
 
 #include "object.h"
 
-/* Damaged DWARF could nest without end. */
-#define MAX_DEPTH 256
-
 /* One compilation unit's functions. */
 struct unit_functions {
 	uint64_t unit;
@@ -14,7 +11,7 @@ struct unit_functions {
 };
 
 /* The headers of the system and of compilers, wherever those are, and Rust's and Go's libraries. */
-static bool is_system_source(const char *file)
+bool is_system_source(const char *file)
 {
 	static const char *const parts[] = {
 		"/usr/include/",     "/usr/local/include/", "/include/c++/",	"/lib/gcc/",
@@ -49,7 +46,7 @@ static void add_functions(struct address_table *table, Dwarf_Die *parent, int de
 {
 	Dwarf_Die entry;
 
-	if (depth > MAX_DEPTH || dwarf_child(parent, &entry))
+	if (depth > MAX_DWARF_DEPTH || dwarf_child(parent, &entry))
 		return;
 	do {
 		if (dwarf_tag(&entry) == DW_TAG_subprogram)
@@ -59,22 +56,29 @@ static void add_functions(struct address_table *table, Dwarf_Die *parent, int de
 	} while (!dwarf_siblingof(&entry, &entry));
 }
 
+bool open_unit(Dwarf_Die *unit, Dwarf_Die *contents)
+{
+	uint8_t type;
+
+	if (!dwarf_cu_info(unit->cu, NULL, &type, NULL, contents, NULL, NULL, NULL) &&
+	    type == DW_UT_skeleton)
+		return contents->cu && detach_from_file(dwarf_cu_getdwarf(contents->cu));
+	*contents = *unit;
+	return true;
+}
+
 static Dwarf_Die *find_function(struct object *object, Dwarf_Die *unit, Dwarf_Addr address)
 {
 	struct unit_functions *functions =
 		map_find(&object->functions_by_unit, dwarf_dieoffset(unit));
 	struct address_range *found;
-	Dwarf_Die split = { 0 };
-	uint8_t type;
+	Dwarf_Die contents;
 
 	if (!functions) {
 		functions = map_get(&object->functions_by_unit, dwarf_dieoffset(unit),
 				    sizeof(*functions));
-		if (dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL) ||
-		    type != DW_UT_skeleton)
-			add_functions(&functions->table, unit, 0);
-		else if (split.cu && detach_from_file(dwarf_cu_getdwarf(split.cu)))
-			add_functions(&functions->table, &split, 0);
+		if (open_unit(unit, &contents))
+			add_functions(&functions->table, &contents, 0);
 		address_table_sort(&functions->table);
 	}
 	found = address_table_find(&functions->table, address);
@@ -84,7 +88,7 @@ static Dwarf_Die *find_function(struct object *object, Dwarf_Die *unit, Dwarf_Ad
 /* Move @entry down to the next inlined call that has the address. */
 static bool enter_inlined(Dwarf_Die *entry, Dwarf_Addr address)
 {
-	for (int depth = 0; depth < MAX_DEPTH && !dwarf_child(entry, entry); depth++) {
+	for (int depth = 0; depth < MAX_DWARF_DEPTH && !dwarf_child(entry, entry); depth++) {
 		while (dwarf_haspc(entry, address) <= 0)
 			if (dwarf_siblingof(entry, entry))
 				return false;
@@ -94,13 +98,29 @@ static bool enter_inlined(Dwarf_Die *entry, Dwarf_Addr address)
 	return false;
 }
 
-static const char *name_of(Dwarf_Die *entry)
+char *name_of_entry(const struct object *object, Dwarf_Die *entry)
 {
 	Dwarf_Attribute attribute;
+	const char *symbol =
+		dwarf_formstring(dwarf_attr_integrate(entry, DW_AT_linkage_name, &attribute));
 
-	return dwarf_formstring(dwarf_attr_integrate(entry, DW_AT_linkage_name, &attribute)) ?:
-		       dwarf_diename(entry)						     ?:
-		       "[unknown]";
+	return readable_name(object, symbol ?: dwarf_diename(entry) ?: "[unknown]");
+}
+
+/* dwarf_decl_file() knows neither split units nor DWARF 5's file 0. */
+const char *file_of_entry(Dwarf_Die *entry)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Files *files;
+	Dwarf_Half version;
+	Dwarf_Word number;
+	Dwarf_Die unit;
+
+	if (dwarf_formudata(dwarf_attr_integrate(entry, DW_AT_decl_file, &attribute), &number) ||
+	    !dwarf_cu_die(attribute.cu, &unit, &version, NULL, NULL, NULL, NULL, NULL) ||
+	    (!number && version < 5) || dwarf_getsrcfiles(&unit, &files, NULL))
+		return NULL;
+	return dwarf_filesrc(files, number, NULL, NULL);
 }
 
 static void set_place(struct scope *scope, const char *file, int line)
@@ -154,9 +174,10 @@ void location_name(struct location *location)
 	function = find_function(object, unit, address);
 	if (function)
 		entry = *function;
-	while (function && location->scope_count < MAX_DEPTH && enter_inlined(&entry, address)) {
+	while (function && location->scope_count < MAX_DWARF_DEPTH &&
+	       enter_inlined(&entry, address)) {
 		set_place_of_call(scope, unit, &entry);
-		scope = add_scope(location, readable_name(object, name_of(&entry)));
+		scope = add_scope(location, name_of_entry(object, &entry));
 	}
 	row = dwarf_getsrc_die(unit, address);
 	if (row && !dwarf_lineno(row, &line))

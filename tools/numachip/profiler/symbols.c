@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Which function an address is in, by the symbol table, and that function's name as written. */
+/* The functions and variables in the symbol table, and their names as written. */
+#include <ctype.h>
 #include <dwarf.h>
 #include <gelf.h>
 
@@ -9,33 +10,28 @@
 
 #include "object.h"
 
-static void add_symbols(struct object *object, Elf *elf, Elf_Scn *section)
+void read_symbols(const struct object *object, int type, struct address_table *table)
 {
+	Elf *elf = find_section(object->debug_elf, ".symtab") ? object->debug_elf : object->elf;
+	Elf_Scn *section = find_section(elf, ".symtab") ?: find_section(elf, ".dynsym");
 	Elf_Data *data = elf_getdata(section, NULL);
 	GElf_Shdr header;
 	GElf_Sym symbol;
 
 	for (int i = 1; gelf_getshdr(section, &header) && gelf_getsym(data, i, &symbol); i++) {
-		const char *name = symbol.st_size && GELF_ST_TYPE(symbol.st_info) == STT_FUNC ?
+		const char *name = symbol.st_size && symbol.st_shndx != SHN_UNDEF &&
+						   GELF_ST_TYPE(symbol.st_info) == type ?
 					   elf_strptr(elf, header.sh_link, symbol.st_name) :
 					   NULL;
 
-		/* Of a function's aliases, the one that programs use has the fewest underscores. */
+		/* Of several aliases, the one that programs use has the fewest underscores. */
 		if (name)
-			address_table_add(&object->symbols,
-					  (struct address_range){
-						  symbol.st_value, symbol.st_value + symbol.st_size,
-						  .name = name,
-						  .priority = -(int)strspn(name, "_") });
+			address_table_add(
+				table, (struct address_range){
+					       symbol.st_value, symbol.st_value + symbol.st_size,
+					       .name = name, .priority = -(int)strspn(name, "_") });
 	}
-}
-
-void read_symbols(struct object *object)
-{
-	Elf *elf = find_section(object->debug_elf, ".symtab") ? object->debug_elf : object->elf;
-
-	add_symbols(object, elf, find_section(elf, ".symtab") ?: find_section(elf, ".dynsym"));
-	address_table_sort(&object->symbols);
+	address_table_sort(table);
 }
 
 /* Even stripped code lists where its functions start, for the sake of exceptions. */
@@ -106,4 +102,48 @@ char *name_by_symbol(const struct object *object, Dwarf_Addr address)
 		return xstrdup(object->jit_pid ? "[anonymous]" : basename(object->path));
 	return xasprintf("%s+0x%llx", basename(object->path),
 			 (unsigned long long)function_start(object, address));
+}
+
+static bool starts_with(const char *text, const char *start)
+{
+	return !strncmp(text, start, strlen(start));
+}
+
+/* clang calls a C function's static "function.name". Other dots begin a compiler's ending. */
+static bool is_clang_static(const char *symbol)
+{
+	const char *dot = strchr(symbol, '.');
+
+	return dot && dot > symbol && !starts_with(symbol, "_Z") &&
+	       (isalpha((unsigned char)dot[1]) || dot[1] == '_') &&
+	       !starts_with(dot, ".lto_priv.") && !starts_with(dot, ".llvm.") &&
+	       !starts_with(dot, ".__uniq.");
+}
+
+void name_variable(const struct object *object, const char *symbol, struct variable *variable)
+{
+	const char *in_module = starts_with(symbol, "__") ? strstr(symbol, "_MOD_") : NULL;
+	char *name = readable_name(object, symbol), *tag = strrchr(name, '['), *colon;
+
+	variable->name = name;
+	if (object->is_go)
+		return;
+	/* The C++ library's tag, as on a std::string, is not in the source. */
+	if (tag && starts_with(tag, "[abi:") && !tag[strcspn(tag, ">)")] && !strstr(tag, "::"))
+		*tag = '\0';
+	colon = strrchr(name, ':');
+	if (starts_with(symbol, "_ZZ") && colon) {
+		char *function = xasprintf("_Z%s", symbol + strlen("_ZZ"));
+
+		variable->function = demangle(function);
+		variable->name = xstrdup(colon + 1);
+		free(function);
+		free(name);
+	} else if (is_clang_static(symbol)) {
+		variable->function = name;
+		variable->name = demangle(strchr(symbol, '.') + 1);
+	} else if (in_module) {
+		variable->name = demangle(in_module + strlen("_MOD_"));
+		free(name);
+	}
 }
