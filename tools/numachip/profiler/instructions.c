@@ -9,6 +9,7 @@
 
 #define CAPSTONE "libcapstone.so." STRINGIFY(CS_API_MAJOR)
 #define MAX_INSTRUCTION 15
+#define OPERAND_SIZE_PREFIX 0x66
 #define MAX_KEPT_CODE (16 << 20)
 
 #define FIND(library, function) ((typeof(&(function)))dlsym(library, #function))
@@ -85,7 +86,11 @@ static size_t read_code(const struct object *object, uint64_t offset, uint8_t *b
 static uint8_t width_of(const cs_insn *instruction)
 {
 	const cs_x86 *x86 = &instruction->detail->x86;
+	uint8_t width = 0;
 
+	for (int i = 0; i < x86->op_count; i++)
+		if (x86->operands[i].type == X86_OP_MEM)
+			width = x86->operands[i].size;
 	switch (instruction->id) {
 	case X86_INS_PUSH:
 	case X86_INS_POP:
@@ -96,11 +101,26 @@ static uint8_t width_of(const cs_insn *instruction)
 	case X86_INS_LEA:
 	case X86_INS_NOP:
 		return 0;
+	/* Capstone 4 has the wrong sizes for the rest. */
+	case X86_INS_COMISD:
+	case X86_INS_VCOMISD:
+		return width ? 8 : 0;
+	case X86_INS_COMISS:
+	case X86_INS_VCOMISS:
+		return width ? 4 : 0;
+	case X86_INS_FNSTSW:
+	case X86_INS_FXSAVE:
+	case X86_INS_FXRSTOR:
+	case X86_INS_XSAVE:
+	case X86_INS_XSAVEC:
+	case X86_INS_XRSTOR:
+		return 0;
+	case X86_INS_MOVSD:
+	case X86_INS_STOSD:
+		return instruction->bytes[0] == OPERAND_SIZE_PREFIX ? 2 : width;
+	default:
+		return width;
 	}
-	for (int i = 0; i < x86->op_count; i++)
-		if (x86->operands[i].type == X86_OP_MEM)
-			return x86->operands[i].size;
-	return 0;
 }
 
 void location_decode(struct location *location)

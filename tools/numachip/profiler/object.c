@@ -69,18 +69,23 @@ static void forget_contents(struct object *object)
 	object_close_root(object);
 }
 
-struct location *object_locate(struct object *object, uint64_t offset)
+static void need_frame_rules(struct object *object)
 {
-	struct location *location = map_get(&object->locations, offset, sizeof(*location));
-
-	if (location->object)
-		return location;
 	if (object->elf && !object->has_frame_rules) {
 		read_frame_rules(object);
 		if (!is_unchanged(object->fd, &object->status))
 			forget_contents(object);
 	}
 	object->has_frame_rules = true;
+}
+
+struct location *object_locate(struct object *object, uint64_t offset)
+{
+	struct location *location = map_get(&object->locations, offset, sizeof(*location));
+
+	if (location->object)
+		return location;
+	need_frame_rules(object);
 	location->object = object;
 	location->address = address_of(object->elf, offset);
 	location->is_stub = is_in_plt(object->elf, location->address);
@@ -110,6 +115,9 @@ void object_read_names(struct object *object)
 	struct stat debug_status;
 	int debug_fd = -1;
 
+	/* They cannot be read once the file is closed. */
+	if (object->elf)
+		need_frame_rules(object);
 	if (object->has_names || !object->elf)
 		return;
 	object->has_names = true;

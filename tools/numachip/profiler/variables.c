@@ -81,12 +81,16 @@ static void add_piece(const struct unit_search *search, Dwarf_Die *entry, Dwarf_
 static void add_variable(const struct unit_search *search, Dwarf_Die *entry)
 {
 	Dwarf_Attribute location;
+	Dwarf_Die placed = *entry;
 	uint64_t offset = 0;
 	Dwarf_Addr address;
 	Dwarf_Op *ops;
 	size_t count;
 
-	if (dwarf_getlocation(dwarf_attr(entry, DW_AT_location, &location), &ops, &count))
+	/* A common block is where its first member is. */
+	if (dwarf_tag(entry) == DW_TAG_common_block && dwarf_child(entry, &placed))
+		return;
+	if (dwarf_getlocation(dwarf_attr(&placed, DW_AT_location, &location), &ops, &count))
 		return;
 	for (size_t i = 0; i < count && ops[i].atom != DW_OP_bit_piece; i++) {
 		if (ops[i].atom == DW_OP_piece)
@@ -317,14 +321,15 @@ static bool is_in_bit_field(Dwarf_Die *member, uint64_t offset)
 static bool find_start(Dwarf_Die *parent, Dwarf_Die *member, uint64_t *start)
 {
 	Dwarf_Attribute attribute;
-	Dwarf_Die *entries[] = { member, parent };
+	Dwarf_Die entries[2] = { *member };
 	Dwarf_Addr addresses[2];
 	Dwarf_Op *ops;
 	size_t count;
 
 	if (dwarf_tag(parent) == DW_TAG_common_block) {
+		dwarf_child(parent, &entries[1]);
 		for (int i = 0; i < 2; i++)
-			if (dwarf_getlocation(dwarf_attr(entries[i], DW_AT_location, &attribute),
+			if (dwarf_getlocation(dwarf_attr(&entries[i], DW_AT_location, &attribute),
 					      &ops, &count) ||
 			    count != 1 || !address_in(&attribute, ops, &addresses[i]))
 				return false;
