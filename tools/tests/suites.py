@@ -129,6 +129,7 @@ SUITES = [
     Suite("dashboard", None, [pytest("numachip/dashboard")], boots_its_own=True),
     Suite("alerts", None, [pytest("monitoring/prometheus")], boots_its_own=True),
     Suite("limits", None, [pytest("numachip/limits")]),
+    Suite("statics", None, cmocka("statics")),
     Suite("fuzz", None, [pytest("fuzz")]),
     Suite("page", None, [pytest("numachip/page")]),
     *diagnosis("", 1, Tier.REST),
