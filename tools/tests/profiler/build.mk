@@ -50,7 +50,7 @@ $(PROFILED)/statics-dwz: $(PROFILED)/statics-g++
 $(PROFILED)/statics-fortran: tools/tests/profiler/statics.f90
 	$(announce) && gfortran -O2 -g -Wall -cpp -ffree-line-length-none -no-pie -J $(@D) -o $@ $<
 
-$(OUT)/tests/statics_test: $(call objects,tools/tests/profiler/statics_test.c $(COMMON_SOURCES) \
+$(OUT)/tests/statics_test: $(call objects,tools/tests/numachip/statics_test.c $(COMMON_SOURCES) \
 		tools/numachip/target/proc.c $(patsubst %,tools/numachip/profiler/%.c,address_table \
 		elf_file frame_rules instructions object object_file source symbols variables)) $(LIBRARY)
 	$(link) $(WITH_LIBRARY) -lcmocka -lm -ldw -lelf -liberty -lz -ldl
