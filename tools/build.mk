@@ -42,6 +42,9 @@ LIBRARY := $(OUT)/lib/libnumachip.so
 LIBRARY_SOURCES := $(filter-out %/example.c,$(wildcard tools/lib/*.c tools/lib/*/*.c)) \
 	$(TEXT_SOURCES) tools/common/descriptors.c
 LIBRARIES := $(LIBRARY) $(OUT)/lib/libnumachip_user.so $(if $(DEBIAN_11),,$(OUT)/lib/libnumachip-sde.so)
+# One for each name that ld.so can give $PLATFORM.
+HEAP_LIBRARY = $(OUT)/lib/numachip/$(1)/libnumachip-heap.so
+HEAP_LIBRARIES := $(foreach platform,x86_64 haswell xeon_phi i686,$(call HEAP_LIBRARY,$(platform)))
 PROGRAMS := $(OUT)/bin/numachip $(OUT)/bin/nc_perf $(OUT)/bin/nc_stat_d
 MAN_PAGES := $(patsubst Documentation/man/%.rst,build/man/%,$(wildcard Documentation/man/*.rst))
 
@@ -63,8 +66,20 @@ $(OUT)/lib/libnumachip_user.so.1: $(call objects,tools/compat/numachip_user.c to
 		tools/compat/libnumachip_user.map $(LIBRARY)
 	$(link) $(shared) $(BESIDE_LIBRARY) -ldl
 
+# It runs in other programs, so it has no sanitizers. Its wrappers rely on tail calls.
+$(call HEAP_LIBRARY,x86_64): $(wildcard tools/preload/*) tools/common/heap_log.h tools/common/clock.h
+	@mkdir -p $(@D) && echo "  LD      $@" && $(CC) $(C_OPTIONS) $(CPPFLAGS) \
+		$(filter-out $(SANITIZERS),$(CFLAGS)) -O2 -fvisibility=hidden $(LDFLAGS) \
+		-shared -Wl,-z,defs,-z,now -o $@ $(filter %.c,$^) -ldl
+
+$(call HEAP_LIBRARY,haswell) $(call HEAP_LIBRARY,xeon_phi): | $(call HEAP_LIBRARY,x86_64)
+	@mkdir -p $(@D) && ln -sf ../x86_64/$(@F) $@
+
+$(call HEAP_LIBRARY,i686):
+	@mkdir -p $(@D) && echo "  LD      $@" && $(CC) -m32 -shared -nostdlib -o $@ -x c /dev/null
+
 $(OUT)/bin/numachip: $(call objects,$(wildcard tools/numachip/*/*.c tools/numachip/*/*/*.c) \
-		$(COMMON_SOURCES)) $(LIBRARY)
+		$(COMMON_SOURCES)) $(LIBRARY) | $(HEAP_LIBRARIES)
 	$(link) $(WITH_LIBRARY) -lnuma -ljansson -lncursesw -levent_core -lcap -lm \
 		-ldw -lelf -liberty -lz -ldl
 
@@ -94,6 +109,8 @@ stage-tools: tools
 	ln -sf numachip $(DESTDIR)$(bindir)/nc_stat_d
 	install -D -m 644 -t $(DESTDIR)$(libdir) $(LIBRARIES:=.1)
 	cp -P $(LIBRARIES) $(DESTDIR)$(libdir)
+	cp -RP $(OUT)/lib/numachip $(DESTDIR)$(libdir)
+	chmod -R a=rX,u+w $(DESTDIR)$(libdir)/numachip
 	install -D -m 644 -t $(DESTDIR)$(includedir) tools/lib/include/*.h tools/compat/include/*.h \
 		tools/bindings/fortran/numachip.f90
 	install -D -m 644 -t $(DESTDIR)$(pythondir) tools/bindings/python/numachip.py
