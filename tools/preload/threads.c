@@ -14,7 +14,9 @@
 #define TINY_BYTES 1024
 #define THREAD_NS (MS / 5)
 #define THREAD_BURST 1024
+/* After so long without a block, a site's first few are logged whatever the others have spent. */
 #define QUIET_NS SECOND
+#define NOTABLE_BLOCKS 32
 
 _Atomic uintptr_t thread_pointers[1 << THREAD_BITS];
 struct thread *threads;
@@ -55,14 +57,17 @@ static bool spend(int64_t *spent_until, int64_t cost_ns, int64_t burst_ns, int64
 enum verdict spend_budget(struct thread *thread, uint32_t site, size_t size, int64_t now)
 {
 	int64_t *spent_until = &thread->site_spent_until[site];
-	bool was_quiet = *spent_until + QUIET_NS < now;
 
 	if (size >= LARGE_BYTES)
 		return NOTABLE;
+	if (*spent_until + QUIET_NS < now)
+		thread->notables[site] = NOTABLE_BLOCKS;
 	if (spend(spent_until, SITE_NS * SITE_BYTES / MAX(size, SITE_BYTES), SITE_BURST * SITE_NS,
 		  now)) {
-		if (was_quiet)
+		if (thread->notables[site]) {
+			thread->notables[site]--;
 			return NOTABLE;
+		}
 		if (size >= TINY_BYTES ||
 		    spend(&thread->spent_until, THREAD_NS, THREAD_BURST * THREAD_NS, now))
 			return ROUTINE;

@@ -18,6 +18,8 @@ struct thread {
 	/* For each site: how many calls pass unseen, and until when its budget is spent. */
 	_Alignas(16384) uint8_t skips[1 << SITE_BITS];
 	int64_t site_spent_until[1 << SITE_BITS];
+	/* And how many more of its blocks are notable. */
+	uint8_t notables[1 << SITE_BITS];
 	int64_t spent_until, next_claim;
 	struct heap_ring *ring;
 	pid_t tid;

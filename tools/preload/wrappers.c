@@ -15,6 +15,11 @@
 #define IN_WRAPPER static inline __attribute__((always_inline))
 #define FIND(name) (next.name = dlsym(RTLD_NEXT, #name))
 
+/* One calling address can take up only a quarter of the sites. */
+#define VARIANT_BITS 0xff0
+
+static void first_free(void *block);
+
 static struct {
 	void *(*malloc)(size_t size);
 	void *(*calloc)(size_t count, size_t size);
@@ -24,7 +29,7 @@ static struct {
 	void *(*memalign)(size_t alignment, size_t size);
 	void *(*valloc)(size_t size);
 	void (*free)(void *block);
-} next;
+} next = { .free = first_free };
 
 /* Before glibc 2.34, dlsym() asks for memory, but does without. No second thread exists yet. */
 static bool find_next(void)
@@ -42,7 +47,13 @@ static bool find_next(void)
 		FIND(valloc);
 		FIND(free);
 	}
-	return next.free;
+	return next.free != first_free;
+}
+
+static void first_free(void *block)
+{
+	if (find_next())
+		next.free(block);
 }
 
 /* All of C++ calls from one address, so the stack's depth and the size help to tell sites apart. */
@@ -51,7 +62,9 @@ IN_WRAPPER uint32_t site_of(size_t size)
 	uintptr_t depth;
 
 	__asm__("mov %%rsp, %0" : "=r"(depth));
-	return hash_bits((uintptr_t)__builtin_return_address(0) + depth + size * 2, SITE_BITS);
+	return hash_bits((uintptr_t)__builtin_return_address(0) +
+				 ((depth + size * 2) & VARIANT_BITS),
+			 SITE_BITS);
 }
 
 IN_WRAPPER void *logged(void *block, size_t size, uint32_t site)
@@ -136,15 +149,13 @@ EXPORTED void *valloc(size_t size)
 
 SLOW_PATH void logged_free(void *block)
 {
-	if (may_be_tracked(block))
-		log_free(block);
-	if (find_next())
-		next.free(block);
+	log_free(block);
+	next.free(block);
 }
 
 EXPORTED void free(void *block)
 {
-	if (may_be_tracked(block) || !next.free)
+	if (may_be_tracked(block))
 		logged_free(block);
 	else
 		next.free(block);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A program can write anything to the log at any time, so each value is copied before its check. */
+#include <errno.h>
 #include <linux/futex.h>
+#include <signal.h>
 #include <sys/mman.h>
 
 #include "common/alloc.h"
@@ -110,6 +112,13 @@ static void find_new_rings(struct heap *heap)
 		reader->image = get_image(heap, ring->pid, ring->birth);
 		reader->image->readers++;
 	}
+}
+
+/* A later thread that calls exec takes the first one's tid, and then the kernel misses its lock. */
+static bool has_ended(const struct reader *reader)
+{
+	return ring_holder(reader->ring) & FUTEX_OWNER_DIED ||
+	       (tgkill(reader->image->pid, reader->tid, 0) && errno != EPERM);
 }
 
 static bool has_loss(const struct heap *heap, const struct image *image, int size_class)
@@ -286,8 +295,7 @@ void heap_update(struct heap *heap)
 	find_new_rings(heap);
 	for (int i = 0; i < heap->preload.ring_count; i++)
 		if (heap->readers[i])
-			heap->readers[i]->has_ended =
-				ring_holder(heap->readers[i]->ring) & FUTEX_OWNER_DIED;
+			heap->readers[i]->has_ended = has_ended(heap->readers[i]);
 
 	/* Whatever led to an event before this time is in some ring by now, if only a new one. */
 	until = now_ns();
