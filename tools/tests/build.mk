@@ -5,8 +5,8 @@ TEST_PACKAGES := libcmocka-dev python3-pytest tmux procps pkg-config
 BROWSER_PACKAGES := chromium chromium-driver python3-selenium fonts-dejavu-core
 MORE_TEST_PACKAGES := clang libclang-rt-dev $(BROWSER_PACKAGES) sysbench mbw gfortran libcap2-bin dwz
 TOOL_TESTS = $(addprefix $(OUT)/tests/,catalog_test tally_test library_test meter_test \
-	interval_test papi_reader marked example vendor_program vendor_helpers)
-TEST_PROGRAMS := $(addprefix build/tests/,model_test scenario_test trace_test workload marked)
+	interval_test heap_test papi_reader marked example vendor_program vendor_helpers)
+TEST_PROGRAMS := $(addprefix build/tests/,model_test scenario_test trace_test workload marked allocator)
 MORE_TEST_PROGRAMS := $(addprefix build/tests/,sweep remap faults catalog_fuzz serve_fuzz \
 	recording_fuzz papi_reader solver touches sharers signal_log marked_fortran large_kernel.so) \
 	$(PROFILED_PROGRAMS)
@@ -29,6 +29,14 @@ $(OUT)/tests/catalog_test $(OUT)/tests/tally_test: $(OUT)/tests/%: \
 $(OUT)/tests/interval_test: $(call objects,tools/tests/numachip/interval_test.c $(COMMON_SOURCES) \
 		$(patsubst %,tools/numachip/data/%.c,histogram interval model packing run schema)) $(LIBRARY)
 	$(link) $(WITH_LIBRARY) -lcmocka -lm
+
+$(OUT)/tests/heap_test: $(call objects,tools/tests/numachip/heap_test.c $(COMMON_SOURCES) \
+		$(patsubst %,tools/numachip/profiler/%.c,heap preload block_history)) $(LIBRARY) \
+		| $(HEAP_LIBRARIES)
+	$(link) $(WITH_LIBRARY) -lcmocka -lm
+
+build/tests/allocator: $(call objects,tools/tests/numachip/allocator.c)
+	$(link)
 
 # These two are built as they were for the release, and run on today's libraries.
 $(call objects,tools/lib/example.c tools/tests/compat/vendor_program.c): \

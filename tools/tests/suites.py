@@ -119,7 +119,7 @@ SUITES = [
           Tier.QUICK),
     Suite("isolation", ISOLATED, selftests("isolation migration"), Tier.QUICK),
     Suite("host", None,
-          [*cmocka("catalog tally interval"),
+          [*cmocka("catalog tally interval heap"),
            sanitized("numachip/command numachip/report numachip/reader numachip/http"
                      " numachip/counts numachip/processes numachip/history bindings/papi"
                      " released/released"),
