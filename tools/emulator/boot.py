@@ -46,6 +46,10 @@ def default_time(machine: Machine, command: str | None) -> str:
     return "paced" if command is None or machine.forward else "virtual"
 
 
+def chip_list(text: str) -> list[int]:
+    return [int(chip) for chip in text.split(",")]
+
+
 def parse_arguments() -> tuple[argparse.Namespace, Machine]:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -69,6 +73,10 @@ def parse_arguments() -> tuple[argparse.Namespace, Machine]:
     add("--memory", type=int, metavar="MIB", help="of all servers together (default: 2048)")
     add("--remote-cache-mb", type=int, metavar="MIB",
         help="each chip's cache (default: an eighth of a server's memory)")
+    add("--no-ibs", dest="ibs", action="store_false",
+        help="CPUs without Instruction-Based Sampling")
+    add("--no-ibs-on", type=chip_list, default=[], metavar="CHIP[,CHIP...]",
+        help="these chips' CPUs accept an IBS event, but give no samples")
     add("--firmware", choices=acpi.FIRMWARE, default="current", help="which ACPI tables")
     for time, text in TIMES.items():
         add(f"--{time}-time", dest="time", action="store_const", const=time, help=text)

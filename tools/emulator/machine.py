@@ -44,6 +44,8 @@ class Machine:
     turn: int | None
     memory: int | None
     remote_cache_mb: int | None
+    ibs: bool
+    no_ibs_on: list[int]
     firmware: str
     time: str
     forward: list[int]
@@ -96,6 +98,10 @@ class Machine:
             return f"--memory must be from {least_mb} to {MAX_MEMORY_MB} for this machine"
         if self.remote_cache_mb is not None and not 1 <= self.remote_cache_mb <= self.server_mb:
             return f"--remote-cache-mb must be from 1 to a server's memory, {self.server_mb}"
+        if not all(0 <= chip < self.chips for chip in self.no_ibs_on):
+            return f"--no-ibs-on takes chips from 0 to {self.chips - 1}"
+        if self.no_ibs_on and not self.ibs:
+            return "--no-ibs-on needs the IBS that --no-ibs takes away"
         return None
 
     def _processors(self) -> list[str]:
@@ -128,6 +134,7 @@ class Machine:
             f"interleave={'on' if self.interleave else 'off'},"
             f"silent={'on' if self.traffic == 'programs' else 'off'},miss-ns={self.miss_ns},"
             f"hit-ns={self.hit_ns},turn={self.turn or 0},"
+            f"ibs={'on' if self.ibs else 'off'},no-ibs-on={':'.join(map(str, self.no_ibs_on))},"
             f"remote-cache-mb={self.remote_cache_mb or self.server_mb // 8}"
         )
         return [
@@ -159,6 +166,8 @@ class Machine:
         # These take a third of a boot, for cryptography, BPF and tracing that no guest uses.
         cmdline += (" cryptomgr.notests initcall_blacklist=jent_mod_init,bpf_tcp_ca_kfunc_init,"
                     "bpf_dummy_struct_ops_init,ftrace_check_for_weak_functions")
+        # An emulated CPU is so slow in an NMI that Linux would keep lowering its sample rate.
+        cmdline += " sysctl.kernel.perf_cpu_time_max_percent=0"
         if self.time != "real":
             # The TSC counts nanoseconds, so Linux need not spin on each CPU to measure it.
             cmdline += f" tsc_early_khz=1000000 lpj={10**9 // KERNEL_HZ}"

@@ -35,6 +35,14 @@ static const char usage[] =
 	"                         range, or those for a line that no other server holds\n"
 	"  set shared-write miss|hit\n"
 	"                         what a write to a line that is held shared counts as\n"
+	"  set ibs-miss-source|ibs-hit-source dram|cache|io|none\n"
+	"                         the source in an IBS sample of a load that crossed the\n"
+	"                         fabric, or that hit in the remote cache\n"
+	"  set ibs-latency wraps|sticks\n"
+	"                         what a sample's latency does beyond 65535 cycles\n"
+	"  set ibs-cut-addresses 0|1\n"
+	"                         whether its data address lacks the upper 16 bits\n"
+	"  set ibs-errata 0|1     whether it has the stray bits of errata 717 and 718\n"
 	"  set SWITCH VALUE       clock-hz 1..1000000000, sticky 0|1, latch 0|1|2,\n"
 	"                         or scramble SEED to leave junk in the registers\n"
 	"  set fault NAME         break an assumption: none, no-id, one-alias, split-alias,\n"
@@ -52,6 +60,8 @@ static const char *const faults[EMU_FAULTS] = {
 static const char *const memories[EMU_SCRUBBING_MODES] = { "none", "tags", "data", "both" };
 static const char *const unshared_meanings[EMU_UNSHARED_MEANINGS] = { "range", "line" };
 static const char *const shared_write_meanings[EMU_SHARED_WRITE_MEANINGS] = { "miss", "hit" };
+static const char *const ibs_sources[EMU_IBS_SOURCES] = { "dram", "cache", "io", "none" };
+static const char *const ibs_latency_modes[EMU_IBS_LATENCY_MODES] = { "wraps", "sticks" };
 
 static uint64_t parse_number(const char *text, const char *what, uint64_t min, uint64_t max)
 {
@@ -142,6 +152,11 @@ static void set_switch(const char *name, const char *text)
 		{ "scramble", EMU_SCRAMBLE, 0, UINT64_MAX },
 		{ "fault", EMU_FAULT, 0, EMU_FAULTS - 1, faults },
 		{ "programs", EMU_PROGRAMS, 0, 1 },
+		{ "ibs-miss-source", EMU_IBS_MISS_SOURCE, 0, EMU_IBS_SOURCES - 1, ibs_sources },
+		{ "ibs-hit-source", EMU_IBS_HIT_SOURCE, 0, EMU_IBS_SOURCES - 1, ibs_sources },
+		{ "ibs-latency", EMU_IBS_LATENCY, 0, EMU_IBS_LATENCY_MODES - 1, ibs_latency_modes },
+		{ "ibs-cut-addresses", EMU_IBS_CUT_ADDRESSES, 0, 1 },
+		{ "ibs-errata", EMU_IBS_ERRATA, 0, 1 },
 		{ "miss-ns", EMU_MISS_NS, 0, EMU_MAX_MISS_NS },
 		{ "hit-ns", EMU_HIT_NS, 0, EMU_MAX_MISS_NS },
 		{ "unshared", EMU_UNSHARED, 0, EMU_UNSHARED_MEANINGS - 1, unshared_meanings },

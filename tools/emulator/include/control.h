@@ -23,6 +23,8 @@
 #define EMU_DEFAULT_MISS_NS 1000
 #define EMU_DEFAULT_HIT_NS 300
 #define EMU_MAX_MISS_NS 100000
+/* In virtual time, where the TSC counts nanoseconds. */
+#define EMU_INSTRUCTION_NS 2
 #define EMU_BLAME_ROWS 0x40000
 
 enum emu_machine_reg {
@@ -40,6 +42,11 @@ enum emu_machine_reg {
 	EMU_CPU, /* the CPU that the next two are of */
 	EMU_CPU_INSTRUCTIONS, /* read: how many it has run; 0 in real time */
 	EMU_CPU_STALL_NS, /* read: how long it has waited for remote caches and other servers */
+	EMU_IBS_MISS_SOURCE, /* an enum emu_ibs_source, for a load that crossed the fabric */
+	EMU_IBS_HIT_SOURCE, /* and for one that hit in the remote cache */
+	EMU_IBS_LATENCY, /* an enum emu_ibs_latency */
+	EMU_IBS_CUT_ADDRESSES, /* 1: a linear data address has 48 bits, and no sign extension */
+	EMU_IBS_ERRATA, /* 1: samples suffer from family 15h's errata 717 and 718 */
 
 	/* The rest exist only if memory has homes. */
 	EMU_MISS_NS, /* how long a CPU waits for a trip across the fabric */
@@ -98,6 +105,22 @@ enum emu_shared_write {
 	EMU_SHARED_WRITE_MISSES,
 	EMU_SHARED_WRITE_HITS,
 	EMU_SHARED_WRITE_MEANINGS,
+};
+
+/* What an IBS sample says of a load that a chip answered. */
+enum emu_ibs_source {
+	EMU_IBS_DRAM, /* another node's memory */
+	EMU_IBS_CACHE, /* another node's cache */
+	EMU_IBS_IO, /* another node's device */
+	EMU_IBS_NO_SOURCE,
+	EMU_IBS_SOURCES,
+};
+
+/* What becomes of a latency that does not fit in a sample's 16 bits. */
+enum emu_ibs_latency {
+	EMU_IBS_LATENCY_WRAPS,
+	EMU_IBS_LATENCY_STICKS,
+	EMU_IBS_LATENCY_MODES,
 };
 
 /* Ways in which the hardware could differ from what the driver assumes. */

@@ -99,6 +99,22 @@ static uint64_t waiting_ns(const struct transaction *t)
 	return hit_ns < miss_ns ? hit_ns : miss_ns;
 }
 
+static enum supplier supplier_of(const struct transaction *t, bool is_remote)
+{
+	if (t->trips)
+		return FROM_FABRIC;
+	if (t->is_hit)
+		return FROM_REMOTE_CACHE;
+	/* A remote line that needed neither has just arrived. */
+	return is_remote ? FROM_CPU_CACHE : FROM_LOCAL_MEMORY;
+}
+
+static void report_supplier(const struct cpu_access *access, enum supplier supplier)
+{
+	if (access->farthest && supplier > *access->farthest)
+		*access->farthest = supplier;
+}
+
 uint64_t coherence_access(struct coherence *coherence, const struct cpu_access *access,
 			  uint32_t line)
 {
@@ -131,6 +147,7 @@ uint64_t coherence_access(struct coherence *coherence, const struct cpu_access *
 		make_room_in_remote_cache(&t, line);
 	if (t.misses || t.invalidations)
 		blame_add(&coherence->blame, access->instruction, t.misses, t.invalidations);
+	report_supplier(access, supplier_of(&t, is_remote));
 	return waiting_ns(&t);
 }
 
@@ -143,6 +160,7 @@ uint64_t coherence_split_lock(struct coherence *coherence, const struct cpu_acce
 
 	ns += coherence_access(coherence, access, first);
 	ns += coherence_access(coherence, access, second);
+	report_supplier(access, FROM_FABRIC);
 	raise_step(&t, t.self, STEP_BROADCAST);
 	raise_steps(&t, t.self, STEP_LOCK_PENDING, ns ? ns : 1);
 	return ns;

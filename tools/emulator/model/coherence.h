@@ -122,11 +122,21 @@ struct coherence {
 	struct server servers[];
 };
 
+/* How far an access had to go. */
+enum supplier {
+	FROM_CPU_CACHE,
+	FROM_LOCAL_MEMORY,
+	FROM_REMOTE_CACHE,
+	FROM_FABRIC,
+};
+
 struct cpu_access {
 	unsigned int cpu;
 	bool write;
 	/* The instruction's virtual address. */
 	uint64_t instruction;
+	/* Unless it is NULL, this is raised to whatever served the access. */
+	enum supplier *farthest;
 };
 
 /* Returns NULL and sets @error if it cannot. */

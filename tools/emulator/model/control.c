@@ -52,6 +52,23 @@ static bool write_coherence(struct fabric *fabric, unsigned int reg, uint64_t va
 	return true;
 }
 
+static bool write_ibs_quirk(struct ibs_quirks *quirks, unsigned int reg, uint64_t value)
+{
+	if (reg == EMU_IBS_MISS_SOURCE && value < EMU_IBS_SOURCES)
+		relaxed_write(&quirks->miss_source, value);
+	else if (reg == EMU_IBS_HIT_SOURCE && value < EMU_IBS_SOURCES)
+		relaxed_write(&quirks->hit_source, value);
+	else if (reg == EMU_IBS_LATENCY && value < EMU_IBS_LATENCY_MODES)
+		relaxed_write(&quirks->latency, value);
+	else if (reg == EMU_IBS_CUT_ADDRESSES && value <= 1)
+		relaxed_write(&quirks->cuts_addresses, value);
+	else if (reg == EMU_IBS_ERRATA && value <= 1)
+		relaxed_write(&quirks->has_errata, value);
+	else
+		return false;
+	return true;
+}
+
 static bool set_following(struct fabric *fabric, uint64_t follow)
 {
 	if (follow > 1 || (follow && !fabric->coherence))
@@ -83,6 +100,11 @@ static bool read_machine(struct fabric *fabric, unsigned int cpu, unsigned int r
 		[EMU_PROGRAMS] = fabric->follows_programs,
 		[EMU_REMOTE_CACHE] = remote_cache_bytes(fabric),
 		[EMU_CPU] = fabric->asked_cpu,
+		[EMU_IBS_MISS_SOURCE] = fabric->ibs_quirks.miss_source,
+		[EMU_IBS_HIT_SOURCE] = fabric->ibs_quirks.hit_source,
+		[EMU_IBS_LATENCY] = fabric->ibs_quirks.latency,
+		[EMU_IBS_CUT_ADDRESSES] = fabric->ibs_quirks.cuts_addresses,
+		[EMU_IBS_ERRATA] = fabric->ibs_quirks.has_errata,
 	};
 
 	if (reg == EMU_CPU_INSTRUCTIONS)
@@ -120,6 +142,8 @@ static bool write_machine(struct fabric *fabric, unsigned int reg, uint64_t valu
 		fabric->asked_cpu = value;
 	else if (reg == EMU_PROGRAMS)
 		return set_following(fabric, value);
+	else if (reg < EMU_MISS_NS)
+		return write_ibs_quirk(&fabric->ibs_quirks, reg, value);
 	else
 		return fabric->coherence && write_coherence(fabric, reg, value);
 	return true;

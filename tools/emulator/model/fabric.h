@@ -5,6 +5,7 @@
 
 #include "chip.h"
 #include "coherence.h"
+#include "ibs.h"
 
 #define FABRIC_WINDOW_BASE 0x3fff00000000ULL
 #define FABRIC_WINDOW_SIZE (1ULL << 32)
@@ -58,6 +59,7 @@ struct fabric {
 	const struct fabric_host *host;
 	/* NULL if memory belongs to no server. */
 	struct coherence *coherence;
+	struct ibs_quirks ibs_quirks;
 	bool running, follows_programs;
 	uint64_t anchor_ns;
 	uint64_t violations, blame_row, asked_cpu;

@@ -20,6 +20,7 @@
 #include "fabric.h"
 #include "follow.h"
 #include "interrupts.h"
+#include "tagging.h"
 #include "turns.h"
 
 #define TYPE_NUMACHIP "numachip"
@@ -32,6 +33,9 @@ struct NumachipState {
 	/* 0 if memory belongs to no server. */
 	uint32_t remote_cache_mb;
 	uint32_t miss_ns, hit_ns, turn;
+	bool has_ibs;
+	/* The numbers of the chips whose CPUs give no samples, with colons between them. */
+	char *no_ibs_on;
 	struct fabric *fabric;
 };
 
@@ -126,16 +130,33 @@ static struct coherence *create_coherence(const NumachipState *s, const char **e
 	return coherence;
 }
 
+static bool parse_chips(const char *list, uint32_t chips, bool *is_listed)
+{
+	g_auto(GStrv) words = g_strsplit(list ? list : "", ":", 0);
+	guint64 chip;
+
+	for (char **word = words; *word; word++) {
+		if (!g_ascii_string_to_unsigned(*word, 10, 0, EMU_MAX_CHIPS - 1, &chip, NULL) ||
+		    chip >= chips)
+			return false;
+		is_listed[chip] = true;
+	}
+	return true;
+}
+
 static void numachip_realize(PCIDevice *pci, Error **errp)
 {
 	NumachipState *s = NUMACHIP(pci);
 	struct coherence *coherence = NULL;
+	bool gives_no_samples[EMU_MAX_CHIPS] = { 0 };
 	const char *error = NULL;
 
 	if (s->remote_cache_mb && s->config.interleave)
 		error = "memory can have homes only if CPUs are dealt out in order";
 	else if (s->turn > TURNS_MAX_LENGTH)
 		error = "a turn is too long";
+	else if (!parse_chips(s->no_ibs_on, s->config.chips, gives_no_samples))
+		error = "no-ibs-on must list chips of this machine";
 	else if (s->remote_cache_mb)
 		coherence = create_coherence(s, &error);
 	if (!error)
@@ -154,6 +175,8 @@ static void numachip_realize(PCIDevice *pci, Error **errp)
 			      EMU_PAGE_SIZE);
 	pci_register_bar(pci, 0, PCI_BASE_ADDRESS_SPACE_MEMORY, &s->control);
 	interrupts_init(OBJECT(s));
+	if (s->has_ibs)
+		tagging_init(OBJECT(s), s->fabric, gives_no_samples);
 	turns_set_length(s->turn);
 	if (coherence)
 		follow_init(coherence);
@@ -171,6 +194,8 @@ static const Property numachip_properties[] = {
 	DEFINE_PROP_UINT32("miss-ns", NumachipState, miss_ns, EMU_DEFAULT_MISS_NS),
 	DEFINE_PROP_UINT32("hit-ns", NumachipState, hit_ns, EMU_DEFAULT_HIT_NS),
 	DEFINE_PROP_UINT32("turn", NumachipState, turn, 0),
+	DEFINE_PROP_BOOL("ibs", NumachipState, has_ibs, true),
+	DEFINE_PROP_STRING("no-ibs-on", NumachipState, no_ibs_on),
 };
 
 static void numachip_class_init(ObjectClass *class, void *data)

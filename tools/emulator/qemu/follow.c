@@ -21,6 +21,9 @@
 #include "turns.h"
 
 #define NO_LINE UINT32_MAX
+#define NO_ADDRESS UINT64_MAX
+/* Marks a physical address, and puts it beyond all memory. */
+#define OF_DEVICE (1ULL << 63)
 #define LONGEST_INSTRUCTION 15
 #define LOCK_PREFIX 0xf0
 
@@ -47,34 +50,44 @@ static struct followed_cpu {
 	struct latest_line latest[2] APART;
 	const uint8_t *holdings;
 	uint64_t stalled_ns;
+	/* NULL on a machine without IBS. */
+	struct ibs_unit *ibs;
 } followed[EMU_MAX_CPUS];
 
-/* The line of memory that the access just made went to, by the TLB entry that served it. */
-static uint32_t line_at(CPUState *cpu, qemu_plugin_meminfo_t info, vaddr address, bool write)
+/* Where the access just made went, by the TLB entry that served it. NO_ADDRESS if that is gone. */
+static inline hwaddr physical_at(CPUState *cpu, qemu_plugin_meminfo_t info, vaddr address,
+				 bool write)
 {
 	unsigned int mmu = get_mmuidx(info);
 	const CPUTLBDescFast *tlb = &cpu->neg.tlb.f[mmu];
 	size_t index = (address >> TARGET_PAGE_BITS) & (tlb->mask >> CPU_TLB_ENTRY_BITS);
 	uint64_t page = write ? tlb->table[index].addr_write : tlb->table[index].addr_read;
-	uint64_t offset;
+	hwaddr physical;
 
-	if (page >> TARGET_PAGE_BITS != address >> TARGET_PAGE_BITS || page & TLB_MMIO)
-		return NO_LINE;
+	if (page >> TARGET_PAGE_BITS != address >> TARGET_PAGE_BITS)
+		return NO_ADDRESS;
 
-	offset = cpu->neg.tlb.d[mmu].fulltlb[index].phys_addr | address % TARGET_PAGE_SIZE;
-	if (offset >= hole_start) {
-		if (offset < 4 * GiB)
+	physical = cpu->neg.tlb.d[mmu].fulltlb[index].phys_addr | address % TARGET_PAGE_SIZE;
+	return page & TLB_MMIO ? physical | OF_DEVICE : physical;
+}
+
+static uint32_t line_at(hwaddr physical)
+{
+	if (physical >= hole_start) {
+		if (physical < 4 * GiB)
 			return NO_LINE;
-		offset -= 4 * GiB - hole_start;
+		physical -= 4 * GiB - hole_start;
 	}
-	return offset < memory_bytes ? offset / LINE_BYTES : NO_LINE;
+	return physical < memory_bytes ? physical / LINE_BYTES : NO_LINE;
 }
 
 static void stall(CPUState *cpu, uint64_t ns)
 {
-	uint64_t *stalled_ns = &followed[cpu->cpu_index].stalled_ns;
+	struct followed_cpu *self = &followed[cpu->cpu_index];
 
-	relaxed_write(stalled_ns, *stalled_ns + ns);
+	relaxed_write(&self->stalled_ns, self->stalled_ns + ns);
+	if (self->ibs)
+		ibs_stall(self->ibs, ns / EMU_INSTRUCTION_NS);
 	if (icount_enabled())
 		turns_stall(cpu, ns);
 	else
@@ -95,32 +108,90 @@ static bool is_held(const CPUState *cpu, uint32_t line, bool write)
 	return cpu_caches_hit(&holding, write);
 }
 
+/* Get the one or two lines of an access. Returns the nanoseconds that this takes. */
+static uint64_t fetch(const CPUState *cpu, const struct cpu_access *access, uint32_t first,
+		      uint32_t second, bool locked)
+{
+	uint64_t ns = 0;
+
+	if (locked && first != NO_LINE && second != NO_LINE)
+		return coherence_split_lock(coherence, access, first, second);
+	if (first != NO_LINE && !is_held(cpu, first, access->write))
+		ns += coherence_access(coherence, access, first);
+	if (second != NO_LINE && !is_held(cpu, second, access->write))
+		ns += coherence_access(coherence, access, second);
+	return ns;
+}
+
+/* In real time the guest's TSC is the host's. */
+static uint64_t tsc_cycles(uint64_t ns)
+{
+	if (icount_enabled() || !ns)
+		return ns;
+	return (uint64_t)((double)ns * (double)cpu_get_ticks() / (double)cpu_get_clock());
+}
+
+static void forget_latest_lines(struct followed_cpu *self)
+{
+	self->latest[0].holding = self->latest[1].holding = &nothing_held;
+}
+
+/* Processes share a block wherever they map its page, so only the CPU knows which page it is. */
+static vaddr instruction_address(CPUState *cpu, const void *translated_at)
+{
+	const CPUX86State *env = cpu_env(cpu);
+
+	return ((env->segs[R_CS].base + env->eip) & TARGET_PAGE_MASK) |
+	       (uintptr_t)translated_at % TARGET_PAGE_SIZE;
+}
+
 /* Kept out of line, so that the usual case saves no registers. */
 static __attribute__((noinline)) void look_up(qemu_plugin_meminfo_t info, vaddr address,
 					      void *instruction, bool write, bool locked)
 {
 	CPUState *cpu = current_cpu;
 	struct followed_cpu *self = &followed[cpu->cpu_index];
-	struct cpu_access access = { cpu->cpu_index, write, (uintptr_t)instruction };
-	vaddr end = address + memop_size(get_memop(info)) - 1;
-	uint32_t first = line_at(cpu, info, address, write), second = NO_LINE;
+	enum supplier supplier = FROM_CPU_CACHE;
+	unsigned int bytes = memop_size(get_memop(info));
+	vaddr end = address + bytes - 1;
+	hwaddr physical = physical_at(cpu, info, address, write);
+	uint32_t first = line_at(physical), second = NO_LINE;
 	uint64_t ns = 0;
 
 	self->latest[write].start = address & -LINE_BYTES;
 	self->latest[write].holding = first == NO_LINE ? &nothing_held : &self->holdings[first];
 	if (address / LINE_BYTES != end / LINE_BYTES)
-		second = line_at(cpu, info, end, write);
+		second = line_at(physical_at(cpu, info, end, write));
 
-	if (locked && first != NO_LINE && second != NO_LINE) {
-		ns = coherence_split_lock(coherence, &access, first, second);
-	} else {
-		if (first != NO_LINE && !is_held(cpu, first, write))
-			ns += coherence_access(coherence, &access, first);
-		if (second != NO_LINE && !is_held(cpu, second, write))
-			ns += coherence_access(coherence, &access, second);
+	if (second != NO_LINE || (first != NO_LINE && !is_held(cpu, first, write))) {
+		const struct cpu_access access = { cpu->cpu_index, write,
+						   instruction_address(cpu, instruction),
+						   &supplier };
+
+		ns = fetch(cpu, &access, first, second, locked);
 	}
 	if (ns)
 		stall(cpu, ns);
+
+	if (!self->ibs || !self->ibs->is_tagging)
+		return;
+	forget_latest_lines(self);
+	if ((self->ibs->tagged_address ^ (uintptr_t)instruction) % TARGET_PAGE_SIZE == 0) {
+		const struct ibs_access access = {
+			.linear = address,
+			.physical = physical & ~OF_DEVICE,
+			.bytes = bytes,
+			.load = !write || locked,
+			.store = write,
+			.locked = locked,
+			.has_physical = physical != NO_ADDRESS,
+			.uncached = physical != NO_ADDRESS && physical & OF_DEVICE,
+			.supplier = supplier,
+			.stall_cycles = tsc_cycles(ns),
+		};
+
+		ibs_note_access(self->ibs, &access);
+	}
 }
 
 /*
@@ -194,7 +265,7 @@ static void instrument(qemu_plugin_id_t id, struct qemu_plugin_tb *block)
 static void retranslate(CPUState *cpu, run_on_cpu_data on)
 {
 	for (unsigned int i = 0; i < EMU_MAX_CPUS; i++)
-		followed[i].latest[0].holding = followed[i].latest[1].holding = &nothing_held;
+		forget_latest_lines(&followed[i]);
 	qemu_plugin_register_vcpu_tb_trans_cb(context.id, on.host_int ? instrument : NULL);
 	turns_run_side_by_side(on.host_int);
 	tb_flush(cpu);
@@ -204,6 +275,17 @@ void follow_programs(bool on)
 {
 	async_safe_run_on_cpu(current_cpu ? current_cpu : first_cpu, retranslate,
 			      RUN_ON_CPU_HOST_INT(on));
+}
+
+void follow_report_to(unsigned int cpu, struct ibs_unit *unit)
+{
+	followed[cpu].ibs = unit;
+}
+
+/* Its accesses then all reach look_up(), and the usual case needs no test for a tag. */
+void follow_tagged_op(unsigned int cpu)
+{
+	forget_latest_lines(&followed[cpu]);
 }
 
 uint64_t follow_stalled_ns(unsigned int cpu)
