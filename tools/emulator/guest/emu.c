@@ -104,22 +104,36 @@ uint64_t emu_truth(int chip, uint64_t config)
 	return count;
 }
 
-size_t emu_read_blame(struct emu_blame rows[EMU_BLAME_ROWS])
+static size_t read_rows(enum emu_machine_reg cursor, uint64_t end, struct emu_blame *rows)
 {
 	size_t count = 0;
 
 	lock_page();
 	for (uint64_t row = 0;; row++) {
-		emu_set(EMU_BLAME_ROW, row);
-		row = emu_get(EMU_BLAME_ROW);
-		if (row == EMU_BLAME_ROWS)
+		emu_set(cursor, row);
+		row = emu_get(cursor);
+		if (row == end)
 			break;
-		rows[count++] =
-			(struct emu_blame){ emu_get(EMU_BLAME_ADDRESS), emu_get(EMU_BLAME_MISSES),
-					    emu_get(EMU_BLAME_INVALIDATIONS) };
+		rows[count++] = (struct emu_blame){
+			.address = emu_get(EMU_BLAME_ADDRESS),
+			.misses = emu_get(EMU_BLAME_MISSES),
+			.invalidations = emu_get(EMU_BLAME_INVALIDATIONS),
+			.line = emu_get(EMU_BLAME_LINE),
+			.stall_ns = emu_get(EMU_BLAME_STALL_NS),
+		};
 	}
 	unlock_page();
 	return count;
+}
+
+size_t emu_read_blame(struct emu_blame rows[EMU_BLAME_ROWS])
+{
+	return read_rows(EMU_BLAME_ROW, EMU_BLAME_ROWS, rows);
+}
+
+size_t emu_read_data_blame(struct emu_blame rows[EMU_BLAME_DATA_ROWS])
+{
+	return read_rows(EMU_BLAME_DATA_ROW, EMU_BLAME_DATA_ROWS, rows);
 }
 
 void emu_step(int chip, uint64_t cycles)

@@ -22,6 +22,8 @@ static const char usage[] =
 	"  truth CHIP|all EVENT   print the true count since boot of a name or a config\n"
 	"  blame [clear]          list the instructions that caused misses and\n"
 	"                         invalidations, worst first; or start afresh\n"
+	"  blame data             the same by instruction and line of data, with the time\n"
+	"                         that each stalled, longest first; since blame clear\n"
 	"  ipis CHIP|all          print how many IPIs its CPUs have sent through it\n"
 	"  scrub CHIP|all WHAT    scrub the chip's memory: none, tags, data or both. To take\n"
 	"                         counter 7 from the scrub timer then fails the run.\n"
@@ -35,7 +37,7 @@ static const char usage[] =
 	"                         range, or those for a line that no other server holds\n"
 	"  set shared-write miss|hit\n"
 	"                         what a write to a line that is held shared counts as\n"
-	"  set ibs-miss-source|ibs-hit-source dram|cache|io|none\n"
+	"  set ibs-miss-source|ibs-hit-source dram|cache|io|own|none\n"
 	"                         the source in an IBS sample of a load that crossed the\n"
 	"                         fabric, or that hit in the remote cache\n"
 	"  set ibs-latency wraps|sticks\n"
@@ -60,7 +62,7 @@ static const char *const faults[EMU_FAULTS] = {
 static const char *const memories[EMU_SCRUBBING_MODES] = { "none", "tags", "data", "both" };
 static const char *const unshared_meanings[EMU_UNSHARED_MEANINGS] = { "range", "line" };
 static const char *const shared_write_meanings[EMU_SHARED_WRITE_MEANINGS] = { "miss", "hit" };
-static const char *const ibs_sources[EMU_IBS_SOURCES] = { "dram", "cache", "io", "none" };
+static const char *const ibs_sources[EMU_IBS_SOURCES] = { "dram", "cache", "io", "own", "none" };
 static const char *const ibs_latency_modes[EMU_IBS_LATENCY_MODES] = { "wraps", "sticks" };
 
 static uint64_t parse_number(const char *text, const char *what, uint64_t min, uint64_t max)
@@ -204,6 +206,33 @@ static void print_blame(void)
 		       rows[i].misses, rows[i].invalidations);
 }
 
+static int longest_first(const void *first, const void *second)
+{
+	const struct emu_blame *a = first, *b = second;
+
+	if (a->stall_ns == b->stall_ns)
+		return worst_first(a, b);
+	return a->stall_ns < b->stall_ns ? 1 : -1;
+}
+
+static void print_data_blame(void)
+{
+	static struct emu_blame rows[EMU_BLAME_DATA_ROWS];
+	size_t count;
+
+	need_homes("blame");
+	if (!emu_get(EMU_BLAME_CLEAR))
+		errx(1, "blame is kept by data only after: numachip-emu blame clear");
+	count = emu_read_data_blame(rows);
+	qsort(rows, count, sizeof(*rows), longest_first);
+	printf("%-18s  %-18s  %12s  %13s  %14s\n", "instruction", "line", "misses", "invalidations",
+	       "stalled ns");
+	for (const struct emu_blame *row = rows; row < rows + count; row++)
+		printf("0x%016" PRIx64 "  0x%016" PRIx64 "  %12" PRIu64 "  %13" PRIu64
+		       "  %14" PRIu64 "\n",
+		       row->address, row->line, row->misses, row->invalidations, row->stall_ns);
+}
+
 static void clear_blame(void)
 {
 	need_homes("blame");
@@ -259,6 +288,8 @@ int main(int argc, char **argv)
 		print_blame();
 	else if (argc == 3 && !strcmp(command, "blame") && !strcmp(argv[2], "clear"))
 		clear_blame();
+	else if (argc == 3 && !strcmp(command, "blame") && !strcmp(argv[2], "data"))
+		print_data_blame();
 	else if (argc == 4 && !strcmp(command, "profile"))
 		on_chips(set_profile, argv[2], argv[3]);
 	else if (argc == 4 && !strcmp(command, "scrub"))

@@ -26,6 +26,7 @@
 /* In virtual time, where the TSC counts nanoseconds. */
 #define EMU_INSTRUCTION_NS 2
 #define EMU_BLAME_ROWS 0x40000
+#define EMU_BLAME_DATA_ROWS 0x100000
 
 enum emu_machine_reg {
 	EMU_CHIPS, /* read: how many there are */
@@ -53,11 +54,14 @@ enum emu_machine_reg {
 	EMU_HIT_NS, /* and for a hit in its remote cache, if that is no longer */
 	EMU_UNSHARED, /* an enum emu_unshared */
 	EMU_SHARED_WRITE, /* an enum emu_shared_write */
-	EMU_BLAME_CLEAR, /* write: forget all blame */
+	EMU_BLAME_CLEAR, /* write: forget all blame, and keep it by data too; read: 1 after that */
 	EMU_BLAME_ROW, /* write n: go to the first used row from n on, or to EMU_BLAME_ROWS */
+	EMU_BLAME_DATA_ROW, /* the same in the table by instruction and line of data */
 	EMU_BLAME_ADDRESS, /* read: that row's instruction; 0 for all that found no room */
 	EMU_BLAME_MISSES, /* read: the rem_hreq_ctag_miss that it caused */
 	EMU_BLAME_INVALIDATIONS, /* read: its rem_sprb_invalidate and rem_sprb_read_invalidate */
+	EMU_BLAME_LINE, /* read: the virtual address of a data row's line */
+	EMU_BLAME_STALL_NS, /* read: how long a data row's instruction waited for it */
 };
 
 enum emu_chip_reg {
@@ -112,6 +116,7 @@ enum emu_ibs_source {
 	EMU_IBS_DRAM, /* another node's memory */
 	EMU_IBS_CACHE, /* another node's cache */
 	EMU_IBS_IO, /* another node's device */
+	EMU_IBS_OWN_NODE, /* the CPU's own memory */
 	EMU_IBS_NO_SOURCE,
 	EMU_IBS_SOURCES,
 };

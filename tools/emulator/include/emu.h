@@ -22,10 +22,14 @@ uint64_t emu_truth(int chip, uint64_t config);
 
 struct emu_blame {
 	uint64_t address, misses, invalidations;
+	/* These are 0 in a row that is only of an instruction. */
+	uint64_t line, stall_ns;
 };
 
 /* Every instruction that has caused a miss or an invalidation. Returns how many there are. */
 size_t emu_read_blame(struct emu_blame rows[EMU_BLAME_ROWS]);
+/* The same for each line of data that an instruction waited for, since EMU_BLAME_CLEAR. */
+size_t emu_read_data_blame(struct emu_blame rows[EMU_BLAME_DATA_ROWS]);
 
 /* Let @cycles pass on a stopped chip, after as much time as that takes at 1 GHz. */
 void emu_step(int chip, uint64_t cycles);

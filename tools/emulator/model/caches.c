@@ -99,6 +99,20 @@ static uint64_t waiting_ns(const struct transaction *t)
 	return hit_ns < miss_ns ? hit_ns : miss_ns;
 }
 
+static void lay_blame(const struct transaction *t, uint64_t stall_ns)
+{
+	const struct blame_row cost = {
+		.address = t->access->instruction,
+		.line = t->access->address & -LINE_BYTES,
+		.misses = t->misses,
+		.invalidations = t->invalidations,
+		.stall_ns = stall_ns,
+	};
+
+	if (cost.misses || cost.invalidations || cost.stall_ns)
+		blame_add(&t->coherence->blame, &cost);
+}
+
 static enum supplier supplier_of(const struct transaction *t, bool is_remote)
 {
 	if (t->trips)
@@ -121,6 +135,7 @@ uint64_t coherence_access(struct coherence *coherence, const struct cpu_access *
 	struct transaction t = begin(coherence, access);
 	bool is_remote;
 	uint8_t before;
+	uint64_t ns;
 
 	lock_line(&t, line);
 	if (cpu_caches_hit(&t.self->holdings[line], access->write)) {
@@ -145,10 +160,10 @@ uint64_t coherence_access(struct coherence *coherence, const struct cpu_access *
 		make_room_in_cpu_cache(&t, line);
 	if (is_remote && !(before & QUEUED_IN_REMOTE_CACHE))
 		make_room_in_remote_cache(&t, line);
-	if (t.misses || t.invalidations)
-		blame_add(&coherence->blame, access->instruction, t.misses, t.invalidations);
+	ns = waiting_ns(&t);
+	lay_blame(&t, ns);
 	report_supplier(access, supplier_of(&t, is_remote));
-	return waiting_ns(&t);
+	return ns;
 }
 
 uint64_t coherence_split_lock(struct coherence *coherence, const struct cpu_access *access,
@@ -158,6 +173,7 @@ uint64_t coherence_split_lock(struct coherence *coherence, const struct cpu_acce
 	/* Every other server has to hear of the lock before the two writes can begin. */
 	uint64_t ns = relaxed_read(&coherence->miss_ns);
 
+	lay_blame(&t, ns);
 	ns += coherence_access(coherence, access, first);
 	ns += coherence_access(coherence, access, second);
 	report_supplier(access, FROM_FABRIC);

@@ -133,8 +133,8 @@ enum supplier {
 struct cpu_access {
 	unsigned int cpu;
 	bool write;
-	/* The instruction's virtual address. */
-	uint64_t instruction;
+	/* The virtual addresses of the instruction, and of the first byte of its data. */
+	uint64_t instruction, address;
 	/* Unless it is NULL, this is raised to whatever served the access. */
 	enum supplier *farthest;
 };

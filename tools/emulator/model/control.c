@@ -5,10 +5,30 @@
 
 #include "fabric.h"
 
+static const struct blame_row *shown_row(const struct fabric *fabric)
+{
+	const struct blame *blame = &fabric->coherence->blame;
+
+	if (fabric->shows_data_row)
+		return &blame->by_data[fabric->blame_row % EMU_BLAME_DATA_ROWS];
+	return &blame->by_instruction[fabric->blame_row % EMU_BLAME_ROWS];
+}
+
+static void show_next_row(struct fabric *fabric, bool of_data, uint64_t row)
+{
+	const struct blame *blame = &fabric->coherence->blame;
+
+	fabric->shows_data_row = of_data;
+	if (of_data)
+		fabric->blame_row = blame_next(blame->by_data, EMU_BLAME_DATA_ROWS, row);
+	else
+		fabric->blame_row = blame_next(blame->by_instruction, EMU_BLAME_ROWS, row);
+}
+
 static bool read_coherence(struct fabric *fabric, unsigned int reg, uint64_t *value)
 {
 	const struct coherence *coherence = fabric->coherence;
-	const struct blame_row *row = &coherence->blame.rows[fabric->blame_row % EMU_BLAME_ROWS];
+	const struct blame_row *row = shown_row(fabric);
 
 	if (reg == EMU_MISS_NS)
 		*value = coherence->miss_ns;
@@ -18,7 +38,9 @@ static bool read_coherence(struct fabric *fabric, unsigned int reg, uint64_t *va
 		*value = coherence->unshared;
 	else if (reg == EMU_SHARED_WRITE)
 		*value = coherence->shared_write;
-	else if (reg == EMU_BLAME_ROW)
+	else if (reg == EMU_BLAME_CLEAR)
+		*value = coherence->blame.has_data;
+	else if (reg == EMU_BLAME_ROW || reg == EMU_BLAME_DATA_ROW)
 		*value = fabric->blame_row;
 	else if (reg == EMU_BLAME_ADDRESS)
 		*value = relaxed_read(&row->address);
@@ -26,6 +48,10 @@ static bool read_coherence(struct fabric *fabric, unsigned int reg, uint64_t *va
 		*value = relaxed_read(&row->misses);
 	else if (reg == EMU_BLAME_INVALIDATIONS)
 		*value = relaxed_read(&row->invalidations);
+	else if (reg == EMU_BLAME_LINE)
+		*value = relaxed_read(&row->line);
+	else if (reg == EMU_BLAME_STALL_NS)
+		*value = relaxed_read(&row->stall_ns);
 	else
 		return false;
 	return true;
@@ -45,8 +71,8 @@ static bool write_coherence(struct fabric *fabric, unsigned int reg, uint64_t va
 		relaxed_write(&coherence->shared_write, value);
 	else if (reg == EMU_BLAME_CLEAR)
 		blame_clear(&coherence->blame);
-	else if (reg == EMU_BLAME_ROW)
-		fabric->blame_row = blame_next(&coherence->blame, value);
+	else if (reg == EMU_BLAME_ROW || reg == EMU_BLAME_DATA_ROW)
+		show_next_row(fabric, reg == EMU_BLAME_DATA_ROW, value);
 	else
 		return false;
 	return true;

@@ -62,7 +62,10 @@ struct fabric {
 	struct ibs_quirks ibs_quirks;
 	bool running, follows_programs;
 	uint64_t anchor_ns;
-	uint64_t violations, blame_row, asked_cpu;
+	uint64_t violations, asked_cpu;
+	/* The row of blame that the control page shows, and which table that is in. */
+	uint64_t blame_row;
+	bool shows_data_row;
 	struct fabric_node nodes[];
 };
 

@@ -163,12 +163,13 @@ static uint64_t data2_of(const struct ibs_unit *unit)
 		[EMU_IBS_DRAM] = 3 | DATA2_OTHER_NODE,
 		[EMU_IBS_CACHE] = 2 | DATA2_OTHER_NODE,
 		[EMU_IBS_IO] = 7 | DATA2_OTHER_NODE,
+		[EMU_IBS_OWN_NODE] = 3,
 	};
 
 	if (!is_load_miss(&unit->access))
 		return 0;
 	if (unit->access.supplier == FROM_LOCAL_MEMORY)
-		return codes[EMU_IBS_DRAM] & ~DATA2_OTHER_NODE;
+		return codes[EMU_IBS_OWN_NODE];
 	if (unit->access.supplier == FROM_REMOTE_CACHE)
 		return codes[relaxed_read(&unit->quirks->hit_source)];
 	return codes[relaxed_read(&unit->quirks->miss_source)];

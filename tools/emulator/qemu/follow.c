@@ -165,7 +165,7 @@ static __attribute__((noinline)) void look_up(qemu_plugin_meminfo_t info, vaddr 
 
 	if (second != NO_LINE || (first != NO_LINE && !is_held(cpu, first, write))) {
 		const struct cpu_access access = { cpu->cpu_index, write,
-						   instruction_address(cpu, instruction),
+						   instruction_address(cpu, instruction), address,
 						   &supplier };
 
 		ns = fetch(cpu, &access, first, second, locked);

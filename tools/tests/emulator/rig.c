@@ -64,8 +64,12 @@ int rig_teardown(void **state)
 
 static uint64_t touch(unsigned int cpu, uint32_t line, bool write)
 {
+	/* The last byte of the line, in a mapping of all memory at 0. */
+	const struct cpu_access access = { cpu, write, instruction,
+					   (line + 1ULL) * LINE_BYTES - 1 };
+
 	clock_ns += gap_ns;
-	return coherence_access(coherence, &(struct cpu_access){ cpu, write, instruction }, line);
+	return coherence_access(coherence, &access, line);
 }
 
 uint64_t load(unsigned int cpu, uint32_t line)

@@ -239,6 +239,48 @@ static void blame_goes_to_the_instruction(void **state)
 	assert_int_equal(blame_of(UINT64_MAX).misses + blame_of(UINT64_MAX).invalidations, 0);
 }
 
+/* The blame of the present instruction for a line of memory, or for all if that is UINT32_MAX. */
+static struct blame_row data_blame_of(uint32_t line)
+{
+	struct blame_row sum = { 0 };
+
+	for (uint64_t row = 0;; row++) {
+		control_write(fabric, EMU_BLAME_DATA_ROW, row);
+		row = control_read(fabric, 0, EMU_BLAME_DATA_ROW);
+		if (row == EMU_BLAME_DATA_ROWS)
+			return sum;
+		if (control_read(fabric, 0, EMU_BLAME_ADDRESS) != instruction ||
+		    (line != UINT32_MAX &&
+		     control_read(fabric, 0, EMU_BLAME_LINE) != (uint64_t)line * LINE_BYTES))
+			continue;
+		sum.misses += control_read(fabric, 0, EMU_BLAME_MISSES);
+		sum.invalidations += control_read(fabric, 0, EMU_BLAME_INVALIDATIONS);
+		sum.stall_ns += control_read(fabric, 0, EMU_BLAME_STALL_NS);
+	}
+}
+
+static void blame_goes_to_the_line_of_data(void **state)
+{
+	uint64_t waited = 0;
+
+	instruction = 0x401000;
+	control_write(fabric, EMU_MISS_NS, 700);
+	control_write(fabric, EMU_BLAME_CLEAR, 1);
+	for (int round = 0; round < 3; round++) {
+		waited += load(CPU(1), 5);
+		waited += store(CPU(0), 5);
+	}
+	waited += load(CPU(1), 6);
+
+	assert_int_equal(data_blame_of(5).misses, 3);
+	assert_int_equal(data_blame_of(5).invalidations, 3);
+	assert_int_equal(data_blame_of(5).stall_ns, 6 * 700);
+	assert_int_equal(data_blame_of(6).misses, 1);
+	assert_int_equal(data_blame_of(UINT32_MAX).stall_ns, waited);
+	control_write(fabric, EMU_BLAME_CLEAR, 1);
+	assert_int_equal(data_blame_of(UINT32_MAX).stall_ns, 0);
+}
+
 static void blame_that_finds_no_room_is_not_lost(void **state)
 {
 	for (instruction = 1; instruction <= 2 * EMU_BLAME_ROWS; instruction++)
@@ -315,6 +357,7 @@ int main(void)
 		RIG_TEST(a_random_trace_keeps_the_invariants),
 		RIG_TEST(parallel_traces_keep_the_invariants),
 		RIG_TEST(blame_goes_to_the_instruction),
+		RIG_TEST(blame_goes_to_the_line_of_data),
 		RIG_TEST(blame_that_finds_no_room_is_not_lost),
 		RIG_TEST(counters_mask_and_compare_the_steps),
 		RIG_TEST(no_signal_gains_more_than_one_a_clock),
