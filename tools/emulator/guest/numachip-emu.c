@@ -22,6 +22,8 @@ static const char usage[] =
 	"  truth CHIP|all EVENT   print the true count since boot of a name or a config\n"
 	"  blame [clear]          list the instructions that caused misses and\n"
 	"                         invalidations, worst first; or start afresh\n"
+	"  blame data             the same by instruction and line of data, with the time\n"
+	"                         that each stalled, longest first; since blame clear\n"
 	"  ipis CHIP|all          print how many IPIs its CPUs have sent through it\n"
 	"  scrub CHIP|all WHAT    scrub the chip's memory: none, tags, data or both. To take\n"
 	"                         counter 7 from the scrub timer then fails the run.\n"
@@ -35,6 +37,14 @@ static const char usage[] =
 	"                         range, or those for a line that no other server holds\n"
 	"  set shared-write miss|hit\n"
 	"                         what a write to a line that is held shared counts as\n"
+	"  set ibs-miss-source|ibs-hit-source dram|cache|io|own|none\n"
+	"                         the source in an IBS sample of a load that crossed the\n"
+	"                         fabric, or that hit in the remote cache\n"
+	"  set ibs-latency wraps|sticks\n"
+	"                         what a sample's latency does beyond 65535 cycles\n"
+	"  set ibs-cut-addresses 0|1\n"
+	"                         whether its data address lacks the upper 16 bits\n"
+	"  set ibs-errata 0|1     whether it has the stray bits of errata 717 and 718\n"
 	"  set SWITCH VALUE       clock-hz 1..1000000000, sticky 0|1, latch 0|1|2,\n"
 	"                         or scramble SEED to leave junk in the registers\n"
 	"  set fault NAME         break an assumption: none, no-id, one-alias, split-alias,\n"
@@ -52,6 +62,8 @@ static const char *const faults[EMU_FAULTS] = {
 static const char *const memories[EMU_SCRUBBING_MODES] = { "none", "tags", "data", "both" };
 static const char *const unshared_meanings[EMU_UNSHARED_MEANINGS] = { "range", "line" };
 static const char *const shared_write_meanings[EMU_SHARED_WRITE_MEANINGS] = { "miss", "hit" };
+static const char *const ibs_sources[EMU_IBS_SOURCES] = { "dram", "cache", "io", "own", "none" };
+static const char *const ibs_latency_modes[EMU_IBS_LATENCY_MODES] = { "wraps", "sticks" };
 
 static uint64_t parse_number(const char *text, const char *what, uint64_t min, uint64_t max)
 {
@@ -142,6 +154,11 @@ static void set_switch(const char *name, const char *text)
 		{ "scramble", EMU_SCRAMBLE, 0, UINT64_MAX },
 		{ "fault", EMU_FAULT, 0, EMU_FAULTS - 1, faults },
 		{ "programs", EMU_PROGRAMS, 0, 1 },
+		{ "ibs-miss-source", EMU_IBS_MISS_SOURCE, 0, EMU_IBS_SOURCES - 1, ibs_sources },
+		{ "ibs-hit-source", EMU_IBS_HIT_SOURCE, 0, EMU_IBS_SOURCES - 1, ibs_sources },
+		{ "ibs-latency", EMU_IBS_LATENCY, 0, EMU_IBS_LATENCY_MODES - 1, ibs_latency_modes },
+		{ "ibs-cut-addresses", EMU_IBS_CUT_ADDRESSES, 0, 1 },
+		{ "ibs-errata", EMU_IBS_ERRATA, 0, 1 },
 		{ "miss-ns", EMU_MISS_NS, 0, EMU_MAX_MISS_NS },
 		{ "hit-ns", EMU_HIT_NS, 0, EMU_MAX_MISS_NS },
 		{ "unshared", EMU_UNSHARED, 0, EMU_UNSHARED_MEANINGS - 1, unshared_meanings },
@@ -187,6 +204,33 @@ static void print_blame(void)
 	for (size_t i = 0; i < count; i++)
 		printf("0x%016" PRIx64 "  %12" PRIu64 "  %13" PRIu64 "\n", rows[i].address,
 		       rows[i].misses, rows[i].invalidations);
+}
+
+static int longest_first(const void *first, const void *second)
+{
+	const struct emu_blame *a = first, *b = second;
+
+	if (a->stall_ns == b->stall_ns)
+		return worst_first(a, b);
+	return a->stall_ns < b->stall_ns ? 1 : -1;
+}
+
+static void print_data_blame(void)
+{
+	static struct emu_blame rows[EMU_BLAME_DATA_ROWS];
+	size_t count;
+
+	need_homes("blame");
+	if (!emu_get(EMU_BLAME_CLEAR))
+		errx(1, "blame is kept by data only after: numachip-emu blame clear");
+	count = emu_read_data_blame(rows);
+	qsort(rows, count, sizeof(*rows), longest_first);
+	printf("%-18s  %-18s  %12s  %13s  %14s\n", "instruction", "line", "misses", "invalidations",
+	       "stalled ns");
+	for (const struct emu_blame *row = rows; row < rows + count; row++)
+		printf("0x%016" PRIx64 "  0x%016" PRIx64 "  %12" PRIu64 "  %13" PRIu64
+		       "  %14" PRIu64 "\n",
+		       row->address, row->line, row->misses, row->invalidations, row->stall_ns);
 }
 
 static void clear_blame(void)
@@ -244,6 +288,8 @@ int main(int argc, char **argv)
 		print_blame();
 	else if (argc == 3 && !strcmp(command, "blame") && !strcmp(argv[2], "clear"))
 		clear_blame();
+	else if (argc == 3 && !strcmp(command, "blame") && !strcmp(argv[2], "data"))
+		print_data_blame();
 	else if (argc == 4 && !strcmp(command, "profile"))
 		on_chips(set_profile, argv[2], argv[3]);
 	else if (argc == 4 && !strcmp(command, "scrub"))

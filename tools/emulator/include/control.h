@@ -23,7 +23,10 @@
 #define EMU_DEFAULT_MISS_NS 1000
 #define EMU_DEFAULT_HIT_NS 300
 #define EMU_MAX_MISS_NS 100000
+/* In virtual time, where the TSC counts nanoseconds. */
+#define EMU_INSTRUCTION_NS 2
 #define EMU_BLAME_ROWS 0x40000
+#define EMU_BLAME_DATA_ROWS 0x100000
 
 enum emu_machine_reg {
 	EMU_CHIPS, /* read: how many there are */
@@ -40,17 +43,25 @@ enum emu_machine_reg {
 	EMU_CPU, /* the CPU that the next two are of */
 	EMU_CPU_INSTRUCTIONS, /* read: how many it has run; 0 in real time */
 	EMU_CPU_STALL_NS, /* read: how long it has waited for remote caches and other servers */
+	EMU_IBS_MISS_SOURCE, /* an enum emu_ibs_source, for a load that crossed the fabric */
+	EMU_IBS_HIT_SOURCE, /* and for one that hit in the remote cache */
+	EMU_IBS_LATENCY, /* an enum emu_ibs_latency */
+	EMU_IBS_CUT_ADDRESSES, /* 1: a linear data address has 48 bits, and no sign extension */
+	EMU_IBS_ERRATA, /* 1: samples suffer from family 15h's errata 717 and 718 */
 
 	/* The rest exist only if memory has homes. */
 	EMU_MISS_NS, /* how long a CPU waits for a trip across the fabric */
 	EMU_HIT_NS, /* and for a hit in its remote cache, if that is no longer */
 	EMU_UNSHARED, /* an enum emu_unshared */
 	EMU_SHARED_WRITE, /* an enum emu_shared_write */
-	EMU_BLAME_CLEAR, /* write: forget all blame */
+	EMU_BLAME_CLEAR, /* write: forget all blame, and keep it by data too; read: 1 after that */
 	EMU_BLAME_ROW, /* write n: go to the first used row from n on, or to EMU_BLAME_ROWS */
+	EMU_BLAME_DATA_ROW, /* the same in the table by instruction and line of data */
 	EMU_BLAME_ADDRESS, /* read: that row's instruction; 0 for all that found no room */
 	EMU_BLAME_MISSES, /* read: the rem_hreq_ctag_miss that it caused */
 	EMU_BLAME_INVALIDATIONS, /* read: its rem_sprb_invalidate and rem_sprb_read_invalidate */
+	EMU_BLAME_LINE, /* read: the virtual address of a data row's line */
+	EMU_BLAME_STALL_NS, /* read: how long a data row's instruction waited for it */
 };
 
 enum emu_chip_reg {
@@ -98,6 +109,23 @@ enum emu_shared_write {
 	EMU_SHARED_WRITE_MISSES,
 	EMU_SHARED_WRITE_HITS,
 	EMU_SHARED_WRITE_MEANINGS,
+};
+
+/* What an IBS sample says of a load that a chip answered. */
+enum emu_ibs_source {
+	EMU_IBS_DRAM, /* another node's memory */
+	EMU_IBS_CACHE, /* another node's cache */
+	EMU_IBS_IO, /* another node's device */
+	EMU_IBS_OWN_NODE, /* the CPU's own memory */
+	EMU_IBS_NO_SOURCE,
+	EMU_IBS_SOURCES,
+};
+
+/* What becomes of a latency that does not fit in a sample's 16 bits. */
+enum emu_ibs_latency {
+	EMU_IBS_LATENCY_WRAPS,
+	EMU_IBS_LATENCY_STICKS,
+	EMU_IBS_LATENCY_MODES,
 };
 
 /* Ways in which the hardware could differ from what the driver assumes. */

@@ -99,12 +99,43 @@ static uint64_t waiting_ns(const struct transaction *t)
 	return hit_ns < miss_ns ? hit_ns : miss_ns;
 }
 
+static void lay_blame(const struct transaction *t, uint64_t stall_ns)
+{
+	const struct blame_row cost = {
+		.address = t->access->instruction,
+		.line = t->access->address & -LINE_BYTES,
+		.misses = t->misses,
+		.invalidations = t->invalidations,
+		.stall_ns = stall_ns,
+	};
+
+	if (cost.misses || cost.invalidations || cost.stall_ns)
+		blame_add(&t->coherence->blame, &cost);
+}
+
+static enum supplier supplier_of(const struct transaction *t, bool is_remote)
+{
+	if (t->trips)
+		return FROM_FABRIC;
+	if (t->is_hit)
+		return FROM_REMOTE_CACHE;
+	/* A remote line that needed neither has just arrived. */
+	return is_remote ? FROM_CPU_CACHE : FROM_LOCAL_MEMORY;
+}
+
+static void report_supplier(const struct cpu_access *access, enum supplier supplier)
+{
+	if (access->farthest && supplier > *access->farthest)
+		*access->farthest = supplier;
+}
+
 uint64_t coherence_access(struct coherence *coherence, const struct cpu_access *access,
 			  uint32_t line)
 {
 	struct transaction t = begin(coherence, access);
 	bool is_remote;
 	uint8_t before;
+	uint64_t ns;
 
 	lock_line(&t, line);
 	if (cpu_caches_hit(&t.self->holdings[line], access->write)) {
@@ -129,9 +160,10 @@ uint64_t coherence_access(struct coherence *coherence, const struct cpu_access *
 		make_room_in_cpu_cache(&t, line);
 	if (is_remote && !(before & QUEUED_IN_REMOTE_CACHE))
 		make_room_in_remote_cache(&t, line);
-	if (t.misses || t.invalidations)
-		blame_add(&coherence->blame, access->instruction, t.misses, t.invalidations);
-	return waiting_ns(&t);
+	ns = waiting_ns(&t);
+	lay_blame(&t, ns);
+	report_supplier(access, supplier_of(&t, is_remote));
+	return ns;
 }
 
 uint64_t coherence_split_lock(struct coherence *coherence, const struct cpu_access *access,
@@ -141,8 +173,10 @@ uint64_t coherence_split_lock(struct coherence *coherence, const struct cpu_acce
 	/* Every other server has to hear of the lock before the two writes can begin. */
 	uint64_t ns = relaxed_read(&coherence->miss_ns);
 
+	lay_blame(&t, ns);
 	ns += coherence_access(coherence, access, first);
 	ns += coherence_access(coherence, access, second);
+	report_supplier(access, FROM_FABRIC);
 	raise_step(&t, t.self, STEP_BROADCAST);
 	raise_steps(&t, t.self, STEP_LOCK_PENDING, ns ? ns : 1);
 	return ns;

@@ -5,10 +5,30 @@
 
 #include "fabric.h"
 
+static const struct blame_row *shown_row(const struct fabric *fabric)
+{
+	const struct blame *blame = &fabric->coherence->blame;
+
+	if (fabric->shows_data_row)
+		return &blame->by_data[fabric->blame_row % EMU_BLAME_DATA_ROWS];
+	return &blame->by_instruction[fabric->blame_row % EMU_BLAME_ROWS];
+}
+
+static void show_next_row(struct fabric *fabric, bool of_data, uint64_t row)
+{
+	const struct blame *blame = &fabric->coherence->blame;
+
+	fabric->shows_data_row = of_data;
+	if (of_data)
+		fabric->blame_row = blame_next(blame->by_data, EMU_BLAME_DATA_ROWS, row);
+	else
+		fabric->blame_row = blame_next(blame->by_instruction, EMU_BLAME_ROWS, row);
+}
+
 static bool read_coherence(struct fabric *fabric, unsigned int reg, uint64_t *value)
 {
 	const struct coherence *coherence = fabric->coherence;
-	const struct blame_row *row = &coherence->blame.rows[fabric->blame_row % EMU_BLAME_ROWS];
+	const struct blame_row *row = shown_row(fabric);
 
 	if (reg == EMU_MISS_NS)
 		*value = coherence->miss_ns;
@@ -18,7 +38,9 @@ static bool read_coherence(struct fabric *fabric, unsigned int reg, uint64_t *va
 		*value = coherence->unshared;
 	else if (reg == EMU_SHARED_WRITE)
 		*value = coherence->shared_write;
-	else if (reg == EMU_BLAME_ROW)
+	else if (reg == EMU_BLAME_CLEAR)
+		*value = coherence->blame.has_data;
+	else if (reg == EMU_BLAME_ROW || reg == EMU_BLAME_DATA_ROW)
 		*value = fabric->blame_row;
 	else if (reg == EMU_BLAME_ADDRESS)
 		*value = relaxed_read(&row->address);
@@ -26,6 +48,10 @@ static bool read_coherence(struct fabric *fabric, unsigned int reg, uint64_t *va
 		*value = relaxed_read(&row->misses);
 	else if (reg == EMU_BLAME_INVALIDATIONS)
 		*value = relaxed_read(&row->invalidations);
+	else if (reg == EMU_BLAME_LINE)
+		*value = relaxed_read(&row->line);
+	else if (reg == EMU_BLAME_STALL_NS)
+		*value = relaxed_read(&row->stall_ns);
 	else
 		return false;
 	return true;
@@ -45,8 +71,25 @@ static bool write_coherence(struct fabric *fabric, unsigned int reg, uint64_t va
 		relaxed_write(&coherence->shared_write, value);
 	else if (reg == EMU_BLAME_CLEAR)
 		blame_clear(&coherence->blame);
-	else if (reg == EMU_BLAME_ROW)
-		fabric->blame_row = blame_next(&coherence->blame, value);
+	else if (reg == EMU_BLAME_ROW || reg == EMU_BLAME_DATA_ROW)
+		show_next_row(fabric, reg == EMU_BLAME_DATA_ROW, value);
+	else
+		return false;
+	return true;
+}
+
+static bool write_ibs_quirk(struct ibs_quirks *quirks, unsigned int reg, uint64_t value)
+{
+	if (reg == EMU_IBS_MISS_SOURCE && value < EMU_IBS_SOURCES)
+		relaxed_write(&quirks->miss_source, value);
+	else if (reg == EMU_IBS_HIT_SOURCE && value < EMU_IBS_SOURCES)
+		relaxed_write(&quirks->hit_source, value);
+	else if (reg == EMU_IBS_LATENCY && value < EMU_IBS_LATENCY_MODES)
+		relaxed_write(&quirks->latency, value);
+	else if (reg == EMU_IBS_CUT_ADDRESSES && value <= 1)
+		relaxed_write(&quirks->cuts_addresses, value);
+	else if (reg == EMU_IBS_ERRATA && value <= 1)
+		relaxed_write(&quirks->has_errata, value);
 	else
 		return false;
 	return true;
@@ -83,6 +126,11 @@ static bool read_machine(struct fabric *fabric, unsigned int cpu, unsigned int r
 		[EMU_PROGRAMS] = fabric->follows_programs,
 		[EMU_REMOTE_CACHE] = remote_cache_bytes(fabric),
 		[EMU_CPU] = fabric->asked_cpu,
+		[EMU_IBS_MISS_SOURCE] = fabric->ibs_quirks.miss_source,
+		[EMU_IBS_HIT_SOURCE] = fabric->ibs_quirks.hit_source,
+		[EMU_IBS_LATENCY] = fabric->ibs_quirks.latency,
+		[EMU_IBS_CUT_ADDRESSES] = fabric->ibs_quirks.cuts_addresses,
+		[EMU_IBS_ERRATA] = fabric->ibs_quirks.has_errata,
 	};
 
 	if (reg == EMU_CPU_INSTRUCTIONS)
@@ -120,6 +168,8 @@ static bool write_machine(struct fabric *fabric, unsigned int reg, uint64_t valu
 		fabric->asked_cpu = value;
 	else if (reg == EMU_PROGRAMS)
 		return set_following(fabric, value);
+	else if (reg < EMU_MISS_NS)
+		return write_ibs_quirk(&fabric->ibs_quirks, reg, value);
 	else
 		return fabric->coherence && write_coherence(fabric, reg, value);
 	return true;
