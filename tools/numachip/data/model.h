@@ -22,8 +22,9 @@ enum role {
 	ROLE_PROBES_IN,
 	/* The chip probed its CPUs, as it does for each miss, invalidation and eviction. */
 	ROLE_PROBES_OUT,
-	/* From here on they are only shown. Requests are those between the CPUs and the chip. */
+	/* They hit the remote cache, or wrote a line back to it. */
 	ROLE_HITS,
+	/* From here on they are only shown. Requests are those between the CPUs and the chip. */
 	ROLE_REQUESTS_IN,
 	ROLE_REQUESTS_OUT,
 	ROLE_HIT_RATIO,
@@ -32,7 +33,7 @@ enum role {
 };
 
 /* An interval is not usable if it has too little coverage of any of these that the run has. */
-#define DIAGNOSIS_ROLES ROLE_HITS
+#define DIAGNOSIS_ROLES ROLE_REQUESTS_IN
 
 extern const char *const role_names[ROLES];
 

@@ -275,6 +275,10 @@ void parser_end_run(struct parser *parser, run_handler *handle, void *data)
 	free_interval(&run->baseline);
 	free(run->sites);
 	free(run->processes);
+	free(run->data);
+	free(run->accesses.items);
+	run->data = NULL;
+	run->accesses = (struct access_list){ 0 };
 	run->sites = NULL;
 	run->processes = NULL;
 	if (parser->is_shown)

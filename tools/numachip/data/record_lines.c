@@ -3,7 +3,7 @@
 #include <math.h>
 #include <time.h>
 
-#include "parser.h"
+#include "record_lines.h"
 
 /* A region with this many spans, or its share of the second, has its short gaps closed. */
 #define MAX_SPANS 512
@@ -58,11 +58,6 @@ static char *join_words(struct value words)
 	return check_allocation(fclose(out) ? NULL : text);
 }
 
-static const char *kept_text(struct parser *parser, struct value line, const char *key)
-{
-	return parser_keep(parser, text_of(member(line, key)));
-}
-
 static enum outcome parse_run(struct parser *parser, struct value line)
 {
 	struct value chips = member(line, "chips");
@@ -100,6 +95,9 @@ static enum outcome parse_run(struct parser *parser, struct value line)
 	*run->sites = (struct code_site){ -1, .caller = -1 };
 	run->processes = alloc_array(++run->process_count, sizeof(*run->processes));
 	*run->processes = (struct run_process){ -1, -1, -1 };
+	run->data = alloc_array(++run->data_count, sizeof(*run->data));
+	*run->data = (struct run_data){ -1, .site = -1, .caller = -1 };
+	run->op_rate = MAX(index_of(member(line, "op_rate")), 0);
 	run->sees_others = version > 1;
 	run->is_whole_machine = run->sees_others && is_true(member(line, "all"));
 	for_each_item(item, chips) {
@@ -110,99 +108,6 @@ static enum outcome parse_run(struct parser *parser, struct value line)
 		chip->cpus = parser_keep(parser, whole_text_of(member(item, "cpus")));
 	}
 	return LINE_TAKEN;
-}
-
-static int compare_numbers(const void *key, const void *item)
-{
-	return (*(const int *)key > *(const int *)item) - (*(const int *)key < *(const int *)item);
-}
-
-/*
- * The place of @number among items that begin with theirs. It is 0 if the item's line was damaged,
- * and -1 if it cannot have had one.
- */
-static int find_numbered(const void *items, int count, size_t size, int number)
-{
-	const char *first = items, *found;
-
-	if (number < 0 || number > *(const int *)(first + (count - 1) * size))
-		return -1;
-	if (number + 1 < count && *(const int *)(first + (number + 1) * size) == number)
-		return number + 1;
-	found = bsearch(&number, items, count, size, compare_numbers);
-	return found ? (int)((found - first) / size) : 0;
-}
-
-static int find_site(const struct run *run, int number)
-{
-	return find_numbered(run->sites, run->site_count, sizeof(*run->sites), number);
-}
-
-static int find_process(const struct run *run, int number)
-{
-	return find_numbered(run->processes, run->process_count, sizeof(*run->processes), number);
-}
-
-static bool parse_site(struct parser *parser, struct value line)
-{
-	struct run *run = parser->run;
-	struct code_site site = {
-		.number = index_of(member(line, "site")),
-		.line = index_of(member(line, "line")),
-		.caller = find_site(run, index_of(member(line, "caller"))),
-		.function = kept_text(parser, line, "function"),
-		.object = kept_text(parser, line, "object"),
-		.file = kept_text(parser, line, "file"),
-		.mapping = kept_text(parser, line, "mapping"),
-	};
-
-	if (site.number <= run->sites[run->site_count - 1].number ||
-	    !parser_check(parser, site.number < MAX_SITES, STRINGIFY(MAX_SITES) " sites in a run"))
-		return false;
-	run->sites = grow_array(run->sites, run->site_count, run->site_count + 1, sizeof(site));
-	run->sites[run->site_count++] = site;
-	return true;
-}
-
-static bool parse_name(struct parser *parser, struct value line)
-{
-	int site = find_site(parser->run, index_of(member(line, "site")));
-	const char *function = kept_text(parser, line, "function");
-
-	if (site <= 0 || !function)
-		return false;
-	parser->run->sites[site].function = function;
-	return true;
-}
-
-static bool parse_process(struct parser *parser, struct value line)
-{
-	struct run *run = parser->run;
-	int count = run->process_count, program = index_of(member(line, "program"));
-	struct run_process process = {
-		.number = index_of(member(line, "process")),
-		.pid = index_of(member(line, "pid")),
-		.rank = index_of(member(line, "rank")),
-		.name = kept_text(parser, line, "name"),
-		.arguments = kept_text(parser, line, "arguments"),
-		.user = kept_text(parser, line, "user"),
-		.cgroup = kept_text(parser, line, "cgroup"),
-		.job = kept_text(parser, line, "job"),
-	};
-
-	if (process.number <= run->processes[count - 1].number || process.pid < 0 ||
-	    !process.name ||
-	    !parser_check(parser, process.number < MAX_PROCESSES,
-			  STRINGIFY(MAX_PROCESSES) " processes in a run"))
-		return false;
-	if (is_true(member(line, "outside")))
-		process.program = OUTSIDE;
-	else if (run->is_whole_machine)
-		process.program =
-			find_process(run, program) > 0 ? find_process(run, program) : count;
-	run->processes = grow_array(run->processes, count, count + 1, sizeof(process));
-	run->processes[run->process_count++] = process;
-	return true;
 }
 
 static bool parse_region(struct parser *parser, struct value line)
@@ -219,23 +124,6 @@ static bool parse_region(struct parser *parser, struct value line)
 	run->regions = grow_array(run->regions, count, count + 1, sizeof(region));
 	run->regions[run->region_count++] = region;
 	return true;
-}
-
-/* Take the next of an array's numbers. */
-static double next_amount(struct value *item)
-{
-	double amount = amount_of(*item);
-
-	*item = next_item(*item);
-	return amount;
-}
-
-static int next_index(struct value *item)
-{
-	int index = index_of(*item);
-
-	*item = next_item(*item);
-	return index;
 }
 
 /* @interval is left empty if that fails. */
@@ -432,6 +320,7 @@ static bool parse_interval(struct parser *parser, struct value line)
 	is_whole &= parse_histogram(parser, member(line, "others"), OTHER_ROW);
 	is_whole &= parse_histogram(parser, member(line, "touches"), TOUCH_ROW);
 	is_whole &= parse_region_times(parser, member(line, "regions"));
+	is_whole &= parse_accesses(parser, line);
 	parse_pages(parser, member(line, "pages"));
 	interval->dropped_samples = fmax(amount_of(member(line, "lost")), 0);
 	interval->faulted_bytes = fmax(amount_of(member(line, "faulted")), 0);
@@ -456,6 +345,8 @@ enum outcome parse_record_line(struct parser *parser, struct value line)
 		is_whole = parse_interval(parser, line);
 	} else if (is_text(type, "process")) {
 		is_whole = parse_process(parser, line);
+	} else if (is_text(type, "data")) {
+		is_whole = parse_data(parser, line);
 	} else if (is_text(type, "name")) {
 		is_whole = parse_name(parser, line);
 	} else if (is_text(type, "region")) {
@@ -465,6 +356,7 @@ enum outcome parse_record_line(struct parser *parser, struct value line)
 	} else if (is_text(type, "end")) {
 		run->has_ended = true;
 		run->is_interrupted = is_true(member(line, "interrupted"));
+		run->is_ibs_held = is_true(member(line, "ibs_held"));
 		run->status = index_of(member(line, "status"));
 		run->cpu_seconds = amount_of(member(line, "cpu_seconds"));
 		run->running_processes = MAX(index_of(member(line, "running")), 0);

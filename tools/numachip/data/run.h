@@ -3,6 +3,7 @@
 #ifndef DATA_RUN_H
 #define DATA_RUN_H
 
+#include "access.h"
 #include "schema.h"
 
 /* The versions of the two kinds of recording. Each changes only if a field's meaning does. */
@@ -16,6 +17,9 @@ struct run_chip {
 	const char *cpus;
 	/* The program's bytes there: now, and when it had the most in all. */
 	double pages, peak_pages;
+	/* Its samples of ops, the ops that they stand for, and the CPU time of CPUs that gave none.
+	 */
+	double op_samples, ops, unsampled_seconds;
 };
 
 /* A place in the code. What is not known is NULL, and a @caller of -1. */
@@ -86,6 +90,15 @@ struct run {
 	struct run_process *processes;
 	struct region *regions;
 	int site_count, process_count, region_count;
+
+	/* The samples of ops a second that it asked for, or 0; and whether a rival had the units.
+	 */
+	int op_rate;
+	bool is_ibs_held;
+	/* The first stands for any that has no readable line. */
+	struct run_data *data;
+	int data_count;
+	struct access_list accesses;
 };
 
 /*

@@ -26,7 +26,7 @@ struct chip_sampler {
 	int cpu_count, epoll;
 	struct arrivals arrivals;
 	struct unwinder unwinder;
-	size_t count_room, touch_room;
+	size_t count_room, touch_room, access_room;
 	int64_t renewed, checked, next_catch;
 };
 
@@ -95,8 +95,10 @@ static void drain(struct chip_sampler *sampler)
 	for (struct sampled_cpu *cpu = sampler->cpus; cpu < sampler->cpus + sampler->cpu_count;
 	     cpu++) {
 		sampling_drain(cpu);
-		if (renews)
+		if (renews) {
 			sampling_renew_budget(cpu);
+			ops_renew_budget(cpu);
+		}
 		if (checks)
 			reopen_if_stopped(sampler, cpu);
 	}
@@ -107,8 +109,35 @@ static void drain(struct chip_sampler *sampler)
 	collector->has_dropped_records = arrivals->has_dropped_records;
 	collector->dropped_samples += arrivals->dropped_samples;
 	collector->has_samples = arrivals->samples.size;
+	collector->ops = arrivals->ops;
 	arrivals->has_dropped_records = false;
 	arrivals->dropped_samples = 0;
+}
+
+static void add_access(struct chip_sampler *sampler, const struct sample *sample)
+{
+	struct collector *collector = sampler->collector;
+	bool is_nobodys = sample->pid <= 0 || sample->pid == collector->all->plan.own_pid;
+	struct process *process =
+		is_nobodys ? NULL : tasks_find(collector->all->tasks, sample->pid, sample->time);
+	bool is_followed = process && process->is_followed;
+
+	if (!is_followed && (!sample->op.has_missed || sample->home == collector->chip))
+		return;
+	APPEND(collector->accesses, collector->access_count,
+	       sampler->access_room) = (struct sampled_access){
+		.process = process,
+		.stack = is_followed ? unwind_op(&sampler->unwinder, process, sample) : NULL,
+		.pid = is_nobodys ? -1 : sample->pid,
+		.tid = sample->tid,
+		.home = sample->home,
+		.is_in_kernel = sample->is_in_kernel,
+		.is_hot = sample->is_hot,
+		.time = sample->time,
+		.ops = sample->weight,
+		.futex = sample->address,
+		.op = sample->op,
+	};
 }
 
 static void add_sample(struct chip_sampler *sampler, const struct sample *sample)
@@ -120,11 +149,19 @@ static void add_sample(struct chip_sampler *sampler, const struct sample *sample
 				      NULL;
 
 	if (!sample->is_fault)
-		APPEND(collector->counts, collector->count_count,
-		       sampler->count_room) = (struct stack_count){
-			process, stack,	       sample->pid, sample->tid, sample->is_in_kernel,
-			1,	 sample->time, sample->time
-		};
+		APPEND(collector->counts, collector->count_count, sampler->count_room) =
+			(struct stack_count){ process,
+					      stack,
+					      sample->pid,
+					      sample->tid,
+					      sample->is_in_kernel,
+					      1,
+					      sample->time,
+					      sample->time,
+					      sample->sp,
+					      stack && sample->has_user_state ?
+						      sampler->unwinder.top :
+						      0 };
 	else if (stack)
 		APPEND(collector->touches, collector->touch_count, sampler->touch_room) =
 			(struct first_touch){ process,	      stack,	       sample->tid,
@@ -176,6 +213,8 @@ static void add_up(struct chip_sampler *sampler)
 		if (sample->time >= (sample->is_fault ? all->drained : all->until)) {
 			memmove(queue->bytes + kept, sample, size);
 			kept += size;
+		} else if (sample->time >= all->since && sample->is_op) {
+			add_access(sampler, sample);
 		} else if (sample->time >= all->since && sample->pid >= 0 &&
 			   sample->pid != all->plan.own_pid) {
 			add_sample(sampler, sample);
@@ -285,13 +324,13 @@ static void exit_if_failed(const struct collector *collector)
 		      collector->failed_cpu);
 	if (errno == EMFILE)
 		fatal(EXIT_FAILURE,
-		      "each CPU takes four file descriptors, and there are too few; raise ulimit -n");
+		      "each CPU takes five file descriptors, and there are too few; raise ulimit -n");
 	if (errno)
 		fatal(EXIT_FAILURE, "cannot sample CPU %d: %m", collector->failed_cpu);
 }
 
 void collectors_start(struct collectors *all, const struct numachip_machine *machine,
-		      struct tasks *tasks, const char *cpus)
+		      struct tasks *tasks, const char *cpus, int op_rate)
 {
 	int chips = numachip_machine_chips(machine), cpu_count = 0;
 
@@ -303,15 +342,16 @@ void collectors_start(struct collectors *all, const struct numachip_machine *mac
 		cpu_count += list_count(numachip_chip_cpus(machine, chip));
 		all->items[all->count++] = (struct collector){ all, chip };
 	}
-	all->plan = sampling_plan(cpu_count);
+	sampling_plan(&all->plan, cpu_count);
+	ops_plan(&all->plan, machine, op_rate);
 	sem_init(&all->done, 0, 0);
-	for_each_collector(each, all)
-	{
+	for_each_collector(each, all) {
 		each->wake_fd = eventfd(0, EFD_CLOEXEC);
 		each->thread = signals_start_thread(collect, each);
 	}
 	wait_for_answers(all, all->count);
-	for_each_collector(each, all) exit_if_failed(each);
+	for_each_collector(each, all)
+		exit_if_failed(each);
 }
 
 static int ask(struct collectors *all, enum collector_request request)
@@ -319,8 +359,9 @@ static int ask(struct collectors *all, enum collector_request request)
 	int asked = 0;
 
 	all->request = request;
-	for_each_collector(each, all) if (request != ADD_UP || each->has_samples) asked +=
-		!eventfd_write(each->wake_fd, 1);
+	for_each_collector(each, all)
+		if (request != ADD_UP || each->has_samples)
+			asked += !eventfd_write(each->wake_fd, 1);
 	return asked;
 }
 
@@ -339,15 +380,17 @@ void collectors_add_up(struct collectors *all, int64_t until)
 void collectors_stop(struct collectors *all)
 {
 	ask(all, STOP);
-	for_each_collector(each, all)
-	{
+	for_each_collector(each, all) {
 		pthread_join(each->thread, NULL);
 		close(each->wake_fd);
 		free(each->records.bytes);
 		free(each->counts);
 		free(each->touches);
+		free(each->accesses);
 	}
 	sem_destroy(&all->done);
+	free(all->plan.op_cpus);
+	free(all->plan.homes.ranges);
 	free(all->online);
 	free(all->items);
 }

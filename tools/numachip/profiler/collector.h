@@ -18,6 +18,20 @@ struct stack_count {
 	bool is_in_kernel;
 	uint32_t samples;
 	int64_t first_time, last_time;
+	/* The addresses that its stack was seen to have. */
+	uint64_t stack_start, stack_end;
+};
+
+/* A load or a store. The pid is -1 for the recorder and an idle CPU, and the stack as above. */
+struct sampled_access {
+	struct process *process;
+	struct stack *stack;
+	pid_t pid, tid;
+	int home;
+	bool is_in_kernel, is_hot;
+	int64_t time;
+	uint64_t ops, futex;
+	struct ibs_op op;
 };
 
 struct first_touch {
@@ -37,7 +51,10 @@ struct collector {
 	uint64_t dropped_samples;
 	struct stack_count *counts;
 	struct first_touch *touches;
-	size_t count_count, touch_count;
+	struct sampled_access *accesses;
+	size_t count_count, touch_count, access_count;
+	/* Since the start. */
+	struct op_totals ops;
 
 	/* The rest is the thread's own. */
 	pthread_t thread;
@@ -67,9 +84,9 @@ struct collectors {
 	for (struct collector * (each) = (all)->items; (each) < (all)->items + (all)->count; \
 	     (each)++)
 
-/* Sample the chips that have any of the CPUs in the list @cpus. */
+/* Sample the chips that have any of the CPUs in the list @cpus, and their ops at @op_rate. */
 void collectors_start(struct collectors *all, const struct numachip_machine *machine,
-		      struct tasks *tasks, const char *cpus);
+		      struct tasks *tasks, const char *cpus, int op_rate);
 /* Get the records of processes and mappings, up to now. */
 void collectors_drain(struct collectors *all);
 /* Once the tasks know of those: get the clock samples before @until, and all first touches. */

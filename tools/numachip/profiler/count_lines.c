@@ -58,6 +58,7 @@ void write_run(struct writer *writer, int number, const struct job *job, int64_t
 	for (int i = 0; i < session->schema.columns; i++)
 		print_string(out, i ? "," : "", session->schema.column[i].name);
 	print_string(out, "],\"model\":", session->schema.model->name);
+	fprintf(out, ",\"op_rate\":%d", plan->max_op_rate);
 	print_machine(out, session->machine);
 	end_line(writer, &line);
 }

@@ -147,18 +147,49 @@ int name_own_site(struct names *names, struct stack *stack)
 	return named->site >= 0 ? named->site : unknown_site(names);
 }
 
+static int kernel_site(struct names *names, struct stack *stack)
+{
+	names->kernel.function = "[kernel]";
+	return site_number(
+		names, &names->kernel, NULL,
+		stack && name_stack(names, stack)->site >= 0 ? name_own_site(names, stack) : -1);
+}
+
 struct named_sample name_sample(struct names *names, struct stack *stack, bool is_in_kernel)
 {
 	int site = name_stack(names, stack)->site, frame = frame_of(names, stack);
 
 	if (!is_in_kernel)
 		return (struct named_sample){ site >= 0 ? site : unknown_site(names), frame };
-	names->kernel.function = "[kernel]";
-	return (struct named_sample){
-		site_number(names, &names->kernel, NULL,
-			    site >= 0 ? name_own_site(names, stack) : -1),
-		frame_number(names, site_number(names, &names->kernel, NULL, -1), frame)
-	};
+	site = kernel_site(names, stack);
+	return (struct named_sample){ site, frame_number(names, kernel_site(names, NULL), frame) };
+}
+
+static bool is_in_library(const struct stack *stack)
+{
+	return stack->location && stack->location->object->is_system;
+}
+
+static bool is_in_libc(const struct stack *stack)
+{
+	return !strncmp(basename(stack->location->object->path), "libc.", 5);
+}
+
+/*
+ * A library's inner functions have no names, and say little. Every thread begins in libc, so for
+ * one that a runtime has started, the climb ends there.
+ */
+int name_entry(struct names *names, struct stack *stack, bool is_in_kernel)
+{
+	int site;
+
+	if (is_in_kernel && !is_in_library(stack))
+		return kernel_site(names, stack);
+	while (is_in_library(stack) && is_in_library(stack->caller) &&
+	       (is_in_libc(stack) || !is_in_libc(stack->caller)))
+		stack = stack->caller;
+	site = name_stack(names, stack)->site;
+	return site >= 0 ? site : unknown_site(names);
 }
 
 static int compare_texts(const void *a, const void *b)
@@ -302,6 +333,7 @@ void names_free(struct names *names)
 	map_clear(&names->unknown.sites, free);
 	map_clear(&names->cut.sites, free);
 	map_clear(&names->frames, free);
+	map_clear(&names->data, free);
 	tdestroy(names->mappings, free_text);
 	tdestroy(names->programs, free_text);
 }

@@ -1,20 +1,21 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Numbers for a run's places in the code, frames, mappings and processes. Each is written to the
- * recording as it gets its number.
+ * Numbers for a run's places in the code, frames, mappings, processes and data. Each is written to
+ * the recording as it gets its number.
  */
 #ifndef PROFILER_NAMES_H
 #define PROFILER_NAMES_H
 
+#include "data/access.h"
 #include "unwind.h"
 #include "writer.h"
 
 /* It starts as zeros, but for the writer. */
 struct names {
 	struct writer *writer;
-	int site_count, frame_count, process_count;
+	int site_count, frame_count, process_count, data_count;
 	struct scope kernel, unknown, cut;
-	struct map frames;
+	struct map frames, data;
 	/* Trees of tsearch(3), by text. */
 	void *mappings, *programs;
 	/* These stand for the processes past the limit: the others, and the followed ones. */
@@ -30,6 +31,8 @@ struct named_sample {
 struct named_sample name_sample(struct names *names, struct stack *stack, bool is_in_kernel);
 /* The site in the program's own code that led to the top of @stack. */
 int name_own_site(struct names *names, struct stack *stack);
+/* The same, or the library's function that that code called, for an op at the top of @stack. */
+int name_entry(struct names *names, struct stack *stack, bool is_in_kernel);
 /* A site that stands for pages of the mapping of @path, which is empty for anonymous memory. */
 int name_mapping(struct names *names, const char *path);
 /* With @is_whole_machine it keeps the arguments too, and tells programs apart. */
@@ -37,5 +40,14 @@ int name_process(struct names *names, struct process *process, bool is_whole_mac
 /* Give their names to the sites of code that was compiled at run time. */
 void name_compiled_code(struct names *names, struct object *object);
 void names_free(struct names *names);
+
+/* data_lines.c. @path is the tasks' one copy, and @toucher a site. */
+int name_static(struct names *names, const struct object *object, const struct variable *variable);
+int name_allocation(struct names *names, struct stack *stack);
+int name_stack_of(struct names *names, pid_t thread);
+int name_file(struct names *names, const char *path);
+int name_anonymous(struct names *names, int toucher);
+/* All of the kernel's memory is one, and so is all that is not known. */
+int name_other_data(struct names *names, enum data_type type);
 
 #endif

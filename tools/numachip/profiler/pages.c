@@ -22,16 +22,15 @@
 
 /* One page, which stands for the @bytes around it. */
 struct probe {
+	struct touched_page page;
 	struct process *process;
 	pid_t thread;
-	uint64_t address, bytes, mapping_start, mapping_end;
+	uint64_t bytes;
 	/* The same for all processes that may share the page: a file and an offset, or an address.
 	 */
 	uint64_t file, position;
 	bool is_shared;
-	int chip, mapping;
-	const struct touched_range *touch;
-	uint64_t distance;
+	int mapping;
 };
 
 enum sharing {
@@ -70,13 +69,13 @@ static void add_probes(void *data, const struct mapped_range *range)
 	struct page_sample *sample = probing->sample;
 	uint64_t size = range->end - range->start,
 		 widest = MAX(probing->stride, size / sample->budget);
-	struct probe probe = { probing->process,
-			       probing->thread,
-			       .mapping_start = range->start,
-			       .mapping_end = range->end,
-			       .is_shared = range->is_shared,
-			       .file = range->inode ? scatter(range->device) << 32 ^ range->inode :
-						      0 };
+	struct probe probe = {
+		{ .start = range->start, .end = range->end, .is_of_file = range->inode },
+		probing->process,
+		probing->thread,
+		.is_shared = range->is_shared,
+		.file = range->inode ? scatter(range->device) << 32 ^ range->inode : 0
+	};
 
 	if (!range->is_readable || (range->inode && is_system_path(range->path)))
 		return;
@@ -88,8 +87,8 @@ static void add_probes(void *data, const struct mapped_range *range)
 
 		probe.bytes = MIN(stride / PAGE * PAGE, size - at);
 		offset = at + scatter(at) % (probe.bytes / PAGE) * PAGE;
-		probe.address = range->start + offset;
-		probe.position = probe.file ? range->offset + offset : probe.address;
+		probe.page.address = range->start + offset;
+		probe.position = probe.file ? range->offset + offset : probe.page.address;
 		APPEND(sample->probes, sample->probe_count, sample->probe_room) = probe;
 	}
 }
@@ -114,7 +113,7 @@ static void probe_process(void *data, struct process *process)
 	addresses = alloc_array(count, sizeof(*addresses));
 	nodes = alloc_array(count, sizeof(*nodes));
 	for (size_t i = 0; i < count; i++)
-		addresses[i] = sample->probes[first + i].address;
+		addresses[i] = sample->probes[first + i].page.address;
 	if (count && move_pages(probing->thread, count, (void **)addresses, NULL, nodes, 0)) {
 		process->is_hidden = errno == EPERM || errno == EACCES;
 		count = 0;
@@ -125,7 +124,7 @@ static void probe_process(void *data, struct process *process)
 
 		if (!chip)
 			continue;
-		sample->probes[first + i].chip = (int)chip->value;
+		sample->probes[first + i].page.chip = (int)chip->value;
 		sample->probes[sample->probe_count++] = sample->probes[first + i];
 	}
 	free(addresses);
@@ -157,60 +156,12 @@ void pages_probe(struct page_sample *sample, uint64_t resident_bytes)
 	tasks_each_followed(sample->tasks, probe_process, &probing);
 }
 
-/* The nearest range is the best; then one from the page's own chip, and then the latest. */
-static void consider(struct probe *probe, const struct touched_range *range)
-{
-	const struct touched_range *best = probe->touch;
-	uint64_t distance = probe->address < range->start ? range->start - probe->address :
-			    probe->address >= range->end  ? probe->address - range->end + 1 :
-							    0;
-	int by_chip = best && !probe->file ?
-			      (range->chip == probe->chip) - (best->chip == probe->chip) :
-			      0;
-
-	if (range->end <= probe->mapping_start || range->start >= probe->mapping_end ||
-	    (probe->file && range->pid != probe->process->pid) ||
-	    (best && (COMPARE(probe->distance, distance) ?:
-			      by_chip			 ?:
-							   COMPARE(range->time, best->time)) < 0))
-		return;
-	probe->touch = range;
-	probe->distance = distance;
-}
-
-/* @probes are those of one process, by address. */
-static void find_touches(struct probe *probes, size_t count)
-{
-	const struct touches *touches = &probes->process->family->touches;
-
-	for (size_t i = 0; i < touches->count; i++) {
-		const struct touched_range *range = &touches->ranges[i];
-
-		size_t low = 0;
-
-		for (size_t high = count; low < high;) {
-			size_t middle = (low + high) / 2;
-
-			if (probes[middle].address + reach_of(range) < range->start)
-				low = middle + 1;
-			else
-				high = middle;
-		}
-		for (; low < count && probes[low].address < range->end + reach_of(range); low++)
-			consider(&probes[low], range);
-	}
-	/* Whoever maps a file faults on its pages. One from another chip did not put them there. */
-	for (struct probe *probe = probes; probe < probes + count; probe++)
-		if (probe->file && probe->touch && probe->touch->chip != probe->chip)
-			probe->touch = NULL;
-}
-
 static int compare_pages(const struct probe *a, const struct probe *b)
 {
 	return COMPARE(a->process->family->program, b->process->family->program) ?:
 		       COMPARE(a->file, b->file)				 ?:
 		       COMPARE(a->position, b->position)			 ?:
-		       COMPARE(a->chip, b->chip);
+		       COMPARE(a->page.chip, b->page.chip);
 }
 
 static int first_toucher_first(const void *first, const void *second)
@@ -218,8 +169,8 @@ static int first_toucher_first(const void *first, const void *second)
 	const struct probe *a = first, *b = second;
 
 	return compare_pages(a, b) ?:
-				     COMPARE(a->touch ? a->touch->time : INT64_MAX,
-				     b->touch ? b->touch->time : INT64_MAX);
+				     COMPARE(a->page.touch ? a->page.touch->time : INT64_MAX,
+				     b->page.touch ? b->page.touch->time : INT64_MAX);
 }
 
 /* Private memory at the same address in two processes is the same only until one writes to it. */
@@ -237,7 +188,7 @@ static enum sharing sharing_of(const struct probe *probe, struct map *pagemaps)
 		pagemap->value = open(path, O_RDONLY | O_CLOEXEC);
 	}
 	if (pread((int)pagemap->value, &entry, sizeof(entry),
-		  (off_t)(probe->address / PAGE * sizeof(entry))) <= 0 ||
+		  (off_t)(probe->page.address / PAGE * sizeof(entry))) <= 0 ||
 	    !(entry & PRESENT))
 		return GONE;
 	return entry & EXCLUSIVELY_MAPPED ? OWN_COPY : SHARED;
@@ -252,7 +203,7 @@ static void close_pagemap(void *pagemap)
 /* While a program takes faults, the next sample may yet explain its newest huge pages. */
 static bool is_unsure(const struct page_sample *sample, const struct probe *probe)
 {
-	return !probe->touch && !probe->file &&
+	return !probe->page.touch && !probe->file &&
 	       probe->process->family->touches.latest_time > sample->last_look_ns;
 }
 
@@ -293,7 +244,8 @@ bool pages_add_up(struct page_sample *sample, uint64_t *bytes, struct histogram 
 	for (size_t first = 0, end; first < count; first = end, processes++) {
 		for (end = first; end < count && probes[end].process == probes[first].process;)
 			end++;
-		find_touches(probes + first, end - first);
+		touches_find(&probes[first].process->family->touches, probes[first].process->pid,
+			     &probes[first].page, end - first, sizeof(*probes));
 	}
 	if (processes > 1)
 		qsort(probes, count, sizeof(*probes), first_toucher_first);
@@ -311,14 +263,14 @@ bool pages_add_up(struct page_sample *sample, uint64_t *bytes, struct histogram 
 		    (sharing == SHARED && is_shared_counted))
 			continue;
 		is_shared_counted |= sharing == SHARED;
-		bytes[probe->chip] += probe->bytes;
-		histogram_add(&now,
-			      (struct sample_count){
-				      .chip = probe->chip,
-				      .process = probe->process->family->program,
-				      .thread = is_unsure(sample, probe) ? UNSURE : 0,
-				      .site = probe->touch ? probe->touch->site : probe->mapping,
-				      .amount = probe->bytes });
+		bytes[probe->page.chip] += probe->bytes;
+		histogram_add(&now, (struct sample_count){
+					    .chip = probe->page.chip,
+					    .process = probe->process->family->program,
+					    .thread = is_unsure(sample, probe) ? UNSURE : 0,
+					    .site = probe->page.touch ? probe->page.touch->site :
+									probe->mapping,
+					    .amount = probe->bytes });
 	}
 	is_complete = add_growth(sample, &now, growth);
 	sample->last_look_ns = now_ns();

@@ -24,7 +24,7 @@ struct timed_record {
 };
 
 void profile_begin(struct profile *profile, const struct numachip_machine *machine,
-		   const struct job *job, struct writer *writer)
+		   const struct job *job, struct writer *writer, int op_rate, bool follows_heap)
 {
 	char *cpus =
 		job_is_followed(job) || job->is_whole_machine ? present_cpus() : permitted_cpus();
@@ -34,9 +34,16 @@ void profile_begin(struct profile *profile, const struct numachip_machine *machi
 		.names.writer = writer,
 		.page_sample = { machine, &profile->tasks, &profile->names,
 				 PROBES + PROBES_PER_CPU * list_count(cpus) },
+		.accesses = { &profile->names, &profile->threads,
+			      .unwinder.objects = &profile->tasks.objects,
+			      .origin = &profile->collectors.since },
+		.printed_ops =
+			alloc_array(numachip_machine_chips(machine), sizeof(*profile->printed_ops)),
 		.pages = alloc_array(numachip_machine_chips(machine), sizeof(*profile->pages)),
 	};
-	collectors_start(&profile->collectors, machine, &profile->tasks, cpus);
+	collectors_start(&profile->collectors, machine, &profile->tasks, cpus, op_rate);
+	if (follows_heap && profile->collectors.plan.op_cpus)
+		profile->accesses.heap = heap_start();
 	tasks_begin(&profile->tasks, job);
 	free(cpus);
 }
@@ -56,8 +63,7 @@ static void take_records(struct profile *profile)
 	bool has_dropped = false;
 
 	collectors_drain(&profile->collectors);
-	for_each_collector(each, &profile->collectors)
-	{
+	for_each_collector(each, &profile->collectors) {
 		for (size_t at = 0; at < each->records.size;) {
 			const struct perf_event_header *record =
 				(const void *)(each->records.bytes + at);
@@ -101,6 +107,19 @@ static void take_touch(struct profile *profile, int chip, const struct first_tou
 	profile->faulted_bytes += touch->weight * size;
 }
 
+static void note_stack(struct profile *profile, const struct stack_count *count)
+{
+	struct thread *thread = map_get(&profile->threads, count->tid, sizeof(*thread));
+
+	/* It may have moved to a signal's stack or a coroutine's, or be a later thread with that
+	 * id. */
+	if (count->stack_end != thread->stack_end || count->stack_start < thread->stack_start)
+		thread->stack_start = count->stack_start;
+	thread->stack_end = count->stack_end;
+	thread->pid = count->pid;
+	thread->stack_time = MAX(thread->stack_time, count->last_time);
+}
+
 static void take_count(struct profile *profile, int chip, const struct stack_count *count)
 {
 	struct profile_count added = {
@@ -116,27 +135,44 @@ static void take_count(struct profile *profile, int chip, const struct stack_cou
 						named.frame, count->tid,	count->samples,
 						0,	     count->first_time, count->last_time };
 	}
+	if (count->stack_end)
+		note_stack(profile, count);
 	APPEND(profile->counts, profile->count, profile->room) = added;
+}
+
+static void take_access(struct profile *profile, int chip, const struct sampled_access *access)
+{
+	int process = access->pid < 0 ?
+			      -1 :
+			      number_of(profile,
+					access->process ?: tasks_get(&profile->tasks, access->pid));
+
+	accesses_add(&profile->accesses, chip, process, access);
 }
 
 static void take_samples(struct profile *profile, int64_t until)
 {
 	collectors_add_up(&profile->collectors, until);
 	/* A process may not be there for long, so what /proc knows is read before any symbols. */
-	for_each_collector(each, &profile->collectors) for (size_t i = 0; i < each->count_count;
-							    i++) if (each->counts[i].process)
-		number_of(profile, each->counts[i].process);
+	for_each_collector(each, &profile->collectors)
+		for (size_t i = 0; i < each->count_count; i++)
+			if (each->counts[i].process)
+				number_of(profile, each->counts[i].process);
 	for (struct object *object = profile->tasks.objects.jits; object; object = object->next)
 		perf_map_try_open(object);
 
-	for_each_collector(each, &profile->collectors)
-	{
+	for_each_collector(each, &profile->collectors) {
 		for (size_t i = 0; i < each->count_count; i++)
 			take_count(profile, each->chip, &each->counts[i]);
 		for (size_t i = 0; i < each->touch_count; i++)
 			take_touch(profile, each->chip, &each->touches[i]);
-		each->count_count = each->touch_count = 0;
+		for (size_t i = 0; i < each->access_count; i++)
+			take_access(profile, each->chip, &each->accesses[i]);
+		each->count_count = each->touch_count = each->access_count = 0;
 	}
+	if (profile->accesses.heap)
+		heap_update(profile->accesses.heap);
+	accesses_name_data(&profile->accesses);
 }
 
 static void read_usage(void *data, struct process *process)
@@ -236,6 +272,8 @@ void profile_update(struct profile *profile, int64_t until)
 	if (now_ns() >= profile->soonest_look_ns)
 		look_at_pages(profile, until);
 	tasks_sweep(&profile->tasks, until);
+	if (profile->accesses.heap)
+		heap_sweep(profile->accesses.heap, until);
 	finish_compiled_code(profile, false);
 }
 
@@ -244,6 +282,9 @@ void profile_end(struct profile *profile)
 	read_all_usage(profile);
 	collectors_stop(&profile->collectors);
 	finish_compiled_code(profile, true);
+	if (profile->accesses.heap)
+		heap_end(profile->accesses.heap);
+	accesses_free(&profile->accesses);
 	pages_free(&profile->page_sample);
 	names_free(&profile->names);
 	tasks_free(&profile->tasks);
@@ -251,4 +292,5 @@ void profile_end(struct profile *profile)
 	free(profile->counts);
 	free(profile->growth.items);
 	free(profile->pages);
+	free(profile->printed_ops);
 }

@@ -3,7 +3,7 @@
 #ifndef PROFILER_PROFILE_H
 #define PROFILER_PROFILE_H
 
-#include "collector.h"
+#include "accesses.h"
 #include "pages.h"
 
 /* A thread's samples with one stack. The site is -1 for a process that is not followed. */
@@ -14,19 +14,12 @@ struct profile_count {
 	int64_t first_time, last_time;
 };
 
-struct thread {
-	uint64_t tid;
-	/* Where it was last seen running and when, or 0. */
-	int chip;
-	int64_t time;
-	uint32_t latest_range;
-};
-
 struct profile {
 	struct tasks tasks;
 	struct collectors collectors;
 	struct names names;
 	struct page_sample page_sample;
+	struct accesses accesses;
 	struct map threads;
 	int64_t forgot_threads_ns;
 
@@ -36,6 +29,9 @@ struct profile {
 	struct histogram growth;
 	uint64_t *pages, faulted_bytes, dropped_samples;
 	bool has_pages;
+	/* What each collector had sampled by the interval before, and when that was. */
+	struct op_totals *printed_ops;
+	int64_t printed_ns;
 
 	/* When the pages may next be looked at if they have changed, and if they have not. */
 	int64_t soonest_look_ns, latest_look_ns;
@@ -46,11 +42,12 @@ struct profile {
 	 */
 	uint64_t ticks, all_dropped_samples;
 	int hidden_processes, live_processes;
+	bool is_ibs_held;
 };
 
 /* Sample the machine, and follow what the job follows, or else the next command that we start. */
 void profile_begin(struct profile *profile, const struct numachip_machine *machine,
-		   const struct job *job, struct writer *writer);
+		   const struct job *job, struct writer *writer, int op_rate, bool follows_heap);
 /* Take in the samples from before @until. That can take long, if there are new files to read. */
 void profile_update(struct profile *profile, int64_t until);
 /* profile_line.c. Add the profile's members to an interval's line. */

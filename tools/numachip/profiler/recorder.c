@@ -187,6 +187,10 @@ static void write_end(struct recorder *recorder, bool is_interrupted, double com
 		job->status, boolean_text(is_interrupted), MAX(cpu_seconds, command_seconds));
 	if (is_command && !is_interrupted && profile->live_processes)
 		fprintf(line.out, ",\"running\":%d", profile->live_processes);
+	if (profile->is_ibs_held) {
+		fputs(",\"ibs_held\":true", line.out);
+		warning("another recorder or user was sampling with IBS, of which a CPU has one unit; some of our samples are missing");
+	}
 	if (profile->hidden_processes)
 		fprintf(line.out, ",\"hidden\":%d", profile->hidden_processes);
 	end_line(&recorder->writer, &line);
@@ -202,7 +206,9 @@ static void record_run(struct recorder *recorder, int number)
 
 	if (!job_is_followed(job) && job->command)
 		recorder->marks.markers = markers_start(&recorder->session, false);
-	profile_begin(&recorder->profile, recorder->session.machine, job, &recorder->writer);
+	profile_begin(&recorder->profile, recorder->session.machine, job, &recorder->writer,
+		      (int)recorder->options->op_rate,
+		      job->command && !job_is_followed(job) && !recorder->options->ignores_heap);
 	if (number == 1)
 		writer_open(&recorder->writer, &recorder->options->file);
 	write_header(recorder, number);

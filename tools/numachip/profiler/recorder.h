@@ -8,8 +8,8 @@
 struct record_options {
 	struct job job;
 	struct destination file;
-	long interval_ms, repeat;
-	bool is_pinned;
+	long interval_ms, repeat, op_rate;
+	bool is_pinned, ignores_heap;
 };
 
 /* Returns the command's status. */

@@ -15,7 +15,7 @@
 int open_cpu_event(struct perf_event_attr *attr, int cpu)
 {
 	attr->size = sizeof(*attr);
-	attr->type = PERF_TYPE_SOFTWARE;
+
 	attr->use_clockid = 1;
 	attr->clockid = CLOCK_MONOTONIC;
 	return (int)syscall(SYS_perf_event_open, attr, cpu < 0 ? 0 : -1, cpu, -1,

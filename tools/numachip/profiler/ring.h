@@ -16,8 +16,7 @@ struct ring {
 
 typedef void record_visitor(void *data, const struct perf_event_header *record);
 
-/* Open a software event for all tasks on @cpu, or with -1 for us, with times as now_ns() gives
- * them. */
+/* Open an event for all tasks on @cpu, or with -1 for us, with times as now_ns() gives them. */
 int open_cpu_event(struct perf_event_attr *attr, int cpu);
 /* The buffer is smaller if no more memory may be locked. Returns false, with errno set. */
 bool ring_open(struct ring *ring, struct perf_event_attr *attr, int cpu, size_t size);

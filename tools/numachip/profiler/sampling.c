@@ -29,6 +29,7 @@
 #define MIN_SPARSE_PERIOD 8
 /* Enough to climb out of libc. */
 #define FAULT_STACK_SIZE 2048
+#define STACK_REGISTERS 3
 #define KIB 1024
 
 static void ask_for_build_ids(struct perf_event_attr *attr)
@@ -43,35 +44,38 @@ static bool is_supported(struct perf_event_attr *attr)
 	return fd >= 0 && !close(fd);
 }
 
-struct sampling_plan sampling_plan(int cpus)
+void sampling_plan(struct sampling_plan *plan, int cpus)
 {
-	struct perf_event_attr sizes = { .config = PERF_COUNT_SW_DUMMY,
+	struct perf_event_attr sizes = { .type = PERF_TYPE_SOFTWARE,
+					 .config = PERF_COUNT_SW_DUMMY,
 					 .sample_type = SAMPLE_PAGE_SIZE },
-			       ids = { .config = PERF_COUNT_SW_DUMMY };
+			       ids = { .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY };
 	int slowdown = howmany(MAX(cpus, 1), FULL_RATE_CPUS);
-	/* Anyone may lock 516 KiB for each CPU, which these buffers fit into. */
-	struct sampling_plan plan = { .own_pid = getpid(),
-				      .stack_size = 8 * KIB,
-				      .clock_ring = 256 * KIB,
-				      .fault_ring = 128 * KIB,
-				      .task_ring = 64 * KIB };
 
+	/* Anyone may lock 516 KiB for each CPU, which these buffers fit into. */
+	*plan = (struct sampling_plan){ .own_pid = getpid(),
+					.stack_size = 8 * KIB,
+					.clock_ring = 256 * KIB,
+					.fault_ring = 128 * KIB,
+					.task_ring = 64 * KIB,
+					.op_ring = 32 * KIB };
 	if (!geteuid()) {
-		plan.stack_size *= 2;
-		plan.clock_ring *= slowdown > 2 ? 1 : 4;
-		plan.fault_ring *= slowdown > 2 ? 1 : 4;
+		plan->stack_size *= 2;
+		plan->clock_ring *= slowdown > 2 ? 1 : 4;
+		plan->fault_ring *= slowdown > 2 ? 1 : 4;
+		plan->op_ring *= slowdown > 2 ? 1 : 4;
 	}
-	plan.period_ns = (int64_t)slowdown * MIN_PERIOD_NS;
-	plan.fault_budget = MAX(FAULT_BUDGET / slowdown, DOUBLINGS_PER_BUDGET);
+	plan->period_ns = (int64_t)slowdown * MIN_PERIOD_NS;
+	plan->fault_budget = MAX(FAULT_BUDGET / slowdown, DOUBLINGS_PER_BUDGET);
 	ask_for_build_ids(&ids);
-	plan.has_page_sizes = is_supported(&sizes);
-	plan.has_build_ids = is_supported(&ids);
-	return plan;
+	plan->has_page_sizes = is_supported(&sizes);
+	plan->has_build_ids = is_supported(&ids);
 }
 
 static struct perf_event_attr with_stacks(uint64_t config, uint64_t period, size_t stack_size)
 {
 	return (struct perf_event_attr){
+		.type = PERF_TYPE_SOFTWARE,
 		.config = config,
 		.sample_period = period,
 		.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER |
@@ -95,7 +99,8 @@ static bool open_faults(struct sampled_cpu *cpu)
 	struct perf_event_attr after = with_stacks(
 		plan->has_page_sizes ? PERF_COUNT_SW_PAGE_FAULTS_MIN : PERF_COUNT_SW_PAGE_FAULTS, 1,
 		FAULT_STACK_SIZE);
-	struct perf_event_attr before = { .config = PERF_COUNT_SW_PAGE_FAULTS,
+	struct perf_event_attr before = { .type = PERF_TYPE_SOFTWARE,
+					  .config = PERF_COUNT_SW_PAGE_FAULTS,
 					  .sample_period = 1,
 					  .sample_type = PERF_SAMPLE_ADDR | SAMPLE_PAGE_SIZE };
 
@@ -126,6 +131,7 @@ bool sampling_open(struct sampled_cpu *cpu, int epoll)
 	struct perf_event_attr clock =
 		with_stacks(PERF_COUNT_SW_CPU_CLOCK, plan->period_ns, plan->stack_size);
 	struct perf_event_attr tasks = {
+		.type = PERF_TYPE_SOFTWARE,
 		.config = PERF_COUNT_SW_DUMMY,
 		.sample_type = PERF_SAMPLE_TIME,
 		.sample_id_all = 1,
@@ -134,6 +140,7 @@ bool sampling_open(struct sampled_cpu *cpu, int epoll)
 		.comm_exec = 1,
 		.mmap = 1,
 		.mmap2 = 1,
+		.mmap_data = !!plan->op_cpus,
 		.wakeup_watermark = UINT32_MAX,
 	};
 	int error;
@@ -144,7 +151,8 @@ bool sampling_open(struct sampled_cpu *cpu, int epoll)
 	if (ring_open(&cpu->tasks, &tasks, cpu->number, plan->task_ring) &&
 	    ring_open(&cpu->clock, &clock, cpu->number, plan->clock_ring) && open_faults(cpu) &&
 	    wakes(epoll, &cpu->tasks, cpu) && wakes(epoll, &cpu->clock, cpu) &&
-	    wakes(epoll, &cpu->faults, cpu))
+	    wakes(epoll, &cpu->faults, cpu) &&
+	    (!ops_open(cpu) || wakes(epoll, &cpu->ops.ring, cpu)))
 		return true;
 
 	error = errno;
@@ -153,57 +161,21 @@ bool sampling_open(struct sampled_cpu *cpu, int epoll)
 	return false;
 }
 
-void *queue_add(struct queue *queue, size_t size)
-{
-	if (queue->size + size > queue->capacity) {
-		queue->capacity = 2 * (queue->size + size);
-		queue->bytes = check_allocation(realloc(queue->bytes, queue->capacity));
-	}
-	queue->size += size;
-	return queue->bytes + queue->size - size;
-}
-
-/* @word is at the registers. The sample's first two words are its ids and its time. */
-static void keep_sample(struct arrivals *arrivals, const struct perf_event_header *record,
-			const uint64_t *word, struct sample sample)
-{
-	const uint64_t *first = (const uint64_t *)(record + 1);
-	uint64_t abi = *word++;
-	struct sample *kept;
-
-	sample.pid = (int32_t)first[0];
-	/* A thread that has been reaped has no id any more. */
-	sample.tid = (int32_t)(first[0] >> 32) > 0 ? (int32_t)(first[0] >> 32) : sample.pid;
-	sample.time = (int64_t)first[1];
-	sample.has_user_state = abi != PERF_SAMPLE_REGS_ABI_NONE;
-	if (sample.has_user_state) {
-		sample.bp = *word++;
-		sample.sp = *word++;
-		sample.ip = *word++;
-	}
-	/* The room for the stack comes before it, and the size that is filled after it. */
-	if (abi == PERF_SAMPLE_REGS_ABI_64 && *word)
-		sample.stack_size = word[1 + *word / sizeof(*word)] & -sizeof(*word);
-	if (arrivals->samples.size > arrivals->max_sample_bytes) {
-		arrivals->dropped_samples += !sample.is_fault;
-		return;
-	}
-	kept = queue_add(&arrivals->samples, sample_size(&sample));
-	*kept = sample;
-	memcpy(kept->stack, word + 1, sample.stack_size);
-}
-
 static void on_clock(void *data, const struct perf_event_header *record)
 {
 	struct sampled_cpu *cpu = data;
 	const uint64_t *word = (const uint64_t *)(record + 1);
 	int mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 
-	if (record->type == PERF_RECORD_SAMPLE)
-		keep_sample(cpu->arrivals, record, word + 2,
-			    (struct sample){ .is_in_kernel = mode != PERF_RECORD_MISC_USER });
-	else if (record->type == PERF_RECORD_LOST)
+	if (record->type == PERF_RECORD_LOST)
 		cpu->arrivals->dropped_samples += word[1];
+	if (record->type != PERF_RECORD_SAMPLE)
+		return;
+	keep_sample(cpu->arrivals, record, word + 2, STACK_REGISTERS,
+		    (struct sample){ .is_in_kernel = mode != PERF_RECORD_MISC_USER });
+	cpu->ops.clock_samples++;
+	cpu->arrivals->ops.clock_samples++;
+	cpu->arrivals->ops.unsampled += !cpu->ops.has_worked;
 }
 
 /* A sample's weight is what the event has counted since the last, so dropped ones are no loss. */
@@ -228,7 +200,7 @@ static void on_fault(void *data, const struct perf_event_header *record)
 	/* Reading symbols takes many faults, which must not cost the program its samples. */
 	cpu->fault_credit -= (pid_t)word[0] != cpu->plan->own_pid;
 	if (!cpu->was_mapped)
-		keep_sample(cpu->arrivals, record, word + 4, sample);
+		keep_sample(cpu->arrivals, record, word + 4, STACK_REGISTERS, sample);
 }
 
 /* Threads come and go without changing what their process has mapped. */
@@ -260,6 +232,7 @@ void sampling_drain(struct sampled_cpu *cpu)
 		return;
 	if (!ring_drain(&cpu->tasks, on_task, cpu))
 		cpu->arrivals->has_dropped_records = true;
+	ops_drain(cpu);
 	ring_drain(&cpu->clock, on_clock, cpu);
 	ring_drain(&cpu->faults, on_fault, cpu);
 	if (cpu->fault_credit <= 0) {
@@ -306,6 +279,7 @@ void sampling_close(struct sampled_cpu *cpu)
 {
 	if (cpu->faults.page && cpu->before_fault_fd >= 0)
 		close(cpu->before_fault_fd);
+	ring_close(&cpu->ops.ring);
 	ring_close(&cpu->faults);
 	ring_close(&cpu->clock);
 	ring_close(&cpu->tasks);

@@ -1,12 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* One CPU's events: a clock, page faults, and the records of processes and their mappings. */
+/* One CPU's events: a clock, page faults, ops, and the records of processes and their mappings. */
 #ifndef PROFILER_SAMPLING_H
 #define PROFILER_SAMPLING_H
 
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "homes.h"
+#include "ibs.h"
 #include "ring.h"
+
+#define RECENT_LINES 256
 
 /* What is the same on every CPU. */
 struct sampling_plan {
@@ -17,15 +21,29 @@ struct sampling_plan {
 	size_t stack_size, clock_ring, fault_ring, task_ring;
 	/* Linux tells the size of a fault's page from 5.11 on, and a file's build id from 5.12. */
 	bool has_page_sizes, has_build_ids;
+
+	/* The CPUs whose ops are sampled, or NULL; and how often a second one is at most. */
+	char *op_cpus;
+	int max_op_rate;
+	/* It is lower while many CPUs are busy. */
+	_Atomic int op_rate;
+	struct perf_event_attr op_event;
+	size_t op_ring;
+	struct homes homes;
 };
 
 struct sample {
 	int64_t time;
 	int32_t pid, tid;
-	bool is_fault, is_in_kernel, has_user_state;
+	bool is_fault, is_op, is_in_kernel, has_user_state;
 	/* For a fault: its address, its page's size or 0, the faults that it stands for, and the
 	 * period. */
 	uint64_t address, page_size, weight, period;
+	/* For a load or a store, whose weight is in ops. @address is then a futex's, or 0. */
+	struct ibs_op op;
+	int home;
+	/* Its line was missed a moment ago too. */
+	bool is_hot;
 	/* The thread's registers in user space, and the top of its stack. */
 	uint64_t bp, sp, ip, stack_size;
 	char stack[];
@@ -37,6 +55,14 @@ struct queue {
 	size_t size, capacity;
 };
 
+struct op_totals {
+	uint64_t samples, ops;
+	/* The clock's samples: all, and those of CPUs that sample no ops. */
+	uint64_t clock_samples, unsampled;
+	/* Another event has had a CPU's IBS unit. */
+	bool is_held;
+};
+
 /* Where the CPUs of one chip put what they have. */
 struct arrivals {
 	/* Of struct sample, and of the kernel's other records. */
@@ -44,6 +70,22 @@ struct arrivals {
 	size_t max_sample_bytes;
 	uint64_t dropped_samples;
 	bool has_dropped_records;
+	struct op_totals ops;
+	/* Lines that sampled ops have missed, by their number. */
+	uint64_t recent_lines[RECENT_LINES];
+};
+
+struct op_sampler {
+	struct ring ring;
+	uint64_t period;
+	/* Since the period was chosen: the time then, and the samples of both kinds. */
+	int64_t since;
+	uint64_t samples, ops, clock_samples;
+	/* The event's times when they were last read, and the ratio of what they had gained. */
+	uint64_t enabled, running;
+	double scale;
+	unsigned int seed;
+	bool has_worked;
 };
 
 struct sampled_cpu {
@@ -51,6 +93,7 @@ struct sampled_cpu {
 	const struct sampling_plan *plan;
 	struct arrivals *arrivals;
 	struct ring clock, faults, tasks;
+	struct op_sampler ops;
 	int before_fault_fd;
 	/* The clock event's count when it was last checked. */
 	uint64_t clock_count;
@@ -79,10 +122,13 @@ static inline int64_t record_time(const struct perf_event_header *record)
 	return ((const int64_t *)((const char *)record + record->size))[-1];
 }
 
-/* Returns room for @size more bytes. */
+/* arrivals.c. Returns room for @size more bytes. */
 void *queue_add(struct queue *queue, size_t size);
-/* For that many CPUs. */
-struct sampling_plan sampling_plan(int cpus);
+/* @word is at the registers, of which the last three are those in struct sample. */
+void keep_sample(struct arrivals *arrivals, const struct perf_event_header *record,
+		 const uint64_t *word, int registers, struct sample sample);
+/* sampling.c. For that many CPUs. */
+void sampling_plan(struct sampling_plan *plan, int cpus);
 /* The events wake @epoll with @cpu as the data. Returns false, with errno set. */
 bool sampling_open(struct sampled_cpu *cpu, int epoll);
 void sampling_drain(struct sampled_cpu *cpu);
@@ -96,5 +142,15 @@ bool sampling_catch_slow_faults(struct sampled_cpu *cpu);
 /* The kernel ends a CPU's events for good when it goes offline. */
 bool sampling_has_stopped(struct sampled_cpu *cpu);
 void sampling_close(struct sampled_cpu *cpu);
+
+/* op_sampling.c. With a @rate of 0, or without IBS, no ops are sampled. */
+void ops_plan(struct sampling_plan *plan, const struct numachip_machine *machine, int rate);
+/* Share the machine's budget among the CPUs that are busy. */
+void ops_share_budget(struct sampling_plan *plan, double busy_cpus);
+/* A CPU whose event cannot be opened counts as one that gives no samples. */
+bool ops_open(struct sampled_cpu *cpu);
+void ops_drain(struct sampled_cpu *cpu);
+/* Choose the next period. Call it every tenth of a second or so. */
+void ops_renew_budget(struct sampled_cpu *cpu);
 
 #endif

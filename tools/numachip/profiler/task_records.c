@@ -41,9 +41,8 @@ static void on_fork(struct tasks *tasks, const struct task_record *record, int64
 	if (!parent->is_followed && (parent->pid != tasks->own_pid || job_is_followed(tasks->job)))
 		return;
 	process_follow(child, parent->family);
-	for (size_t i = 0; i < parent->mapping_count; i++)
-		APPEND(child->mappings, child->mapping_count, child->mapping_room) =
-			parent->mappings[i];
+	mappings_copy(&child->code, &parent->code);
+	mappings_copy(&child->memory, &parent->memory);
 }
 
 /* Slurm's daemon starts the tasks of srun, but with srun's environment, and so with our address. */
@@ -78,7 +77,8 @@ static void on_mmap(struct tasks *tasks, const struct mmap2_record *record, int6
 		memcpy(file.id.bytes, record->id, file.id.size);
 	}
 	if (tasks_follows(tasks, record->pid))
-		tasks_add_mapping(tasks, tasks_get(tasks, record->pid), &file);
+		tasks_add_mapping(tasks, tasks_get(tasks, record->pid), &file,
+				  !(record->header.misc & PERF_RECORD_MISC_MMAP_DATA), time);
 }
 
 void tasks_update(struct tasks *tasks, const struct perf_event_header *record, int64_t time)

@@ -18,13 +18,10 @@ static void add_from_proc(void *data, const struct mapped_range *range)
 	const struct reading *reading = data;
 	struct process *process = reading->process;
 
-	if (!range->is_executable)
-		return;
 	tasks_add_mapping(reading->tasks, process,
 			  &(struct mapped_file){ process->pid, now_ns(), range->start, range->end,
-						 range->offset, range->inode,
-						 .path = range->path });
-	process->mappings[process->mapping_count - 1].time = 0;
+						 range->offset, range->inode, .path = range->path },
+			  range->is_executable, 0);
 }
 
 /* Follow a process whose records we have not had, from what /proc says of it now. */
@@ -125,7 +122,8 @@ static void read_again(void *data, struct process *process)
 		return;
 	}
 	snprintf(process->name, sizeof(process->name), "%.*s", NAME_SIZE - 1, name);
-	process->swept_mappings = process->mapping_count = 0;
+	process->code.swept = process->code.count = 0;
+	process->memory.swept = process->memory.count = 0;
 	read_process(tasks, process->pid);
 }
 

@@ -1,8 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <search.h>
+
 #include "common/clock.h"
 #include "common/text.h"
 #include "target/proc.h"
 #include "tasks.h"
+
+/* Past this, the older half is forgotten, and the data in it has no name. */
+#define MAX_MAPPINGS 16384
 
 struct pid_entry {
 	uint64_t pid;
@@ -60,14 +65,44 @@ static bool is_anonymous(const char *path)
 	       !strcmp(path, "[heap]");
 }
 
-void tasks_add_mapping(struct tasks *tasks, struct process *process, const struct mapped_file *file)
+static const char *keep_path(struct tasks *tasks, const char *path)
 {
-	struct object *object =
-		is_anonymous(file->path) ? NULL : object_of_file(&tasks->objects, file);
+	char **kept = tfind(path, &tasks->paths, (comparison_fn_t)strcmp);
 
-	APPEND(process->mappings, process->mapping_count, process->mapping_room) =
-		(struct mapping){ file->start, file->end, file->offset, file->time, object };
+	if (!kept)
+		kept = check_allocation(
+			tsearch(xstrdup(path), &tasks->paths, (comparison_fn_t)strcmp));
+	return *kept;
+}
+
+void tasks_add_mapping(struct tasks *tasks, struct process *process, const struct mapped_file *file,
+		       bool is_code, int64_t since)
+{
+	struct mapping added = { file->start, file->end, file->offset, since,
+				 .inode = file->inode };
+	struct mappings *memory = &process->memory;
+
+	if (is_code && !is_anonymous(file->path))
+		added.object = object_of_file(&tasks->objects, file);
+	if (is_code)
+		APPEND(process->code.items, process->code.count, process->code.room) = added;
+
+	if (memory->count == MAX_MAPPINGS) {
+		memory->count /= 2;
+		memory->swept = 0;
+		memmove(memory->items, memory->items + memory->count,
+			memory->count * sizeof(added));
+	}
+	added.path = keep_path(tasks, strcmp(file->path, "//anon") ? file->path : "");
+	APPEND(memory->items, memory->count, memory->room) = added;
 	tasks->needs_sweep = true;
+}
+
+void mappings_copy(struct mappings *to, const struct mappings *from)
+{
+	for (size_t i = 0; i < from->count; i++)
+		APPEND(to->items, to->count, to->room) = from->items[i];
+	to->swept = from->swept;
 }
 
 bool tasks_follows(const struct tasks *tasks, pid_t pid)
@@ -108,7 +143,8 @@ static void free_processes(struct process *process)
 		}
 		if (process->jit)
 			process->jit->is_unmapped = true;
-		free(process->mappings);
+		free(process->code.items);
+		free(process->memory.items);
 		free(process);
 		process = earlier;
 	}
@@ -120,23 +156,25 @@ static void free_entry(void *entry)
 	free(entry);
 }
 
-/* Compilers at run time map the same addresses again and again. */
-static void drop_hidden_mappings(struct process *process, int64_t time)
+/* Allocators and compilers at run time map the same addresses again and again. */
+static void drop_hidden_mappings(struct mappings *list, int64_t time)
 {
-	struct mapping *mappings = process->mappings;
+	struct mapping *mappings = list->items;
 	size_t kept = 0;
 
-	for (size_t i = 0; i < process->mapping_count; i++) {
-		size_t later = MAX(i + 1, process->swept_mappings);
+	if (list->count == list->swept)
+		return;
+	for (size_t i = 0; i < list->count; i++) {
+		size_t later = MAX(i + 1, list->swept);
 
-		while (later < process->mapping_count &&
+		while (later < list->count &&
 		       (mappings[later].time >= time || mappings[later].start > mappings[i].start ||
 			mappings[later].end < mappings[i].end))
 			later++;
-		if (later >= process->mapping_count)
+		if (later >= list->count)
 			mappings[kept++] = mappings[i];
 	}
-	process->swept_mappings = process->mapping_count = kept;
+	list->swept = list->count = kept;
 }
 
 struct sweep {
@@ -156,8 +194,8 @@ static void sweep_entry(void *data, void *object)
 		free_processes(process->earlier);
 		process->earlier = NULL;
 	}
-	if (process->mapping_count != process->swept_mappings)
-		drop_hidden_mappings(process, sweep->time);
+	drop_hidden_mappings(&process->code, sweep->time);
+	drop_hidden_mappings(&process->memory, sweep->time);
 	if (process->may_have_ended && !process->end && !proc_is_running(process->pid))
 		process->end = now_ns();
 	if (process->end && process->end <= sweep->time)
@@ -186,4 +224,5 @@ void tasks_free(struct tasks *tasks)
 {
 	map_clear(&tasks->by_pid, free_entry);
 	objects_free(&tasks->objects);
+	tdestroy(tasks->paths, free);
 }

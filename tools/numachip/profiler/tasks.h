@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The machine's processes, and the code that the followed ones have mapped. Records are taken in
+ * The machine's processes, and what the followed ones have mapped. Records are taken in
  * before the samples of the same time, so each process and mapping says since when it holds.
  */
 #ifndef PROFILER_TASKS_H
@@ -17,8 +17,17 @@
 struct mapping {
 	uint64_t start, end, offset;
 	int64_t time;
-	/* NULL for anonymous memory. */
+	/* For code: NULL if it is anonymous. */
 	struct object *object;
+	/* In the list of all mappings: the path, which is empty for anonymous memory. */
+	const char *path;
+	uint64_t inode;
+};
+
+/* A later one hides an earlier one. */
+struct mappings {
+	struct mapping *items;
+	size_t count, room, swept;
 };
 
 /* What processes have in common if they have forked from each other. */
@@ -44,9 +53,7 @@ struct process {
 	bool may_have_ended;
 	int64_t end;
 
-	/* A later one hides an earlier one. */
-	struct mapping *mappings;
-	size_t mapping_count, mapping_room, swept_mappings;
+	struct mappings code, memory;
 	struct object *jit;
 	/* NULL if it is not followed. */
 	struct family *family;
@@ -64,6 +71,8 @@ struct tasks {
 	pid_t own_pid;
 	struct map by_pid;
 	struct objects objects;
+	/* A tree of tsearch(3), with the one copy of each mapping's path. */
+	void *paths;
 	/* Whether anything has been replaced, or may have ended. */
 	bool needs_sweep;
 	int64_t cgroup_read_ns, cgroup_read_before_ns;
@@ -76,8 +85,10 @@ struct process *tasks_get(struct tasks *tasks, pid_t pid);
 struct process *tasks_add(struct tasks *tasks, pid_t pid, int64_t start, const char *name);
 /* With NULL it begins a family of its own. */
 void process_follow(struct process *process, struct family *family);
-void tasks_add_mapping(struct tasks *tasks, struct process *process,
-		       const struct mapped_file *file);
+/* It holds from @since on. */
+void tasks_add_mapping(struct tasks *tasks, struct process *process, const struct mapped_file *file,
+		       bool is_code, int64_t since);
+void mappings_copy(struct mappings *to, const struct mappings *from);
 /* These two leave out the processes that have been seen to end. */
 bool tasks_follows(const struct tasks *tasks, pid_t pid);
 void tasks_each_followed(const struct tasks *tasks,

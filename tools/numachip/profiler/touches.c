@@ -38,3 +38,66 @@ void touches_add(struct touches *touches, struct touched_range added, uint64_t m
 	*latest = touches->count;
 	APPEND(touches->ranges, touches->count, touches->room) = added;
 }
+
+static struct touched_page *page_at(struct touched_page *first, size_t place, size_t size)
+{
+	return (struct touched_page *)((char *)first + place * size);
+}
+
+struct touched_page *first_page_from(struct touched_page *first, size_t count, size_t size,
+				     uint64_t address)
+{
+	size_t low = 0;
+
+	for (size_t high = count; low < high;) {
+		size_t middle = (low + high) / 2;
+
+		if (page_at(first, middle, size)->address < address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return page_at(first, low, size);
+}
+
+/* The nearest range is the best; then one from the page's own chip, and then the latest. */
+static void consider(struct touched_page *page, pid_t pid, const struct touched_range *range)
+{
+	const struct touched_range *best = page->touch;
+	uint64_t distance = page->address < range->start ? range->start - page->address :
+			    page->address >= range->end	 ? page->address - range->end + 1 :
+							   0;
+	int by_chip = best && !page->is_of_file ?
+			      (range->chip == page->chip) - (best->chip == page->chip) :
+			      0;
+
+	if (range->end <= page->start || range->start >= page->end ||
+	    (page->is_of_file && range->pid != pid) ||
+	    (best && (COMPARE(page->distance, distance) ?:
+			      by_chip			?:
+							  COMPARE(range->time, best->time)) < 0))
+		return;
+	page->touch = range;
+	page->distance = distance;
+}
+
+void touches_find(const struct touches *touches, pid_t pid, struct touched_page *first,
+		  size_t count, size_t size)
+{
+	struct touched_page *end = page_at(first, count, size), *page;
+
+	for (size_t i = 0; i < touches->count; i++) {
+		const struct touched_range *range = &touches->ranges[i];
+		uint64_t reach = reach_of(range);
+
+		for (page = first_page_from(first, count, size,
+					    range->start - MIN(reach, range->start));
+		     page < end && page->address < range->end + reach;
+		     page = page_at(page, 1, size))
+			consider(page, pid, range);
+	}
+	/* Whoever maps a file faults on its pages. One from another chip did not put them there. */
+	for (page = first; page < end; page = page_at(page, 1, size))
+		if (page->is_of_file && page->touch && page->touch->chip != page->chip)
+			page->touch = NULL;
+}

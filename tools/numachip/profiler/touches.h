@@ -3,6 +3,7 @@
 #ifndef PROFILER_TOUCHES_H
 #define PROFILER_TOUCHES_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/types.h>
@@ -35,5 +36,22 @@ struct touches {
  */
 void touches_add(struct touches *touches, struct touched_range added, uint64_t max_step,
 		 uint64_t faults, uint32_t *latest);
+
+/* An address, the mapping or block that it lies in, and the chip that has its page. */
+struct touched_page {
+	uint64_t address, start, end;
+	int chip;
+	bool is_of_file;
+	/* These start as zeros. */
+	const struct touched_range *touch;
+	uint64_t distance;
+};
+
+/* @first begins the first of @count items of @size bytes, which are in order of their address. */
+struct touched_page *first_page_from(struct touched_page *first, size_t count, size_t size,
+				     uint64_t address);
+/* Give each of such items, which are of process @pid, the range that explains it best. */
+void touches_find(const struct touches *touches, pid_t pid, struct touched_page *first,
+		  size_t count, size_t size);
 
 #endif

@@ -23,8 +23,8 @@ struct registers {
 static const struct mapping *find_mapping(const struct process *process, uint64_t address,
 					  int64_t time)
 {
-	for (size_t i = process->mapping_count; i > 0; i--) {
-		const struct mapping *mapping = &process->mappings[i - 1];
+	for (size_t i = process->code.count; i > 0; i--) {
+		const struct mapping *mapping = &process->code.items[i - 1];
 
 		if (address >= mapping->start && address < mapping->end && mapping->time <= time)
 			return mapping;
@@ -140,10 +140,27 @@ struct stack *unwind(struct unwinder *unwinder, struct process *process,
 		address -= !at->rule.is_signal;
 	}
 
+	unwinder->top = is_whole ? registers.sp : 0;
 	unwinder->cut.is_cut = true;
 	for (stack = is_whole ? &unwinder->whole : &unwinder->cut; count;)
 		stack = push(unwinder, stack, frames[--count]);
 	return stack;
+}
+
+struct stack *unwind_op(struct unwinder *unwinder, struct process *process,
+			const struct sample *sample)
+{
+	struct location *at;
+
+	if (sample->is_in_kernel)
+		return unwind(unwinder, process, sample);
+	at = locate(unwinder, process, sample->op.ip, sample->time);
+	if (!at)
+		return &unwinder->whole;
+	/* The program's own code needs no caller. */
+	if (at->scopes && at->scopes->is_own)
+		return push(unwinder, &unwinder->whole, at);
+	return push(unwinder, unwind(unwinder, process, sample), at);
 }
 
 static void free_stack(void *stack)

@@ -31,10 +31,15 @@ struct unwinder {
 	struct map known_objects;
 	struct stack whole, cut;
 	size_t stack_count;
+	/* Where the latest stack began, or 0 if it was cut. */
+	uint64_t top;
 };
 
 struct stack *unwind(struct unwinder *unwinder, struct process *process,
 		     const struct sample *sample);
+/* The same for a sampled op, whose instruction ran a little before the registers were taken. */
+struct stack *unwind_op(struct unwinder *unwinder, struct process *process,
+			const struct sample *sample);
 /* This may free all stacks. */
 void unwinder_limit_memory(struct unwinder *unwinder);
 void unwinder_free(struct unwinder *unwinder);

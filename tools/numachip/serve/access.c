@@ -8,14 +8,14 @@
 #include "common/alloc.h"
 #include "access.h"
 
-void access_allow_host(struct access *access, const char *name)
+void access_allow_host(struct access_rules *access, const char *name)
 {
 	access->hosts = grow_array(access->hosts, access->host_count, access->host_count + 1,
 				   sizeof(char *));
 	access->hosts[access->host_count++] = xstrdup(name);
 }
 
-static void allow_own_names(struct access *access)
+static void allow_own_names(struct access_rules *access)
 {
 	struct utsname system = { 0 };
 	const struct hostent *entry;
@@ -33,7 +33,7 @@ static void allow_own_names(struct access *access)
 	access->has_own_names = true;
 }
 
-void access_require_secret(struct access *access)
+void access_require_secret(struct access_rules *access)
 {
 	unsigned char bytes[SECRET_BYTES];
 
@@ -52,7 +52,7 @@ static bool is_name(const char *host, const char *name)
 	return !strncasecmp(host, name, length) && (!host[length] || !strcmp(host + length, "."));
 }
 
-static bool is_listed(const struct access *access, const char *host)
+static bool is_listed(const struct access_rules *access, const char *host)
 {
 	for (int i = 0; i < access->host_count; i++)
 		if (is_name(host, access->hosts[i]))
@@ -61,7 +61,7 @@ static bool is_listed(const struct access *access, const char *host)
 }
 
 /* A page of any site can reach us through a browser, once its DNS gives our address. */
-bool access_allows_host(struct access *access, const char *host)
+bool access_allows_host(struct access_rules *access, const char *host)
 {
 	struct in_addr address;
 
@@ -74,7 +74,7 @@ bool access_allows_host(struct access *access, const char *host)
 	return is_listed(access, host);
 }
 
-const char *access_route(const struct access *access, const char *path)
+const char *access_route(const struct access_rules *access, const char *path)
 {
 	size_t length = strlen(access->root);
 	int difference = 0;
@@ -87,7 +87,7 @@ const char *access_route(const struct access *access, const char *path)
 	return difference ? NULL : path + length;
 }
 
-void access_free(struct access *access)
+void access_free(struct access_rules *access)
 {
 	for (int i = 0; i < access->host_count; i++)
 		free(access->hosts[i]);

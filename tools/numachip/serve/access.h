@@ -7,7 +7,7 @@
 
 #define SECRET_BYTES 16
 
-struct access {
+struct access_rules {
 	/* The names by which it may be reached, beside localhost and IP addresses. */
 	char **hosts;
 	int host_count;
@@ -16,12 +16,12 @@ struct access {
 	char root[2 + 2 * SECRET_BYTES];
 };
 
-void access_allow_host(struct access *access, const char *name);
-void access_require_secret(struct access *access);
+void access_allow_host(struct access_rules *access, const char *name);
+void access_require_secret(struct access_rules *access);
 
-bool access_allows_host(struct access *access, const char *host);
+bool access_allows_host(struct access_rules *access, const char *host);
 /* What follows the root in @path, or NULL if it lacks that. */
-const char *access_route(const struct access *access, const char *path);
-void access_free(struct access *access);
+const char *access_route(const struct access_rules *access, const char *path);
+void access_free(struct access_rules *access);
 
 #endif

@@ -169,7 +169,7 @@ static enum client_kind kind_of(const struct http_request *request)
 
 static struct status respond(struct client *client, struct http_request *request)
 {
-	struct access *access = &client->server->access;
+	struct access_rules *access = &client->server->access;
 	const char *route = access_route(access, request->path);
 
 	if (!access_allows_host(access, request->host))

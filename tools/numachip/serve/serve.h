@@ -124,7 +124,7 @@ struct server {
 	/* When it started or read its file, by the calendar, and the intervals since. */
 	int64_t started_ns, reads;
 	long interval_ms, max_clients;
-	struct access access;
+	struct access_rules access;
 
 	/* The latest comes first. */
 	LIST_HEAD(client_list, client) clients;

@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A CPU's samples of ops: their period, and which of them are worth keeping. */
+#include <asm/perf_regs.h>
+#include <linux/futex.h>
+#include <math.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "common/alloc.h"
+#include "common/clock.h"
+#include "common/list.h"
+#include "data/access.h"
+#include "target/cpus.h"
+#include "target/identity.h"
+#include "sampling.h"
+
+/* More busy CPUs than this share the samples that these would take. */
+#define FULL_RATE_CPUS 16
+#define FIRST_PERIOD 100000
+/* The interrupt's own ops are counted too, so with less it would mostly sample itself. */
+#define MIN_PERIOD 2048
+#define MAX_PERIOD 1e10
+/* A period is off by up to this share, so that it does not keep step with a loop. */
+#define JITTER 0.125
+/* The collector is woken after about this many samples, and can then lengthen the period. */
+#define BATCH 64
+#define SAMPLE_BYTES (STACK_SIZE + 176)
+/* Enough to climb out of memcpy() or a mutex. */
+#define STACK_SIZE 256
+/* Hits only show who else uses the data, so one in this many will do. */
+#define HITS_KEPT 4
+/* Below the stack pointer is the red zone. */
+#define FRAME_START 256
+#define FRAME_BYTES 4096
+
+enum {
+	CX,
+	SI,
+	DI,
+	BP,
+	SP,
+	IP,
+	REGISTERS
+};
+
+struct event_times {
+	uint64_t count, enabled, running;
+};
+
+/* The other ranks' recorders need the units of their own CPUs. */
+static char *cpus_to_sample(void)
+{
+	struct identity own = identity_read(getpid());
+	bool is_rank = own.rank >= 0;
+
+	identity_free(&own);
+	return is_rank ? own_cpus() : present_cpus();
+}
+
+void ops_plan(struct sampling_plan *plan, const struct numachip_machine *machine, int rate)
+{
+	plan->op_event = (struct perf_event_attr){
+		.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_PERIOD |
+			       PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
+		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
+		.sample_regs_user = 1 << PERF_REG_X86_CX | 1 << PERF_REG_X86_SI |
+				    1 << PERF_REG_X86_DI | 1 << PERF_REG_X86_BP |
+				    1 << PERF_REG_X86_SP | 1 << PERF_REG_X86_IP,
+		.sample_stack_user = STACK_SIZE,
+		.wakeup_watermark = BATCH * SAMPLE_BYTES,
+	};
+	if (!rate || !ibs_describe_event(&plan->op_event))
+		return;
+	homes_read(&plan->homes, machine);
+	if (!plan->homes.ranges->end)
+		return;
+	plan->op_cpus = cpus_to_sample();
+	plan->op_rate = plan->max_op_rate = rate;
+}
+
+void ops_share_budget(struct sampling_plan *plan, double busy_cpus)
+{
+	plan->op_rate = (int)ceil(plan->max_op_rate / fmax(busy_cpus / FULL_RATE_CPUS, 1));
+}
+
+static uint64_t next_period(struct op_sampler *ops, double wanted)
+{
+	wanted = fmin(fmax(wanted, MIN_PERIOD), MAX_PERIOD);
+	wanted *= 1 + JITTER * (2.0 * rand_r(&ops->seed) / RAND_MAX - 1);
+	ops->since = now_ns();
+	ops->samples = ops->ops = ops->clock_samples = 0;
+	return ops->period = (uint64_t)wanted / IBS_PERIOD_STEP * IBS_PERIOD_STEP;
+}
+
+bool ops_open(struct sampled_cpu *cpu)
+{
+	struct perf_event_attr attr = cpu->plan->op_event;
+
+	if (!cpu->plan->op_cpus || !list_has(cpu->plan->op_cpus, cpu->number))
+		return false;
+	cpu->ops = (struct op_sampler){ .scale = 1, .seed = now_ns() };
+	attr.sample_period = next_period(&cpu->ops, FIRST_PERIOD);
+	return ring_open(&cpu->ops.ring, &attr, cpu->number, cpu->plan->op_ring);
+}
+
+/* What the kernel does in futex(2) is the cost of the lock that it was called for. */
+static uint64_t futex_address(const uint64_t *registers)
+{
+	bool is_in_system_call = registers[CX] == registers[IP];
+	uint64_t operation = (uint32_t)registers[SI] & ~FUTEX_CLOCK_REALTIME;
+
+	return is_in_system_call && operation - FUTEX_PRIVATE_FLAG <= FUTEX_CMP_REQUEUE_PI &&
+			       registers[DI] >= FRAME_BYTES && registers[DI] % sizeof(int) == 0 ?
+		       registers[DI] :
+		       0;
+}
+
+/* A line that has been missed may be shared, and then each access tells who uses which bytes. */
+static bool is_worth_keeping(struct sampled_cpu *cpu, struct sample *sample, uint64_t sp)
+{
+	uint64_t line = sample->op.physical_address / LINE_BYTES;
+	uint64_t *recent = &cpu->arrivals->recent_lines[line % RECENT_LINES];
+
+	sample->is_hot = *recent == line;
+	if (sample->op.has_missed)
+		*recent = line;
+	if (sample->op.has_missed)
+		return true;
+	if (sample->is_in_kernel)
+		return false;
+	if (sample->is_hot)
+		return true;
+	sample->weight *= HITS_KEPT;
+	return sample->op.address + FRAME_START - sp > FRAME_BYTES &&
+	       rand_r(&cpu->ops.seed) < RAND_MAX / HITS_KEPT;
+}
+
+static void on_op(void *data, const struct perf_event_header *record)
+{
+	const uint64_t *word = (const uint64_t *)(record + 1), *registers;
+	struct sampled_cpu *cpu = data;
+	struct sample sample;
+	struct ibs_op op;
+
+	if (record->type != PERF_RECORD_SAMPLE)
+		return;
+	cpu->ops.samples++;
+	cpu->ops.ops += word[2];
+	cpu->ops.has_worked = true;
+	cpu->arrivals->ops.samples++;
+	cpu->arrivals->ops.ops += word[2];
+	if (!ibs_decode(&word[3], &op) || !op.physical_address)
+		return;
+
+	sample = (struct sample){ .is_op = true,
+				  .is_in_kernel = (int64_t)op.ip < 0,
+				  .weight = (uint64_t)((double)word[2] * cpu->ops.scale),
+				  .op = op };
+	word += 3 + (sizeof(uint32_t) + (uint32_t)word[3]) / sizeof(*word);
+	registers = *word == PERF_SAMPLE_REGS_ABI_NONE ? NULL : word + 1;
+	if (!is_worth_keeping(cpu, &sample, registers ? registers[SP] : 0))
+		return;
+	if (sample.is_in_kernel && registers)
+		sample.address = futex_address(registers);
+	sample.home = home_of(&cpu->plan->homes, op.physical_address);
+	if (sample.home != NO_HOME)
+		keep_sample(cpu->arrivals, record, word, REGISTERS, sample);
+}
+
+/* The period that would have met the budget, if the CPU has been busy for that long. */
+static double fitting_period(const struct sampled_cpu *cpu, int64_t busy_ns)
+{
+	return ((double)cpu->ops.ops + (double)cpu->ops.period / 2) * SECOND /
+	       ((double)MAX(busy_ns, 1) * cpu->plan->op_rate);
+}
+
+static void set_period(struct sampled_cpu *cpu, double wanted)
+{
+	uint64_t period = next_period(&cpu->ops, wanted);
+
+	ioctl(cpu->ops.ring.fd, PERF_EVENT_IOC_PERIOD, &period);
+}
+
+/* A program that stops stalling runs many times the ops, so that cannot wait for a renewal. */
+void ops_drain(struct sampled_cpu *cpu)
+{
+	double wanted;
+
+	if (!cpu->ops.ring.page)
+		return;
+	ring_drain(&cpu->ops.ring, on_op, cpu);
+	if (cpu->ops.samples < BATCH / 2)
+		return;
+	wanted = fitting_period(cpu, now_ns() - cpu->ops.since);
+	if (wanted > (1 + 2 * JITTER) * (double)cpu->ops.period)
+		set_period(cpu, wanted);
+}
+
+/* Linux lets the events that want one unit take turns. */
+static void check_for_rivals(struct sampled_cpu *cpu)
+{
+	struct op_sampler *ops = &cpu->ops;
+	struct event_times times;
+
+	if (read(ops->ring.fd, &times, sizeof(times)) <= 0)
+		return;
+	cpu->arrivals->ops.is_held |= times.running < times.enabled;
+	if (times.running > ops->running)
+		ops->scale = (double)(times.enabled - ops->enabled) /
+			     (double)(times.running - ops->running);
+	else
+		ops->has_worked = false;
+	ops->enabled = times.enabled;
+	ops->running = times.running;
+}
+
+/* An idle CPU keeps its period, which would otherwise shrink until it had nothing but samples. */
+void ops_renew_budget(struct sampled_cpu *cpu)
+{
+	if (!cpu->ops.ring.page || cpu->ops.clock_samples < 2)
+		return;
+	check_for_rivals(cpu);
+	set_period(cpu, fitting_period(
+				cpu, MIN(now_ns() - cpu->ops.since,
+					 (int64_t)cpu->ops.clock_samples * cpu->plan->period_ns)));
+}
