@@ -59,6 +59,8 @@ static void forget(struct means *means)
 		finding_free(means->findings[kind]);
 	summary_free(&means->values);
 	summary_free(&means->net);
+	free(means->fetches.items);
+	free(means->silent_chips);
 	free(means->timeline.chips);
 	free(means->timeline.regions);
 	*means = (struct means){ 0 };
@@ -69,8 +71,9 @@ static bool would_show(const struct traffic *traffic, enum kind kind, const stru
 {
 	if (unknown && (unknown->are_candidates || kind == PLACEMENT || kind == SHARING))
 		return false;
-	return traffic->is_mostly_usable && !is_poorly_sampled(traffic) &&
-	       can_judge(traffic, kind) && (kind != SHARING || traffic->has_all_invalidations);
+	return traffic->is_mostly_usable && !traffic->sampling.has_too_few &&
+	       !is_poorly_sampled(traffic) && can_judge(traffic, kind) &&
+	       (kind != SHARING || traffic->has_all_invalidations);
 }
 
 static void note_span(struct run_outcome *outcome, const struct finding *finding)
@@ -173,6 +176,9 @@ static void note_conditions(struct run_group *group, const struct traffic *traff
 	group->lacks_page_sizes |= traffic->run->lacks_page_sizes;
 	group->lacks_baseline |= !traffic->has_baseline;
 	group->is_whole_machine |= traffic->run->is_whole_machine;
+	group->lacks_op_samples |= traffic->has_profile && !traffic->has_op_samples;
+	group->is_ibs_held |= traffic->run->is_ibs_held;
+	group->has_too_few_samples |= traffic->sampling.has_too_few;
 	group->is_poorly_sampled |= is_poorly_sampled(traffic);
 	group->running_processes = MAX(group->running_processes, traffic->run->running_processes);
 	group->hidden_processes = MAX(group->hidden_processes, traffic->run->hidden_processes);
@@ -200,6 +206,7 @@ struct timeline *analysis_add_run(struct analysis *analysis, struct traffic *tra
 		forget(&group->means);
 	counts = is_whole || !group->whole_runs;
 
+	traffic_finish(traffic);
 	judge_run(counts ? &group->means : NULL, traffic, &outcome);
 	group->runs =
 		grow_array(group->runs, group->run_count, group->run_count + 1, sizeof(outcome));
@@ -212,6 +219,9 @@ struct timeline *analysis_add_run(struct analysis *analysis, struct traffic *tra
 	if (group->means.values.seconds.count > 1)
 		return NULL;
 	timeline_draw_traffic(&group->means.timeline, traffic);
+	group->means.sampling = traffic->sampling;
+	group->means.fetches = list_fetches(traffic);
+	group->means.silent_chips = list_silent_chips(traffic);
 	return &group->means.timeline;
 }
 

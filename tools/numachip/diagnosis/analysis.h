@@ -29,6 +29,16 @@ struct timeline {
 	int chip_count, region_count;
 };
 
+/* The followed processes' misses, by the chip that had them and the home that served them. */
+struct fetches {
+	struct fetch {
+		uint64_t key;
+		int chip, home;
+		double misses, samples;
+	} * items;
+	size_t count, room;
+};
+
 struct run_outcome {
 	double seconds;
 	/* The command's status, or -1. */
@@ -43,6 +53,9 @@ struct means {
 	struct summary values, net;
 	/* The first one's. */
 	struct timeline timeline;
+	struct sampling_notes sampling;
+	struct fetches fetches;
+	char *silent_chips;
 	/* For each kind: how many runs could show it, how many did, and the first to do so. */
 	int judged[KINDS], found[KINDS];
 	struct finding *findings[KINDS];
@@ -60,7 +73,8 @@ struct run_group {
 
 	struct run_outcome *runs;
 	int run_count, whole_runs;
-	bool is_whole_machine, is_poorly_sampled;
+	bool is_whole_machine, is_poorly_sampled, lacks_op_samples, has_too_few_samples,
+		is_ibs_held;
 	/* The target's CPU time, in the runs that state it: the truth, and by the samples. */
 	double cpu_seconds, sampled_seconds;
 	int running_processes, hidden_processes;
@@ -87,6 +101,12 @@ void analysis_free(struct analysis *analysis);
 double sample_coverage(const struct run_group *group);
 /* Whether at least half of the group's runs show that kind. */
 bool group_has(const struct run_group *group, enum kind kind);
+
+/* fetches.c. They are in order of chip and then of home. */
+struct fetches list_fetches(const struct traffic *traffic);
+/* Such as "chips 1,3", for those where the program ran on CPUs that gave no samples of ops; or
+ * NULL. */
+char *list_silent_chips(const struct traffic *traffic);
 
 /* timeline.c */
 void timeline_draw_traffic(struct timeline *timeline, const struct traffic *traffic);

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <math.h>
 #include <string.h>
 
 #include "finding.h"
 
 #define ROUNDS 4
 #define MIN_SHARE 0.005
+/* Of a finding's stall, for the line that first touched the pages to be listed. */
+#define MIN_FETCHED 0.05
 
 /* Sites that count as one. */
 struct group {
@@ -105,9 +108,18 @@ static struct code_site named(struct code_site site)
 	return site;
 }
 
+struct blamed_site blamed_site_of(const struct run *run, int site, int caller)
+{
+	struct blamed_site blamed = { named(run->sites[site]) };
+
+	if (caller >= 0)
+		blamed.caller = named(run->sites[caller]);
+	return blamed;
+}
+
 /* List the largest groups, with their amounts or their shares. */
 static void attribution_close(struct attribution *attribution, struct blamed_sites *blamed,
-			      bool as_shares)
+			      bool as_shares, bool has_samples)
 {
 	const struct code_site *sites = attribution->run->sites;
 	double sum = 0;
@@ -119,15 +131,13 @@ static void attribution_close(struct attribution *attribution, struct blamed_sit
 
 	for (int i = 0; i < attribution->group_count && i < MAX_BLAMED; i++) {
 		const struct group *group = &attribution->groups[i];
-		const struct code_site *site = &sites[group->site];
 
 		if (group->amount <= (i ? MIN_SHARE * sum : 0))
 			break;
 		blamed->items[i] =
-			(struct blamed_site){ named(*site),
-					      .amount = group->amount / (as_shares ? sum : 1) };
-		if (site->caller >= 0)
-			blamed->items[i].caller = named(sites[site->caller]);
+			blamed_site_of(attribution->run, group->site, sites[group->site].caller);
+		blamed->items[i].amount = group->amount / (as_shares ? sum : 1);
+		blamed->items[i].samples = has_samples ? group->samples : 0;
 		blamed->count++;
 	}
 	free(attribution->group_of);
@@ -138,8 +148,9 @@ static void attribution_close(struct attribution *attribution, struct blamed_sit
 static double samples_of(const struct traffic *traffic, enum kind kind,
 			 const struct traffic_interval *interval, const struct sample_count *sample)
 {
-	return is_selected(traffic, sample) && (kind != MIGRATION ||
-						is_migrating(traffic, sample->thread, interval)) ?
+	return is_selected(traffic, sample) && !traffic->is_waiting[sample->site] &&
+			       (kind != MIGRATION ||
+				is_migrating(traffic, sample->thread, interval)) ?
 		       (double)sample->amount :
 		       0;
 }
@@ -211,23 +222,50 @@ static void share_out_all(struct attribution *attribution, const struct finding 
  * alone. Each later round weights a function by its misses for each sample, so one that also runs
  * without traffic gives way to one that never does.
  */
+static void charge_by_timing(struct attribution *attribution, const struct finding *finding)
+{
+	for (int round = 0; round < ROUNDS; round++) {
+		for (int i = 0; round && i < attribution->group_count; i++) {
+			struct group *group = &attribution->groups[i];
+
+			group->weight = group->samples > 0 ? group->amount / group->samples : 0;
+			group->amount = group->samples = 0;
+		}
+		memset(attribution->site_amounts, 0,
+		       attribution->run->site_count * sizeof(*attribution->site_amounts));
+		share_out_all(attribution, finding, attribution->traffic);
+	}
+}
+
 void blame_functions(struct finding *finding, const struct traffic *traffic)
 {
 	struct attribution attribution;
 
 	attribution_open(&attribution, traffic, false);
-	for (int round = 0; round < ROUNDS; round++) {
-		for (int i = 0; round && i < attribution.group_count; i++) {
-			struct group *group = &attribution.groups[i];
-
-			group->weight = group->samples > 0 ? group->amount / group->samples : 0;
-			group->amount = group->samples = 0;
-		}
-		memset(attribution.site_amounts, 0,
-		       traffic->run->site_count * sizeof(*attribution.site_amounts));
-		share_out_all(&attribution, finding, traffic);
+	if (!finding->is_sampled)
+		charge_by_timing(&attribution, finding);
+	for_each_access(access, &traffic->run->accesses) {
+		if (stall_in(finding, access) == 0)
+			continue;
+		charge(&attribution, access->site, stall_in(finding, access));
+		group_of(&attribution, access->site)->samples += access->samples;
 	}
-	attribution_close(&attribution, &finding->functions, true);
+	attribution_close(&attribution, &finding->functions, true, finding->is_sampled);
+}
+
+/* A group's weight is its share of the stall, and its samples the size of the data that stalled. */
+static void weigh_touchers(struct attribution *attribution, const struct finding *finding)
+{
+	for (int i = 0; i < attribution->group_count; i++)
+		attribution->groups[i].weight = 0;
+	for_each_access(access, &attribution->run->accesses) {
+		struct group *group = group_of(attribution, access->toucher);
+
+		if (!access->toucher || stall_in(finding, access) == 0)
+			continue;
+		group->weight += stall_in(finding, access) / finding->measurement.stall;
+		group->samples = fmax(group->samples, (double)access->size);
+	}
 }
 
 void blame_first_touches(struct finding *finding, const struct traffic *traffic)
@@ -235,16 +273,17 @@ void blame_first_touches(struct finding *finding, const struct traffic *traffic)
 	struct attribution attribution;
 
 	attribution_open(&attribution, traffic, true);
-	for (int interval = 0; interval < traffic->count; interval++) {
-		const struct histogram *touches = &traffic->intervals[interval].touches;
-
-		if (traffic->intervals[interval].start >= finding->end)
-			break;
-		for (size_t i = 0; i < touches->count; i++)
-			if (finding->is_home[touches->items[i].chip] &&
-			    is_selected(traffic, &touches->items[i]))
-				charge(&attribution, touches->items[i].site,
-				       (double)touches->items[i].amount);
-	}
-	attribution_close(&attribution, &finding->first_touches, false);
+	if (finding->is_sampled)
+		weigh_touchers(&attribution, finding);
+	for (int i = 0; i < traffic->count && traffic->intervals[i].start < finding->end; i++)
+		for_each_count(touch, &traffic->intervals[i].touches)
+			if (finding->is_home[touch->chip] && is_selected(traffic, touch) &&
+			    group_of(&attribution, touch->site)->weight >= MIN_FETCHED)
+				charge(&attribution, touch->site, (double)touch->amount);
+	/* Pages can come and go between two looks at them. */
+	for (struct group *group = attribution.groups;
+	     group < attribution.groups + attribution.group_count; group++)
+		if (group->amount == 0 && group->weight >= MIN_FETCHED)
+			group->amount = group->samples;
+	attribution_close(&attribution, &finding->first_touches, false, false);
 }

@@ -3,24 +3,6 @@
 #include "finding.h"
 #include "thresholds.h"
 
-struct chip_names {
-	/* To be freed. */
-	char *text;
-	/* The ending of a verb that has these chips as its subject. */
-	const char *es;
-};
-
-static struct chip_names name_chips(const struct finding *finding, const bool *is_chosen)
-{
-	struct number_list list = { 0 };
-
-	for (int chip = 0; chip < finding->chip_count; chip++)
-		if (is_chosen[chip])
-			number_list_add(&list, finding->chip_numbers[chip]);
-	return (struct chip_names){ list.count ? format_chip_list(&list) : xstrdup("other chips"),
-				    list.count == 1 ? "es" : "" };
-}
-
 static struct short_text bandwidth(const struct finding *finding)
 {
 	return format_bytes(finding->misses * LINE_BYTES / finding->seconds);
@@ -41,7 +23,7 @@ static char *explain_placement(struct finding *finding, const struct traffic *tr
 {
 	struct chip_names homes = name_chips(finding, finding->is_home);
 	const char *advice =
-		"Initialise the data in the threads that use it, or try: numactl --interleave=all";
+		"If each thread has a part of the data to itself, initialise that part in that thread.";
 
 	if (!traffic->has_profile) {
 		finding->inferred = xstrdup(
@@ -86,36 +68,90 @@ static char *explain_sharing(struct finding *finding, const struct traffic *traf
 	if (!traffic->has_profile)
 		finding->inferred = xstrdup("that several servers keep using the same lines");
 	finding->advice = xstrdup(
-		"The counters cannot tell false sharing from a hot lock or atomic. Give each thread's data"
-		" a 64-byte line of its own, or work in private and merge less often.");
+		"The counters cannot tell false sharing from a hot lock or atomic. Working on private"
+		" copies, and merging them less often, helps with each.");
 	return describe_invalidations(finding, evidence, chips);
 }
 
-static char *explain_capacity(struct finding *finding, const struct traffic *traffic,
-			      const struct evidence *evidence, const struct chip_names *chips)
+static void describe_capacity(struct finding *finding, const struct traffic *traffic,
+			      const struct chip_names *chips)
 {
+	double evicted = 0, remote = 0;
+
+	for (int chip = 0; chip < finding->chip_count; chip++) {
+		evicted += finding->is_affected[chip] ? traffic->chip[chip].evicted_bytes : 0;
+		remote += finding->is_affected[chip] ? traffic->chip[chip].remote_bytes : 0;
+	}
 	finding->evidence = xasprintf(
 		"%s was evicted from the remote cache, %.1f times the %s that there was to fetch",
-		format_bytes(evidence->evicted_bytes).text,
-		evidence->evicted_bytes / evidence->remote_bytes,
-		format_bytes(evidence->remote_bytes).text);
+		format_bytes(evicted).text, evicted / remote, format_bytes(remote).text);
 	finding->advice =
 		xstrdup("The remote cache is too small for this. Finish with one block of the"
 			" data before the next, or keep less of it on other servers.");
-	return xasprintf("%s fetch%s the same lines again, at %s/s", chips->text, chips->es,
-			 bandwidth(finding).text);
+	finding->what = xasprintf("%s fetch%s the same lines again, at %s/s", chips->text,
+				  chips->es, bandwidth(finding).text);
 }
 
-static char *explain_migration(struct finding *finding, const struct traffic *traffic,
-			       const struct evidence *evidence, const struct chip_names *chips)
+static void describe_migration(struct finding *finding, const struct traffic *traffic)
 {
-	finding->evidence = xasprintf(
-		"%.0f thread%s changed chips at least %.0f times", evidence->migrating_threads,
-		evidence->migrating_threads == 1 ? "" : "s", evidence->migrations);
+	struct map threads = { 0 };
+	struct chip_names chips;
+	double migrations = 0;
+
+	for (const struct traffic_interval *each = traffic->intervals;
+	     each < traffic->intervals + traffic->count; each++) {
+		for_each_count(sample, &each->samples) {
+			if (!sample->migrations || !is_selected(traffic, sample) ||
+			    !is_migrating(traffic, sample->thread, each))
+				continue;
+			finding->is_affected[sample->chip] = true;
+			migrations += sample->migrations;
+			map_get(&threads, sample->thread, sizeof(uint64_t));
+		}
+	}
+	chips = name_chips(finding, finding->is_affected);
+	finding->evidence = xasprintf("%zu thread%s changed chips at least %.0f times",
+				      threads.count, threads.count == 1 ? "" : "s", migrations);
 	finding->advice = xstrdup(
 		"Pin each thread to one server: OMP_PROC_BIND=true, taskset or numactl --cpunodebind");
-	return xasprintf("threads migrate between %s, and fetch their data after them at %s/s",
-			 chips->text, bandwidth(finding).text);
+	finding->what =
+		xasprintf("threads migrate between %s, and fetch their data after them at %s/s",
+			  chips.text, bandwidth(finding).text);
+	map_clear(&threads, free);
+	free(chips.text);
+}
+
+static void describe_neighbour(struct finding *finding, const struct chip_names *chips)
+{
+	const struct blamed_process *first = finding->processes;
+
+	finding->advice =
+		xstrdup("It may or may not slow this program: numachip contention measures that.");
+	if (finding->process_count && !finding->are_candidates &&
+	    first->share > 1 - threshold(MIN_PRESENCE))
+		finding->what = xasprintf("%s (pid %d) fetches %s/s on %s", first->process.name,
+					  first->process.pid, bandwidth(finding).text, chips->text);
+	else
+		finding->what = xasprintf("other programs fetch %s/s on %s",
+					  bandwidth(finding).text, chips->text);
+}
+
+void describe_plainly(struct finding *finding, const struct traffic *traffic,
+		      const struct chip_names *chips)
+{
+	if (finding->kind == CAPACITY)
+		describe_capacity(finding, traffic, chips);
+	else if (finding->kind == MIGRATION)
+		describe_migration(finding, traffic);
+	else
+		describe_neighbour(finding, chips);
+}
+
+static char *explain_plainly(struct finding *finding, const struct traffic *traffic,
+			     const struct evidence *evidence, const struct chip_names *chips)
+{
+	describe_plainly(finding, traffic, chips);
+	return finding->what;
 }
 
 static char *explain_neighbour(struct finding *finding, const struct traffic *traffic,
@@ -138,14 +174,7 @@ static char *explain_neighbour(struct finding *finding, const struct traffic *tr
 	finding->inferred = xstrdup(
 		finding->process_count ? "that the traffic belongs to the others that ran there" :
 					 "that the traffic is another program's, or the kernel's");
-	finding->advice =
-		xstrdup("It may or may not slow this program: numachip contention measures that.");
-	if (finding->process_count && !finding->are_candidates &&
-	    finding->processes->share > 1 - threshold(MIN_PRESENCE))
-		return xasprintf("%s (pid %d) fetches %s/s on %s", finding->processes->process.name,
-				 finding->processes->process.pid, bandwidth(finding).text,
-				 chips->text);
-	return xasprintf("other programs fetch %s/s on %s", bandwidth(finding).text, chips->text);
+	return explain_plainly(finding, traffic, evidence, chips);
 }
 
 static char *explain_remote(struct finding *finding, const struct traffic *traffic,
@@ -162,10 +191,10 @@ static char *explain_remote(struct finding *finding, const struct traffic *traff
 		finding->advice = xstrdup(
 			"To find out, give each a server of its own: numactl --cpunodebind, or taskset");
 	} else if (finding->process_count) {
-		finding->inferred = xstrdup(
-			"nothing, as no pages or threads of its own on other chips were seen to explain it");
+		finding->inferred =
+			xstrdup("nothing, as timing alone cannot tell whether this is a fault");
 		finding->advice = xstrdup(
-			"It may share memory with another program, or use pages that are mapped only briefly.");
+			"It may be one pass over data that lies well, threads that wait for each other, memory that another program shares, or pages that are mapped only briefly.");
 	} else {
 		finding->inferred =
 			xstrdup("nothing, as these counts do not show whether lines are shared");
@@ -182,8 +211,8 @@ void explain(struct finding *finding, const struct traffic *traffic,
 	static char *(*const explainers[KINDS])(struct finding *, const struct traffic *,
 						const struct evidence *,
 						const struct chip_names *) = {
-		explain_placement, explain_sharing,   explain_capacity,
-		explain_migration, explain_neighbour, explain_remote,
+		explain_placement, explain_sharing,   explain_plainly,
+		explain_plainly,   explain_neighbour, explain_remote,
 	};
 	struct chip_names chips = name_chips(finding, finding->is_affected);
 
@@ -201,7 +230,7 @@ void explain(struct finding *finding, const struct traffic *traffic,
 			traffic->has_profile ? ", and where the threads and pages were" : "");
 	if (!finding->inferred)
 		finding->inferred = xasprintf(
-			"that this code caused them%s; at %g us each, they are %.0f%% of the program's CPU time",
+			"from timing, that any of the code above may have caused them%s; at %g us each, they are %.0f%% of the program's CPU time",
 			finding->are_candidates ? ", in one or more of these processes" : "",
 			1e6 * threshold(MISS_SECONDS), 100 * finding->cost);
 }

@@ -9,7 +9,7 @@ struct chip_state {
 	/* Its lines that have been invalidated and not yet missed. */
 	double invalidations;
 	/* Of its samples in this interval. */
-	double samples, of_migrating, in_kernel;
+	double samples, of_migrating, in_kernel, waiting;
 };
 
 struct state {
@@ -109,6 +109,7 @@ static void enter_interval(const struct traffic *traffic, struct state *state, i
 		chip->samples += (double)sample->amount;
 		chip->of_migrating += migrates ? (double)sample->amount : 0;
 		chip->in_kernel += is_in_kernel(traffic, sample->site) ? (double)sample->amount : 0;
+		chip->waiting += traffic->is_waiting[sample->site] ? (double)sample->amount : 0;
 		see_chip(state, (int)sample->chip, interval->end);
 		if (migrates && sample->migrations)
 			state->migration_interval = index;
@@ -128,16 +129,6 @@ static double misses_of(const struct traffic *traffic, int interval, int chip)
 		    traffic->has[ROLE_LOOKUPS] ?
 			    above_baseline(traffic, interval, chip, ROLE_LOOKUPS) :
 			    INFINITY);
-}
-
-/* A first touch is reported once its page has been cleared, which may be an interval later. */
-static double touched_around(const struct traffic *traffic, int interval)
-{
-	double bytes = 0;
-
-	for (int i = MAX(interval - 1, 0); i <= interval + 1 && i < traffic->count; i++)
-		bytes += traffic->intervals[i].new_bytes;
-	return bytes;
 }
 
 /* How many of the chip's @misses were for lines that another server had taken. */
@@ -197,7 +188,9 @@ static void judge_own(const struct traffic *traffic, const struct state *state, 
 			(float)(migrating * shared);
 		shared -= migrating * shared;
 	}
-	if (!was_elsewhere)
+	if (own->waiting > threshold(MAX_WAITING) * own->samples)
+		misses[REMOTE] += (float)shared;
+	else if (!was_elsewhere)
 		misses[traffic->run->sees_others ? REMOTE : NEIGHBOUR] += (float)shared;
 	else if (has_company)
 		add_shared(traffic, index, counted, shared);
@@ -252,6 +245,14 @@ static void judge(const struct traffic *traffic, struct state *state, int interv
 				     reused_lines(&state->doubts, interval, chip));
 	float *misses = counted->misses;
 
+	if (counted->cpu_seconds > 0 && !has_others(traffic, interval, chip)) {
+		traffic->chip[chip].evicted_bytes +=
+			fmin(all - shared,
+			     above_baseline(traffic, interval, chip, ROLE_EVICTIONS)) *
+			LINE_BYTES;
+		traffic->chip[chip].remote_bytes =
+			fmax(traffic->chip[chip].remote_bytes, state->all_pages - counted->pages);
+	}
 	if (baseline >= busy)
 		misses[NEIGHBOUR] = (float)(counted->counts[ROLE_MISSES] - all);
 	if (all <= (busy + threshold(BASELINE_NOISE) * baseline) * counted->seconds)
@@ -275,14 +276,8 @@ static void judge(const struct traffic *traffic, struct state *state, int interv
 		misses[REMOTE] += misses[PLACEMENT];
 		misses[PLACEMENT] = 0;
 	}
-	if (misses[PLACEMENT] > 0) {
-		misses[CAPACITY] =
-			fminf(misses[PLACEMENT],
-			      (float)above_baseline(traffic, interval, chip, ROLE_EVICTIONS));
-		traffic->chip[chip].evicted_bytes += misses[CAPACITY] * LINE_BYTES;
-		traffic->chip[chip].remote_bytes =
-			fmax(traffic->chip[chip].remote_bytes, state->all_pages - counted->pages);
-	}
+	misses[CAPACITY] = fminf(misses[PLACEMENT],
+				 (float)above_baseline(traffic, interval, chip, ROLE_EVICTIONS));
 }
 
 static void leave_interval(const struct traffic *traffic, struct state *state, int index)
@@ -340,6 +335,14 @@ static void doubt_reused_pages(const struct traffic *traffic)
 }
 
 /* Evictions show a lack of room only as far as they pass all that there was to fetch. */
+double refetched_share(const struct traffic_chip *chip)
+{
+	if (chip->remote_bytes < threshold(MIN_REMOTE_BYTES) ||
+	    chip->evicted_bytes <= threshold(REFETCH_FACTOR) * chip->remote_bytes)
+		return 0;
+	return 1 - chip->remote_bytes / chip->evicted_bytes;
+}
+
 static void keep_refetches(const struct traffic *traffic)
 {
 	double *touched = alloc_array(traffic->chips, sizeof(*touched)), all_touched = 0;
@@ -353,17 +356,52 @@ static void keep_refetches(const struct traffic *traffic)
 		}
 	}
 	for (int chip = 0; chip < traffic->chips; chip++) {
-		double remote = fmax(traffic->chip[chip].remote_bytes, all_touched - touched[chip]);
-		double evicted = traffic->chip[chip].evicted_bytes, share = 0;
+		struct traffic_chip *own = &traffic->chip[chip];
 
-		if (remote >= threshold(MIN_REMOTE_BYTES) &&
-		    evicted > threshold(REFETCH_FACTOR) * remote)
-			share = 1 - remote / evicted;
-		traffic->chip[chip].remote_bytes = remote;
+		own->remote_bytes = fmax(own->remote_bytes, all_touched - touched[chip]);
 		for (int interval = 0; interval < traffic->count; interval++)
-			traffic_at(traffic, interval, chip)->misses[CAPACITY] *= (float)share;
+			traffic_at(traffic, interval, chip)->misses[CAPACITY] *=
+				(float)refetched_share(own);
 	}
 	free(touched);
+}
+
+/*
+ * One chip that fetches each line once may only be checking what others have worked on. That is so
+ * if it had a part of the pages itself by then, or if the others had run for longer than it stalls.
+ */
+static void doubt_single_pass(const struct traffic *traffic)
+{
+	double misses = 0, others_seconds = 0, own_pages = 0, pages = 0;
+	int reader = -1, first = 0;
+
+	for (int i = traffic->count - 1; traffic->run->sees_others && i >= 0; i--) {
+		for (int chip = 0; chip < traffic->chips; chip++) {
+			if (traffic_at(traffic, i, chip)->misses[PLACEMENT] == 0 ||
+			    (reader >= 0 && reader != chip))
+				continue;
+			reader = chip;
+			first = i;
+			misses += traffic_at(traffic, i, chip)->misses[PLACEMENT];
+		}
+	}
+	for (int chip = 0; reader >= 0 && chip < traffic->chips; chip++) {
+		for (int i = 0; chip != reader && i < first; i++)
+			others_seconds += traffic_at(traffic, i, chip)->cpu_seconds;
+		pages += traffic_at(traffic, first, chip)->pages;
+		own_pages += chip == reader ? traffic_at(traffic, first, chip)->pages : 0;
+	}
+	if (reader < 0 ||
+	    misses * LINE_BYTES > threshold(ONE_PASS) * traffic->chip[reader].remote_bytes ||
+	    (own_pages <= threshold(MIN_PRESENCE) * pages &&
+	     others_seconds < misses * threshold(MISS_SECONDS)))
+		return;
+	for (int i = first; i < traffic->count; i++) {
+		float *kinds = traffic_at(traffic, i, reader)->misses;
+
+		kinds[REMOTE] += kinds[PLACEMENT];
+		kinds[PLACEMENT] = kinds[CAPACITY] = 0;
+	}
 }
 
 /* A program is judged where it ran. Without one, every chip has to be seen. */
@@ -409,6 +447,7 @@ void classify_misses(struct traffic *traffic)
 	decide_after_migrations(traffic, &state);
 	doubt_reused_pages(traffic);
 	keep_refetches(traffic);
+	doubt_single_pass(traffic);
 	measure_usable_time(traffic);
 	free(state.chips);
 	doubts_free(&state.doubts);

@@ -105,17 +105,24 @@ void blame_processes(struct finding *finding, const struct traffic *traffic)
 	const struct run *run = traffic->run;
 	struct shares shares = { finding, traffic,
 				 alloc_array(run->process_count, sizeof(double)) };
+	double *samples = alloc_array(run->process_count, sizeof(*samples));
 	struct blamed_process *found = NULL;
 	size_t count = 0, room = 0;
 
-	for (int i = 0; i < traffic->count; i++)
+	for (int i = 0; !finding->is_sampled && i < traffic->count; i++)
 		add_interval(&shares, i);
+	for_each_access(access, &run->accesses) {
+		shares.amounts[access->process] += stall_in(finding, access);
+		shares.all += stall_in(finding, access);
+		samples[access->process] += stall_in(finding, access) > 0 ? access->samples : 0;
+	}
 	for (int i = 1; i < run->process_count; i++)
 		if (shares.amounts[i] > 0)
-			APPEND(found, count, room) =
-				(struct blamed_process){ run->processes[i],
-							 shares.amounts[i] / shares.all };
+			APPEND(found, count, room) = (struct blamed_process){
+				run->processes[i], shares.amounts[i] / shares.all, samples[i]
+			};
 	free(shares.amounts);
+	free(samples);
 	if (!found)
 		return;
 

@@ -2,8 +2,8 @@
 /* A recording's programs, which are diagnosed one at a time. */
 #include <math.h>
 
+#include "causes.h"
 #include "thresholds.h"
-#include "traffic.h"
 
 /* The traffic of any more is listed with its processes, but not diagnosed. */
 #define MAX_SUSPECTS 16
@@ -19,12 +19,23 @@ static void count_own_pages(const struct traffic *traffic, const struct traffic_
 			interval->chips[touch->chip].pages += (float)touch->amount;
 }
 
+void traffic_finish(struct traffic *traffic)
+{
+	const struct run *run = traffic->run;
+
+	traffic->is_waiting = alloc_array(run->site_count, sizeof(*traffic->is_waiting));
+	for (int site = 0; site < run->site_count; site++)
+		traffic->is_waiting[site] = cause_of_code(run, site) != NO_CAUSE;
+	share_out_counts(traffic);
+}
+
 void select_program(struct traffic *traffic, int program)
 {
 	traffic->program = program;
 	traffic->usable_cpu_seconds = 0;
 	for (int chip = 0; chip < traffic->chips; chip++)
-		traffic->chip[chip].evicted_bytes = traffic->chip[chip].remote_bytes = 0;
+		traffic->chip[chip].cpu_seconds = traffic->chip[chip].evicted_bytes =
+			traffic->chip[chip].remote_bytes = 0;
 
 	for (int i = 0; i < traffic->count; i++) {
 		const struct traffic_interval *interval = &traffic->intervals[i];
@@ -37,17 +48,23 @@ void select_program(struct traffic *traffic, int program)
 		}
 		for_each_count(sample, &interval->samples) {
 			struct chip_traffic *counted = &interval->chips[sample->chip];
+			double seconds = (double)sample->amount * traffic->run->sample_period;
 
-			*(is_selected(traffic, sample) ? &counted->cpu_seconds :
-							 &counted->others_seconds) +=
-				(float)((double)sample->amount * traffic->run->sample_period);
+			if (!is_selected(traffic, sample)) {
+				counted->others_seconds += (float)seconds;
+				continue;
+			}
+			counted->cpu_seconds += (float)seconds;
+			traffic->chip[sample->chip].cpu_seconds += seconds;
+			traffic->sampling.waiting_seconds +=
+				traffic->is_waiting[sample->site] ? seconds : 0;
 		}
 		if (traffic->run->is_whole_machine)
 			count_own_pages(traffic, interval);
 	}
 }
 
-/* Each chip's misses, shared out by CPU time. */
+/* Each chip's misses, shared out by CPU time; and more for a program whose samples show them. */
 static double *misses_by_program(const struct traffic *traffic)
 {
 	double *misses = alloc_array(traffic->run->process_count, sizeof(*misses));
@@ -66,6 +83,11 @@ static double *misses_by_program(const struct traffic *traffic)
 					(double)sample->amount / samples[sample->chip];
 		}
 	}
+	for_each_access(access, &traffic->run->accesses)
+		if (access->trips > 0 && program_of(traffic->run, access) >= 0)
+			misses[program_of(traffic->run, access)] +=
+				access->trips +
+				access->samples * threshold(MIN_MISSES) / threshold(MIN_SAMPLES);
 	free(samples);
 	return misses;
 }

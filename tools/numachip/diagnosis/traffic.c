@@ -155,6 +155,7 @@ void traffic_free(struct traffic *traffic)
 	}
 	free(traffic->intervals);
 	free(traffic->chip);
+	free(traffic->is_waiting);
 	interval_free(&traffic->whole);
 	map_clear(&traffic->migrating_threads, free_thread);
 }
@@ -165,6 +166,15 @@ double above_baseline(const struct traffic *traffic, int interval, int chip, enu
 
 	return fmax(counted->counts[role] - traffic->chip[chip].baseline[role] * counted->seconds,
 		    0);
+}
+
+double touched_around(const struct traffic *traffic, int interval)
+{
+	double bytes = 0;
+
+	for (int i = MAX(interval - 1, 0); i <= interval + 1 && i < traffic->count; i++)
+		bytes += traffic->intervals[i].new_bytes;
+	return bytes;
 }
 
 double usable_share(const struct chip_traffic *counted)

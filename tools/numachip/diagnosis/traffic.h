@@ -5,8 +5,6 @@
 
 #include "data/store.h"
 
-#define LINE_BYTES 64
-
 enum kind {
 	PLACEMENT,
 	SHARING,
@@ -44,6 +42,15 @@ struct traffic_interval {
 	bool has_dropped_samples;
 };
 
+/* What the samples say of a run beside its findings. Times are in seconds. */
+struct sampling_notes {
+	/* The CPU time in barriers and the like; and the stalls there, in MPI, and in one pass over
+	 * data that lies well. */
+	double waiting_seconds, waiting_stall, communication_stall, read_once_stall;
+	/* Some of the traffic has too few samples of ops to be explained. */
+	bool has_too_few;
+};
+
 /* Selecting this leaves the traffic that no program of a whole machine has explained. */
 #define NO_PROGRAM (-2)
 
@@ -54,11 +61,16 @@ struct traffic {
 		int number;
 		/* The idle machine's rates, or 0. */
 		double baseline[DIAGNOSIS_ROLES];
-		/* What it evicted for the program, and the most that it could have fetched. */
-		double evicted_bytes, remote_bytes;
+		/* The program's CPU time there, what it evicted then, and the most that it could
+		 * have fetched. */
+		double cpu_seconds, evicted_bytes, remote_bytes;
+		/* Some of its CPUs gave samples of ops; and others that were busy gave none. */
+		bool is_sampled, is_partly_sampled;
+		/* All of its misses, and those that such samples stand for. */
+		double counted_misses, explained_misses;
 	} * chip;
 	int chips;
-	bool has[DIAGNOSIS_ROLES], has_profile, has_baseline;
+	bool has[DIAGNOSIS_ROLES], has_profile, has_baseline, has_op_samples;
 	/* It has the events to show that lines are not shared. */
 	bool has_all_invalidations;
 
@@ -68,6 +80,10 @@ struct traffic {
 	struct interval whole;
 	double origin, seconds;
 	struct map migrating_threads;
+	/* For each of the run's sites: whether it is a runtime's code that waits or communicates.
+	 */
+	bool *is_waiting;
+	struct sampling_notes sampling;
 	/* The program that is being diagnosed. All others are its neighbours. */
 	int program;
 
@@ -94,6 +110,8 @@ static inline bool is_selected(const struct traffic *traffic, const struct sampl
 
 /* A role's count, less what the idle machine would have counted. */
 double above_baseline(const struct traffic *traffic, int interval, int chip, enum role role);
+/* The new bytes of an interval and its neighbours, as a page is cleared before it is reported. */
+double touched_around(const struct traffic *traffic, int interval);
 /* The share of a chip's time in an interval that is usable. */
 double usable_share(const struct chip_traffic *counted);
 /* Whether the thread kept changing chips at that time. */
@@ -101,7 +119,8 @@ bool is_migrating(const struct traffic *traffic, uint32_t thread,
 		  const struct traffic_interval *interval);
 bool is_in_kernel(const struct traffic *traffic, uint32_t site);
 
-/* programs.c. Make @program the one to diagnose, once all intervals are there. */
+/* programs.c. Once all intervals are there; and then to make @program the one to diagnose. */
+void traffic_finish(struct traffic *traffic);
 void select_program(struct traffic *traffic, int program);
 /* Those of a whole machine that ran where there was traffic, in a list that ends with NO_PROGRAM.
  */
@@ -116,6 +135,8 @@ const char *kind_name(enum kind kind);
 bool can_judge(const struct traffic *traffic, enum kind kind);
 /* Whether that much CPU time in an interval counts as running on the chip. */
 bool counts_as_running(const struct traffic *traffic, int interval, int chip, double seconds);
+/* The share of a chip's fetches that were of lines which it had evicted. */
+double refetched_share(const struct traffic_chip *chip);
 /* Put each chip's misses in each interval down to kinds, for the selected program. */
 void classify_misses(struct traffic *traffic);
 

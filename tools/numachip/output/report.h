@@ -8,6 +8,7 @@
 #include "diagnosis/analysis.h"
 
 #define REPORT_WIDTH 100
+#define WIDEST_COLUMN 40
 
 /* Print the recording in @path. */
 void report(FILE *out, const char *path, bool as_json);
@@ -21,6 +22,15 @@ void print_tables(FILE *out, const struct run_group *group);
 void print_report_json(FILE *out, const struct analysis *analysis);
 /* The same, with at most that many runs of each group, and without the last brace. */
 void print_analysis(FILE *out, const struct analysis *analysis, int max_runs);
+
+/* report_data.c. Such as "from main solver.c:12", to be freed. */
+char *describe_where(const struct blamed_site *site);
+void print_data(FILE *out, const struct finding *finding);
+json_t *data_to_json(const struct finding *finding);
+/* The function's name goes under @key. */
+json_t *site_to_json(const struct code_site *place, const char *key);
+json_t *sharing_to_json(enum sharing sharing);
+json_t *fix_to_json(enum fix fix);
 
 struct ranked_finding {
 	const struct finding *finding;

@@ -5,31 +5,12 @@
 
 #define SHOWN 3
 #define MIN_SHOWN 0.05
-#define WIDEST_COLUMN 40
 
 struct blame_line {
 	const char *label, *function;
 	char *where;
 	struct short_text amount;
 };
-
-static char *describe_place(const struct code_site *place)
-{
-	if (place->file)
-		return xasprintf("%s:%d", basename(place->file), place->line);
-	return xstrdup(place->object ? basename(place->object) : "");
-}
-
-static char *describe_where(const struct blamed_site *site)
-{
-	char *place = describe_place(site->caller.function ? &site->caller : &site->at), *text;
-
-	if (!site->caller.function)
-		return place;
-	text = xasprintf("from %s %s", site->caller.function, place);
-	free(place);
-	return text;
-}
 
 static int add_lines(struct blame_line *lines, const char *label, const struct blamed_sites *blamed,
 		     bool are_bytes)
@@ -93,7 +74,8 @@ static void print_blamed(FILE *out, const struct finding *finding)
 		print_wrapped(out, 2, 21, REPORT_WIDTH, "%-17s  %s", "MPI ranks", finding->ranks);
 	count += add_lines(lines + count, "first touched in", &finding->first_touches, true);
 
-	count += add_lines(lines + count, "running meanwhile", &finding->functions, false);
+	if (!finding->is_sampled)
+		count += add_lines(lines + count, "running meanwhile", &finding->functions, false);
 	for (int i = 0; i < count; i++) {
 		function_width =
 			MAX(function_width, (int)strnlen(lines[i].function, WIDEST_COLUMN));
@@ -111,17 +93,18 @@ static void print_blamed(FILE *out, const struct finding *finding)
 
 static void print_finding(FILE *out, const struct run_group *group, const struct finding *finding)
 {
-	print_wrapped(out, 0, 4, REPORT_WIDTH, "%s: %s", kind_name(finding->kind),
-		      finding->headline);
+	print_wrapped(out, 0, 4, REPORT_WIDTH, "%s: %s", finding_label(finding), finding->headline);
 	if (group->run_count > 1)
 		fprintf(out, "  found in %d of %ld runs; the figures are of the first of those\n",
 			group->means.found[finding->kind], group->means.values.seconds.count);
 	if (finding->evidence)
 		print_wrapped(out, 2, 4, REPORT_WIDTH, "%s", finding->evidence);
+	print_data(out, finding);
 	print_blamed(out, finding);
 	print_wrapped(out, 2, 4, REPORT_WIDTH, "Measured: %s.", finding->measured);
 	print_wrapped(out, 2, 4, REPORT_WIDTH, "Inferred: %s.", finding->inferred);
-	print_wrapped(out, 2, 2, REPORT_WIDTH, "%s", finding->advice);
+	print_wrapped(out, 2, 2, REPORT_WIDTH, "%s%s%s", finding->cost_text ?: "",
+		      finding->cost_text ? " " : "", finding->advice);
 }
 
 /* Kinds of which the same is said share a line. */
@@ -157,8 +140,8 @@ static int compare_ranked(const void *first, const void *second)
 {
 	const struct ranked_finding *a = first, *b = second;
 
-	if (a->finding->misses != b->finding->misses)
-		return a->finding->misses > b->finding->misses ? -1 : 1;
+	if (stall_of(a->finding) != stall_of(b->finding))
+		return stall_of(a->finding) > stall_of(b->finding) ? -1 : 1;
 	return a->group != b->group ? (int)(a->group - b->group) :
 				      (int)(a->finding->kind - b->finding->kind);
 }

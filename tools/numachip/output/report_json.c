@@ -17,15 +17,6 @@ static json_t *chips_to_json(const struct finding *finding, const bool *is_chose
 	return chips;
 }
 
-static json_t *site_to_json(const struct code_site *place, const char *key)
-{
-	if (!place->function)
-		return json_null();
-	return json_pack("{sosososo}", key, json_text_or_null(place->function), "object",
-			 json_text_or_null(place->object), "file", json_text_or_null(place->file),
-			 "line", json_number_or_null(place->file ? place->line : NAN));
-}
-
 static json_t *blamed_to_json(const struct blamed_sites *blamed, bool are_touches)
 {
 	json_t *list = json_array();
@@ -36,6 +27,8 @@ static json_t *blamed_to_json(const struct blamed_sites *blamed, bool are_touche
 
 		json_object_set_new(item, are_touches ? "bytes" : "share",
 				    json_number_or_null(site->amount));
+		if (site->samples > 0)
+			json_object_set_new(item, "samples", json_number_or_null(site->samples));
 		if (!are_touches)
 			json_object_set_new(item, "caller", site_to_json(&site->caller, "name"));
 		else
@@ -54,8 +47,11 @@ static json_t *processes_to_json(const struct finding *finding)
 
 		json_array_append_new(
 			list,
-			json_pack("{si so so so so so so so}", "pid", process->pid, "command",
-				  json_text_or_null(process->name), "share",
+			json_pack("{si so so so so so so so so}", "pid", process->pid, "samples",
+				  json_number_or_null(finding->is_sampled ?
+							      finding->processes[i].samples :
+							      NAN),
+				  "command", json_text_or_null(process->name), "share",
 				  json_number_or_null(finding->processes[i].share), "rank",
 				  json_number_or_null(process->rank < 0 ? NAN : process->rank),
 				  "user", json_text_or_null(process->user), "cgroup",
@@ -64,6 +60,23 @@ static json_t *processes_to_json(const struct finding *finding)
 				  json_text_or_null(process->arguments)));
 	}
 	return list;
+}
+
+static json_t *method_to_json(const struct finding *finding)
+{
+	const struct measurement *measured = &finding->measurement;
+	bool has_latency = measured->loads > 0;
+
+	return json_pack(
+		"{ss ss so so so so sb so so so}", "method",
+		finding->is_sampled ? "sampled" : "inferred", "label", finding_label(finding),
+		"data", data_to_json(finding), "fix", fix_to_json(finding->fix), "samples",
+		json_number_or_null(measured->samples), "stall_seconds",
+		json_number_or_null(stall_of(finding)), "cost_assumed", !has_latency,
+		"cost_uncertainty",
+		json_number_or_null(has_latency ? finding->cost * measured->uncertainty : NAN),
+		"latency", json_number_or_null(has_latency ? measured->latency : NAN), "cost_text",
+		json_text_or_null(finding->cost_text));
 }
 
 static json_t *finding_to_json(const struct finding *finding, const struct means *means, int group)
@@ -87,6 +100,9 @@ static json_t *finding_to_json(const struct finding *finding, const struct means
 	json_object_set_new(object, "processes", processes_to_json(finding));
 	json_object_set_new(object, "candidates", json_boolean(finding->are_candidates));
 	json_object_set_new(object, "ranks", json_text_or_null(finding->ranks));
+	json_object_update_new(object, method_to_json(finding));
+	if (finding->kind == SHARING)
+		json_object_set_new(object, "sharing", sharing_to_json(finding->sharing));
 	if (finding->kind == PLACEMENT)
 		json_object_set_new(object, "first_touch",
 				    blamed_to_json(&finding->first_touches, true));
@@ -150,6 +166,21 @@ static json_t *region_to_json(const struct timeline_region *region)
 			 json_number_or_null(region->end));
 }
 
+static json_t *sampling_to_json(const struct means *means)
+{
+	const struct sampling_notes *notes = &means->sampling;
+	json_t *fetches = json_array();
+
+	for (const struct fetch *each = means->fetches.items;
+	     each && each < means->fetches.items + means->fetches.count; each++)
+		json_array_append_new(
+			fetches, json_pack("{si si so so}", "chip", each->chip, "home", each->home,
+					   "misses", json_number_or_null(round(each->misses)),
+					   "samples", json_number_or_null(each->samples)));
+	return json_pack("{so so}", "fetches", fetches, "waiting_seconds",
+			 json_number_or_null(notes->waiting_seconds));
+}
+
 static json_t *group_to_json(const struct run_group *group)
 {
 	json_t *not_judged = json_array(), *reasons = json_object(), *found = json_object(),
@@ -196,7 +227,8 @@ void print_analysis(FILE *out, const struct analysis *analysis, int max_runs)
 	for (int i = 0; i < analysis->count; i++) {
 		const struct run_group *group = &analysis->groups[i];
 
-		print_members(out, i ? ",{" : "{", group_to_json(group), ",\"chips\":[");
+		print_members(out, i ? ",{" : "{", group_to_json(group), "");
+		print_members(out, ",", sampling_to_json(&group->means), ",\"chips\":[");
 		for (int row = 0; row < group->means.values.row_count; row++)
 			print_members(out, row ? ",{" : "{", row_to_json(&group->means.values, row),
 				      "}");

@@ -1,10 +1,50 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <math.h>
+
 #include "report.h"
 
 /* Less CPU time has too few samples for a share. */
 #define MIN_CPU_SECONDS 0.2
 
 #define add_note(notes, ...) json_array_append_new(notes, json_sprintf(__VA_ARGS__))
+
+static void add_sampling_notes(json_t *notes, const struct run_group *group)
+{
+	const struct sampling_notes *sampling = &group->means.sampling;
+
+	if (sampling->waiting_seconds >= MIN_CPU_SECONDS || sampling->waiting_stall > 0)
+		add_note(
+			notes,
+			"Waiting: %.1f s of the CPU time is in barriers, MPI or a runtime's spin loops. That is no fault of the program's data.",
+			fmax(sampling->waiting_seconds, sampling->waiting_stall));
+	if (sampling->communication_stall > 0)
+		add_note(
+			notes,
+			"Communication: MPI stalled for %.1f s as it passed messages between servers.",
+			sampling->communication_stall);
+	if (sampling->read_once_stall > 0)
+		add_note(
+			notes,
+			"One pass over data that lies with its other users stalled for %.1f s. Moving the data would not help.",
+			sampling->read_once_stall);
+	if (group->has_too_few_samples)
+		add_note(
+			notes,
+			"Some of the traffic has too few samples of ops to be explained. Raise -F, or record for longer.");
+	if (group->is_ibs_held)
+		add_note(
+			notes,
+			"Another recorder or user held the IBS unit of some CPUs, for some or all of the time.");
+	if (group->means.silent_chips)
+		add_note(
+			notes,
+			"CPUs of %s gave no samples of ops, so what is said of the traffic there is at most inferred.",
+			group->means.silent_chips);
+	if (group->lacks_op_samples)
+		add_note(
+			notes,
+			"There are no samples of ops (IBS), so findings are inferred from timing, and name no variable.");
+}
 
 json_t *notes_to_json(const struct run_group *group)
 {
@@ -62,6 +102,7 @@ json_t *notes_to_json(const struct run_group *group)
 		add_note(notes,
 			 "The samples cover %.0f%% of the %.1f s of CPU time that was followed.",
 			 100 * sample_coverage(group), group->cpu_seconds);
+	add_sampling_notes(notes, group);
 	if (!group->schema->command)
 		add_note(
 			notes,
@@ -75,6 +116,8 @@ const char *why_not_judged(const struct run_group *group, enum kind kind)
 		return "cannot be judged, as too few intervals are usable";
 	if (group->is_poorly_sampled)
 		return "cannot tell, as the samples cover too little of the CPU time";
+	if (group->has_too_few_samples)
+		return "cannot tell, as there are too few samples";
 	if (group->schema->command && group->means.has_unknown_traffic)
 		return "cannot tell, as some of the traffic is not explained";
 	if (group->means.found[REMOTE] && (kind == PLACEMENT || kind == SHARING))

@@ -6,6 +6,8 @@
 #include "report.h"
 
 #define MAX_TIMELINE_CHIPS 16
+#define MAX_TABLE_CHIPS 6
+#define CELL_WIDTH 15
 
 /* As "numachip stat" prints it. Record's events are our choice, and only its metrics are shown. */
 static void print_chips(FILE *out, struct summary summary)
@@ -109,6 +111,60 @@ static void print_timeline(FILE *out, const struct timeline *timeline, bool has_
 	free(peaks);
 }
 
+/* Returns the numbers of the chips that fetch the most, or that serve the most, in their order. */
+static int choose_busiest(const struct fetches *fetches, bool are_homes,
+			  int chosen[MAX_TABLE_CHIPS])
+{
+	double *misses = alloc_array(MAX_CHIPS, sizeof(*misses));
+	int count = 0;
+
+	for (const struct fetch *each = fetches->items; each < fetches->items + fetches->count;
+	     each++)
+		misses[are_homes ? each->home : each->chip] += each->misses;
+	for (int chip = 0; chip < MAX_CHIPS; chip++)
+		if (misses[chip] > 0 && rank_of(misses, MAX_CHIPS, chip) < MAX_TABLE_CHIPS)
+			chosen[count++] = chip;
+	free(misses);
+	return count;
+}
+
+static int compare_fetches(const void *first, const void *second)
+{
+	const struct fetch *a = first, *b = second;
+
+	return COMPARE(a->chip, b->chip) ?: COMPARE(a->home, b->home);
+}
+
+static void print_fetches(FILE *out, const struct fetches *fetches)
+{
+	int chips[MAX_TABLE_CHIPS], homes[MAX_TABLE_CHIPS];
+	int rows = choose_busiest(fetches, false, chips),
+	    columns = choose_busiest(fetches, true, homes);
+
+	fprintf(out, "\nWho fetches from whom%s, with the number of samples\n chip",
+		rows == MAX_TABLE_CHIPS || columns == MAX_TABLE_CHIPS ? " among the busiest" : "");
+	for (int column = 0; column < columns; column++)
+		fprintf(out, "%*s %d", CELL_WIDTH - 1 - snprintf(NULL, 0, "%d", homes[column]),
+			"from", homes[column]);
+	for (int row = 0; row < rows; row++) {
+		fprintf(out, "\n%5d", chips[row]);
+		for (int column = 0; column < columns; column++) {
+			const struct fetch *fetch = bsearch(
+				&(struct fetch){ .chip = chips[row], homes[column] },
+				fetches->items, fetches->count, sizeof(*fetch), compare_fetches);
+			char *cell =
+				fetch ? xasprintf("%s (%.0f)",
+						  format_bytes(fetch->misses * LINE_BYTES).text,
+						  fetch->samples) :
+					xstrdup("-");
+
+			fprintf(out, " %*s", CELL_WIDTH - 1, cell);
+			free(cell);
+		}
+	}
+	fputc('\n', out);
+}
+
 static void print_region(FILE *out, const struct timeline_region *region)
 {
 	fprintf(out, "%9s |", "region");
@@ -124,6 +180,8 @@ void print_tables(FILE *out, const struct run_group *group)
 	print_chips(out, group->means.values);
 	if (group->schema->command)
 		print_program(out, &group->means);
+	if (group->means.fetches.count)
+		print_fetches(out, &group->means.fetches);
 	if (timeline->chip_count)
 		print_timeline(out, timeline, group->run_count > 1);
 	for (int i = 0; i < timeline->region_count; i++)

@@ -1,0 +1,364 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Findings from the samples of ops: what each cause has cost, where and when. */
+#include <math.h>
+
+#include "finding.h"
+#include "thresholds.h"
+
+/* A finding's span leaves out stray samples at each end, up to this share of its stall. */
+#define TAIL 0.03
+#define STANDARD_ERRORS 1.96
+
+struct thread_stall {
+	uint64_t thread;
+	double seconds;
+};
+
+static double cpu_seconds_of(const struct traffic *traffic, enum cause cause)
+{
+	return fmax(traffic->usable_cpu_seconds, cause == OUTSIDER ? traffic->seconds : 1e-3);
+}
+
+/* The counts are exact. What varies is the loads' latency, and this cause's share of the samples.
+ */
+static double uncertainty_of(const struct measurement *measured, const struct traffic *traffic)
+{
+	double spread = 0, at_home = 0, all = 0;
+
+	for_each_access(access, &traffic->run->accesses) {
+		double trips = access->trips * weight_in(measured, access);
+
+		if (trips > 0 && access->flags & ACCESS_LOAD)
+			spread += trips * pow(access->latency / measured->latency - 1, 2);
+		at_home += access->home == access->chip ? trips : 0;
+		all += access->home != access->chip ? access->trips : 0;
+	}
+	return STANDARD_ERRORS *
+	       sqrt(spread / measured->trips / fmax(measured->loads, 1) +
+		    (fmax(1 - (measured->trips - at_home) / all, 0) + at_home / measured->trips) /
+			    measured->samples);
+}
+
+/* A load stalls for its own latency, and a store for as long as the loads beside it. */
+static struct measurement measure(const struct traffic *traffic, enum cause cause,
+				  const double *chip_shares)
+{
+	struct measurement measured = { cause, chip_shares };
+	double load_trips = 0, load_seconds = 0, hits = 0;
+	struct map threads = { 0 };
+
+	for_each_access(access, &traffic->run->accesses) {
+		double weight = weight_in(&measured, access), trips = weight * access->trips;
+
+		if (trips == 0)
+			continue;
+		measured.trips += trips;
+		measured.misses += weight * access->misses;
+		measured.samples += access->samples;
+		hits += access->home != access->chip ? trips - weight * access->misses : 0;
+		if (access->flags & ACCESS_LOAD && access->latency >= threshold(MIN_CHIP_LATENCY)) {
+			measured.loads += access->samples;
+			load_trips += trips;
+			load_seconds += trips * access->latency;
+		}
+	}
+	if (measured.trips == 0)
+		return measured;
+	measured.latency = measured.loads > 0 ?
+				   load_seconds / load_trips :
+				   (hits * threshold(HIT_SECONDS) +
+				    (measured.trips - hits) * threshold(MISS_SECONDS)) /
+					   measured.trips;
+
+	for_each_access(access, &traffic->run->accesses) {
+		double weight = weight_in(&measured, access);
+		struct thread_stall *thread;
+
+		if (weight * access->trips == 0)
+			continue;
+		access->stall =
+			(float)(access->trips * (access->latency >= threshold(MIN_CHIP_LATENCY) ?
+							 access->latency :
+							 measured.latency));
+		thread = map_get(&threads, access->thread, sizeof(*thread));
+		thread->seconds += weight * access->stall;
+		measured.longest_stall = fmax(measured.longest_stall, thread->seconds);
+		measured.stall += weight * access->stall;
+	}
+	map_clear(&threads, free);
+	measured.uncertainty = uncertainty_of(&measured, traffic);
+	return measured;
+}
+
+static bool is_costly(const struct measurement *measured, const struct traffic *traffic)
+{
+	double cpu_seconds = cpu_seconds_of(traffic, measured->cause);
+
+	if (measured->cause == OUTSIDER)
+		return measured->misses >= threshold(MIN_MISSES) &&
+		       measured->stall >= threshold(MIN_COST) * cpu_seconds;
+	return measured->stall >= threshold(MIN_SAMPLED_COST) * cpu_seconds ||
+	       measured->longest_stall >=
+		       threshold(MIN_SAMPLED_COST) * fmax(traffic->seconds, 1e-3);
+}
+
+/* Every program fetches some of the kernel's and the libraries' data, just to start and to end. */
+static void excuse_system_data(const struct data_uses *uses)
+{
+	for_each_use(use, uses) {
+		double misses[CAUSES] = { 0 };
+
+		if (use->data->type != DATA_KERNEL && !use->data->is_system)
+			continue;
+		for_each_access(access, &use->accesses)
+			misses[access->cause] += access->misses;
+		for_each_access(access, &use->accesses)
+			if (access->cause < OUTSIDER &&
+			    misses[access->cause] < threshold(MIN_MISSES))
+				access->cause = NO_CAUSE;
+	}
+}
+
+static void choose(bool *is_chosen, const double *amounts, int count)
+{
+	double most = 0;
+
+	for (int i = 0; i < count; i++)
+		most = fmax(most, amounts[i]);
+	for (int i = 0; i < count; i++)
+		is_chosen[i] = amounts[i] > threshold(HOME_SHARE) * most;
+}
+
+static double through_chips(const struct finding *finding, const struct traffic *traffic,
+			    int interval)
+{
+	double sum = 0;
+
+	for (int chip = 0; chip < traffic->chips; chip++) {
+		const float *counts = traffic_at(traffic, interval, chip)->counts;
+
+		sum += finding->is_affected[chip] ? counts[ROLE_MISSES] + counts[ROLE_HITS] : 0;
+	}
+	return sum /
+	       fmax(traffic->intervals[interval].end - traffic->intervals[interval].start, 1e-6);
+}
+
+static bool goes_on(const struct finding *finding, const struct traffic *traffic, int from, int to,
+		    const bool *has_others)
+{
+	return to >= 0 && to < traffic->count && !has_others[to] &&
+	       through_chips(finding, traffic, to) > through_chips(finding, traffic, from) / 2;
+}
+
+/* Sparse samples fall short of both ends, so it goes on for as long as the counts stay up. */
+static void find_span(struct finding *finding, const struct traffic *traffic)
+{
+	double *stalls = alloc_array(traffic->count, sizeof(*stalls)), sum = 0;
+	bool *has_others = alloc_array(traffic->count, sizeof(*has_others));
+	double all = finding->measurement.stall;
+	int first = 0, last = 0;
+
+	for_each_access(access, &traffic->run->accesses) {
+		stalls[access->interval] += stall_in(finding, access);
+		has_others[access->interval] |= access->trips > 0 && access->cause &&
+						!weight_in(&finding->measurement, access);
+	}
+	for (int i = 0; i < traffic->count && sum < (1 - TAIL) * all; last = i++) {
+		first = sum <= TAIL * all ? i : first;
+		sum += stalls[i];
+		has_others[i] &= stalls[i] == 0;
+	}
+	for (int edge = first; goes_on(finding, traffic, edge, first - 1, has_others);)
+		first--;
+	for (int edge = last; goes_on(finding, traffic, edge, last + 1, has_others);)
+		last++;
+	finding->start = traffic->intervals[first].start;
+	finding->end = traffic->intervals[last].end;
+	free(stalls);
+	free(has_others);
+}
+
+static void find_chips(struct finding *finding, const struct traffic *traffic)
+{
+	double *users = alloc_array(traffic->chips, sizeof(*users)),
+	       *homes = alloc_array(traffic->chips, sizeof(*homes));
+
+	for_each_access(access, &traffic->run->accesses) {
+		double trips = access->trips * weight_in(&finding->measurement, access);
+
+		users[access->chip] += trips;
+		homes[access->home] += trips;
+	}
+	choose(finding->is_affected, users, traffic->chips);
+	choose(finding->is_home, homes, traffic->chips);
+	free(users);
+	free(homes);
+}
+
+/* Returns NULL if it is no finding. */
+static struct finding *find(struct traffic *traffic, const struct data_uses *uses, enum kind kind,
+			    enum cause cause, const double *chip_shares)
+{
+	struct measurement measured = measure(traffic, cause, chip_shares);
+	struct finding *finding;
+
+	if (!is_costly(&measured, traffic))
+		return NULL;
+	if (measured.samples < threshold(MIN_SAMPLES)) {
+		traffic->sampling.has_too_few |= measured.trips >= threshold(MIN_MISSES);
+		return NULL;
+	}
+	finding = finding_new(traffic, kind);
+	finding->is_sampled = true;
+	finding->measurement = measured;
+	finding->misses = measured.misses;
+	finding->cost = fmin(measured.stall / cpu_seconds_of(traffic, cause), 1);
+	find_chips(finding, traffic);
+	find_span(finding, traffic);
+	finding_count_seconds(finding, traffic);
+	blame_processes(finding, traffic);
+	if (is_own_kind(kind)) {
+		blame_functions(finding, traffic);
+		blame_data(finding, traffic, uses);
+	}
+	if (kind == PLACEMENT)
+		blame_first_touches(finding, traffic);
+	explain_measured(finding, traffic);
+	finding->measurement.chip_shares = NULL;
+	return finding;
+}
+
+/* Evictions show a lack of room only as far as they pass all that there was to fetch. */
+static struct finding *find_capacity(struct traffic *traffic, const struct data_uses *uses)
+{
+	double *shares = alloc_array(traffic->chips, sizeof(*shares));
+	struct finding *finding;
+
+	for (int chip = 0; chip < traffic->chips; chip++)
+		shares[chip] = refetched_share(&traffic->chip[chip]);
+	finding = find(traffic, uses, CAPACITY, MISPLACED, shares);
+	free(shares);
+	return finding;
+}
+
+/* Data that all use and that is spread over them already can lie nowhere better. */
+static bool is_spread(const struct finding *placement)
+{
+	int homes = 0;
+
+	for (int chip = 0; chip < placement->chip_count; chip++)
+		homes += placement->is_home[chip];
+	return homes > 1 && placement->fix != FIX_FIRST_TOUCH;
+}
+
+static void take_notes(struct traffic *traffic)
+{
+	struct sampling_notes *notes = &traffic->sampling;
+	double unexplained = 0;
+
+	for (enum cause cause = WAITING; cause < CAUSES; cause++) {
+		struct measurement measured = measure(traffic, cause, NULL);
+
+		if (is_costly(&measured, traffic) && measured.samples >= threshold(MIN_SAMPLES))
+			*(cause == WAITING	 ? &notes->waiting_stall :
+			  cause == COMMUNICATION ? &notes->communication_stall :
+						   &notes->read_once_stall) += measured.stall;
+	}
+	for (const struct traffic_chip *chip = traffic->chip; chip < traffic->chip + traffic->chips;
+	     chip++)
+		if (chip->is_sampled && chip->cpu_seconds > 0)
+			unexplained += chip->counted_misses - chip->explained_misses;
+	notes->has_too_few |= unexplained >= threshold(MIN_MISSES) &&
+			      unexplained * threshold(MISS_SECONDS) >=
+				      threshold(MIN_SAMPLED_COST) * traffic->usable_cpu_seconds;
+}
+
+/* Returns them as a list. */
+static struct finding *find_all(struct traffic *traffic)
+{
+	struct data_uses uses = find_causes(traffic);
+	struct finding *found[6], *list = NULL;
+
+	excuse_system_data(&uses);
+	found[0] = find_capacity(traffic, &uses);
+	found[1] = find(traffic, &uses, PLACEMENT, MISPLACED, NULL);
+	found[2] = find(traffic, &uses, SHARING, FALSELY_SHARED, NULL);
+	found[3] = find(traffic, &uses, SHARING, SHARED, NULL);
+	found[4] = find(traffic, &uses, MIGRATION, MIGRATED, NULL);
+	found[5] = find(traffic, &uses, NEIGHBOUR, OUTSIDER, NULL);
+	if (found[0] && found[1] && is_spread(found[1])) {
+		finding_free(found[1]);
+		found[1] = NULL;
+	}
+	for (int i = 0; i < ARRAY_SIZE(found); i++) {
+		if (found[i]) {
+			found[i]->next = list;
+			list = found[i];
+		}
+	}
+	take_notes(traffic);
+	free(uses.items);
+	return list;
+}
+
+/* Timing is asked only where the samples have not answered. */
+static void forget_inferences(const struct traffic *traffic, const struct finding *sampled)
+{
+	bool is_found[KINDS] = { 0 }, has_answer = !traffic->sampling.has_too_few;
+
+	for (; sampled; sampled = sampled->next) {
+		is_found[sampled->kind] = true;
+		has_answer |= is_own_kind(sampled->kind);
+	}
+	for (int i = 0; i < traffic->count; i++)
+		for (int chip = 0; chip < traffic->chips; chip++)
+			for (enum kind kind = 0; kind < KINDS; kind++)
+				if (is_found[kind] ||
+				    (has_answer && traffic->chip[chip].is_sampled))
+					traffic_at(traffic, i, chip)->misses[kind] = 0;
+}
+
+/* For the time line: the finding's misses rise and fall with its chips' counts. */
+static void spread_over_span(const struct finding *finding, const struct traffic *traffic)
+{
+	double counted = 0;
+
+	for (int round = 0; round < 2; round++) {
+		for (const struct traffic_interval *each = traffic->intervals;
+		     each < traffic->intervals + traffic->count; each++) {
+			for (int chip = 0; each->start >= finding->start &&
+					   each->end <= finding->end && chip < traffic->chips;
+			     chip++) {
+				double misses = finding->is_affected[chip] ?
+							each->chips[chip].counts[ROLE_MISSES] :
+							0;
+
+				if (!round)
+					counted += misses;
+				else
+					each->chips[chip].misses[finding->kind] +=
+						(float)(misses * finding->misses /
+							fmax(counted, 1));
+			}
+		}
+	}
+}
+
+void diagnose(struct traffic *traffic, struct finding *findings[KINDS])
+{
+	struct finding *sampled = traffic->has_op_samples && traffic->program != NO_PROGRAM ?
+					  find_all(traffic) :
+					  NULL;
+
+	if (traffic->has_op_samples)
+		forget_inferences(traffic, sampled);
+	infer_findings(traffic, findings);
+	while (sampled) {
+		struct finding *finding = sampled;
+
+		sampled = finding->next;
+		spread_over_span(finding, traffic);
+		finding->next = findings[finding->kind];
+		findings[finding->kind] = finding;
+	}
+}
