@@ -20,7 +20,7 @@
 #define MAX_RINGS 16384
 #define RING_WORDS (1 << 17)
 #define LOSS_FLAGS 4096
-#define STACK_WORDS 128
+#define STACK_WORDS 192
 #define BASE_STACKS 16
 #define LARGE_BYTES (64 << 10)
 

@@ -6,6 +6,7 @@
 struct shared_block {
 	struct heap_block block;
 	int users;
+	bool is_routine;
 };
 
 /* Of a treap. A function that returns a tree uses up the references that it is given. */
@@ -13,6 +14,8 @@ struct node {
 	struct node *left, *right;
 	struct shared_block *shared;
 	int users, priority;
+	/* How many routine blocks it and those below it have. */
+	int routines;
 };
 
 struct block_version {
@@ -56,9 +59,23 @@ static struct node *unshare_node(struct block_store *store, struct node *node)
 	node->users--;
 	node->shared->users++;
 	copy = take_memory(store, sizeof(*copy));
-	*copy = (struct node){ hold(node->left), hold(node->right), node->shared, 1,
-			       node->priority };
+	*copy = *node;
+	copy->users = 1;
+	hold(copy->left);
+	hold(copy->right);
 	return copy;
+}
+
+static int routines_in(const struct node *node)
+{
+	return node ? node->routines : 0;
+}
+
+static struct node *recount(struct node *node)
+{
+	node->routines =
+		routines_in(node->left) + node->shared->is_routine + routines_in(node->right);
+	return node;
 }
 
 /* Returns the blocks that start below @address. */
@@ -72,10 +89,10 @@ static struct node *split(struct block_store *store, struct node *node, uint64_t
 	node = unshare_node(store, node);
 	if (node->shared->block.start < address) {
 		node->right = split(store, node->right, address, rest);
-		return node;
+		return recount(node);
 	}
 	below = split(store, node->left, address, &node->left);
-	*rest = node;
+	*rest = recount(node);
 	return below;
 }
 
@@ -86,11 +103,11 @@ static struct node *join(struct block_store *store, struct node *low, struct nod
 	if (low->priority > high->priority) {
 		low = unshare_node(store, low);
 		low->right = join(store, low->right, high);
-		return low;
+		return recount(low);
 	}
 	high = unshare_node(store, high);
 	high->left = join(store, low, high->left);
-	return high;
+	return recount(high);
 }
 
 static size_t versions_until(const struct block_history *history, int64_t time)
@@ -147,7 +164,7 @@ static void replace(struct block_history *history, uint64_t start, uint64_t size
 	add_version(history, join(store, join(store, low, node), high), time);
 }
 
-void history_add(struct block_history *history, uint64_t start, uint64_t size,
+void history_add(struct block_history *history, uint64_t start, uint64_t size, bool is_routine,
 		 const struct sample *call, const void *stack)
 {
 	struct block_store *store = history->store;
@@ -157,15 +174,31 @@ void history_add(struct block_history *history, uint64_t start, uint64_t size,
 
 	*copy = *call;
 	memcpy(copy->stack, stack, call->stack_size);
-	*shared = (struct shared_block){ { start, size, ++store->serial, copy }, 1 };
+	*shared = (struct shared_block){ { start, size, ++store->serial, copy }, 1, is_routine };
 	*node = (struct node){ NULL, NULL, shared, 1, (int)nrand48(store->random) };
-	replace(history, start, size, node, call->time);
+	replace(history, start, size, recount(node), call->time);
 }
 
 void history_remove(struct block_history *history, uint64_t start, int64_t time)
 {
 	if (history_find(history, start, INT64_MAX))
 		replace(history, start, 1, NULL, time);
+}
+
+void history_remove_routine(struct block_history *history, int64_t time)
+{
+	const struct node *node = root_at(history, INT64_MAX);
+
+	while (routines_in(node)) {
+		int chosen = (int)nrand48(history->store->random) % node->routines;
+
+		if (chosen < node->shared->is_routine) {
+			replace(history, node->shared->block.start, 1, NULL, time);
+			return;
+		}
+		node = chosen < node->routines - routines_in(node->right) ? node->left :
+									    node->right;
+	}
 }
 
 void history_inherit(struct block_history *history, const struct block_history *parent,

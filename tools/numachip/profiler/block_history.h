@@ -22,10 +22,12 @@ struct block_history {
 	size_t count, room;
 };
 
-/* These three take effect at the time given, or at that of the last change if that is later. */
-void history_add(struct block_history *history, uint64_t start, uint64_t size,
+/* These four take effect at the time given, or at that of the last change if that is later. */
+void history_add(struct block_history *history, uint64_t start, uint64_t size, bool is_routine,
 		 const struct sample *call, const void *stack);
 void history_remove(struct block_history *history, uint64_t start, int64_t time);
+/* One at random. */
+void history_remove_routine(struct block_history *history, int64_t time);
 void history_inherit(struct block_history *history, const struct block_history *parent,
 		     int64_t fork_time, int64_t time);
 /* From @time on, no block is known. */

@@ -11,10 +11,15 @@
 #include "block_history.h"
 #include "preload.h"
 
-/* Beyond these we take no routine blocks, then no blocks, and then keep no past. */
-#define ROUTINE_BYTES (64 << 20)
-#define NOTABLE_BYTES (112 << 20)
-#define MAX_BYTES (128 << 20)
+/* From this much memory on, a routine block takes another's place. */
+#define CROWDED_BYTES (48 << 20)
+/* Beyond these we take no more blocks of that kind. */
+#define ROUTINE_BYTES (80 << 20)
+#define SMALL_BYTES (112 << 20)
+#define ANY_BYTES (144 << 20)
+/* Frees take memory too. Beyond these, a history that changes loses its past, and then all. */
+#define PAST_BYTES (160 << 20)
+#define MAX_BYTES (176 << 20)
 
 /* A process, from its fork or an exec until the next. */
 struct image {
@@ -56,7 +61,7 @@ struct heap {
 
 struct sweep {
 	int64_t time;
-	struct images_of_pid **emptied;
+	void **emptied;
 	size_t count, room;
 };
 
@@ -174,17 +179,22 @@ static void take_allocation(struct heap *heap, struct reader *reader, struct blo
 	const struct heap_event *event = &reader->next;
 	uint64_t *stack = reader->base_stacks[event->base_stack % BASE_STACKS];
 	struct heap_call call;
+	size_t limit;
 
 	if (!get(reader, &call, WORDS_OF(call)))
 		return;
 	for (int i = 0; i < ARRAY_SIZE(call.changed); i++)
 		for (uint64_t bits = call.changed[i]; bits; bits &= bits - 1)
 			get(reader, &stack[i * 64 + __builtin_ctzll(bits)], 1);
+	limit = event->is_routine	? ROUTINE_BYTES :
+		call.size < LARGE_BYTES ? SMALL_BYTES :
+					  ANY_BYTES;
+	if (is_wanted && event->is_routine && heap->store.bytes > CROWDED_BYTES)
+		history_remove_routine(history, event->time);
 	if (!is_wanted || call.stack_words > STACK_WORDS ||
-	    event->start + call.size <= event->start ||
-	    heap->store.bytes > (event->is_routine ? ROUTINE_BYTES : NOTABLE_BYTES))
+	    event->start + call.size <= event->start || heap->store.bytes > limit)
 		return;
-	history_add(history, event->start, call.size,
+	history_add(history, event->start, call.size, event->is_routine,
 		    &(struct sample){ event->time, reader->image->pid, reader->tid,
 				      .has_user_state = true, .bp = call.bp, .sp = call.sp,
 				      .ip = call.ip,
@@ -219,6 +229,8 @@ static void take_event(struct heap *heap, struct reader *reader)
 		break;
 	}
 	if (heap->store.bytes > MAX_BYTES)
+		history_forget(history, event->time);
+	if (heap->store.bytes > PAST_BYTES)
 		history_sweep(history, INT64_MAX);
 }
 
@@ -352,8 +364,10 @@ void heap_sweep(struct heap *heap, int64_t time)
 
 	map_each(&heap->by_pid, sweep_images, &sweep);
 	for (size_t i = 0; i < sweep.count; i++) {
-		map_remove(&heap->by_pid, sweep.emptied[i]->pid);
-		free(sweep.emptied[i]);
+		struct images_of_pid *images = sweep.emptied[i];
+
+		map_remove(&heap->by_pid, images->pid);
+		free(images);
 	}
 	free(sweep.emptied);
 }

@@ -144,6 +144,25 @@ static void after_churn(void)
 	CLAIM(NAMED, allocate(MALLOC, LARGE));
 }
 
+/* More blocks than the recorder can keep. Each site stays within its budget. */
+static void crowded(void)
+{
+	struct block first = allocate(CALLOC, 16);
+
+	for (int i = 0; i < 60000; i++) {
+		allocate(MALLOC, 1024 + i % 256 * 8);
+		if (i % 500 == 0)
+			pause_for_update();
+	}
+	for (int i = 0; i < 100; i++) {
+		struct block temporary = allocate(MALLOC, 5000);
+
+		CLAIM(NAMED, temporary);
+		free(temporary.memory);
+	}
+	CLAIM(NAMED, first);
+}
+
 /* Threads free each other's blocks, of which only some are within the budget. */
 static void *swap_blocks(void *data)
 {
@@ -351,11 +370,11 @@ int main(int count, char **arguments)
 	static const struct {
 		const char *name;
 		void (*run)(void);
-	} scenes[] = { SCENE(every_function), SCENE(temporaries),   SCENE(after_churn),
-		       SCENE(swapping),	      SCENE(short_threads), SCENE(full_ring),
-		       SCENE(forks),	      SCENE(exec),	    SCENE(exec_in_thread),
-		       SCENE(after_exec),     SCENE(stack_end),	    SCENE(scribble),
-		       SCENE(outlive),	      SCENE(addresses) };
+	} scenes[] = { SCENE(every_function), SCENE(temporaries), SCENE(after_churn),
+		       SCENE(crowded),	      SCENE(swapping),	  SCENE(short_threads),
+		       SCENE(full_ring),      SCENE(forks),	  SCENE(exec),
+		       SCENE(exec_in_thread), SCENE(after_exec),  SCENE(stack_end),
+		       SCENE(scribble),	      SCENE(outlive),	  SCENE(addresses) };
 
 	for (int i = 0; count == 2 && i < ARRAY_SIZE(scenes); i++) {
 		if (!strcmp(arguments[1], scenes[i].name)) {

@@ -141,13 +141,13 @@ static void the_users_preload_stays(void **state)
 	assert_non_null(strstr(output, " 8192-8207 "));
 }
 
-#define SCENE(name, scene)                                \
-	{                                                 \
-		name, check_scene, .initial_state = scene \
+#define SCENE(name, scene)                                  \
+	{                                                   \
+		name, check_scene, .initial_state = (scene) \
 	}
-#define SAME(name, command)                                       \
-	{                                                         \
-		name, check_same_output, .initial_state = command \
+#define SAME(name, command)                                         \
+	{                                                           \
+		name, check_same_output, .initial_state = (command) \
 	}
 
 int main(void)
@@ -156,6 +156,7 @@ int main(void)
 		SCENE("each function's block is named until it is freed", "every_function"),
 		SCENE("every large temporary is named", "temporaries"),
 		SCENE("a busy site leaves others their budget", "after_churn"),
+		SCENE("old small blocks make room for new ones", "crowded"),
 		SCENE("no block gets the name of an earlier one", "swapping"),
 		SCENE("ended threads leave their blocks and give back their rings",
 		      "short_threads"),
