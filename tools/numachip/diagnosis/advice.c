@@ -90,7 +90,7 @@ static void advise_on(FILE *out, const struct finding *finding, const struct bla
 {
 	/* What comes before the data's name, and after it. */
 	static const char *const texts[FIXES][2] = {
-		[FIX_LOCK] = { "The threads contend for a lock in ",
+		[FIX_LOCK] = { "The threads contend for the lock ",
 			       ". Take it less often, or give each thread or server a lock and data of its own." },
 		[FIX_ATOMIC] = { "The threads update ",
 				 " with atomic instructions. Count in each thread, and add the counts up at the end, as a reduction does." },
@@ -101,7 +101,7 @@ static void advise_on(FILE *out, const struct finding *finding, const struct bla
 		[FIX_FIRST_TOUCH] = { "Each page of ",
 				      " is used by one server. Initialise each part in the thread that uses it." },
 		[FIX_REUSE] = { "Each step has a new block of ",
-				". Allocate it once, and initialise each part in the thread that uses it." },
+				". Allocate one block before the first step, and initialise each part in the thread that uses it." },
 		[FIX_REPLICATE] = { "Several servers read all of ",
 				    ", and none writes it. Replicate it: give each server a copy that one of its own threads fills." },
 		[FIX_INTERLEAVE] = { "Several servers use all of ",
@@ -111,6 +111,9 @@ static void advise_on(FILE *out, const struct finding *finding, const struct bla
 
 	if (blamed->fix == FIX_PAD)
 		advise_padding(out, finding, blamed, name);
+	else if (blamed->fix == FIX_LOCK &&
+		 (blamed->data.type != DATA_STATIC || blamed->bytes > LINE_BYTES))
+		fprintf(out, "%sin %s%s", texts[FIX_LOCK][0], name, texts[FIX_LOCK][1]);
 	else if (blamed->fix)
 		fprintf(out, "%s%s%s", texts[blamed->fix][0], name, texts[blamed->fix][1]);
 	else
@@ -171,7 +174,8 @@ static char *describe_placement(const struct finding *finding, const struct chip
 	struct chip_names homes = name_chips(finding, finding->is_home);
 	char *what;
 
-	if (measured->misses >= measured->trips / 2)
+	if (measured->misses * threshold(MISS_SECONDS) >=
+	    (measured->trips - measured->misses) * threshold(HIT_SECONDS))
 		what = xasprintf(
 			"%s fetch%s %s/s from %s", chips->text, chips->es,
 			format_bytes(measured->misses * LINE_BYTES / finding->seconds).text,

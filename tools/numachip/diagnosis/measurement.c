@@ -39,7 +39,7 @@ static double uncertainty_of(const struct measurement *measured, const struct tr
 			    measured->samples);
 }
 
-/* A load stalls for its own latency, and a store for as long as the loads beside it. */
+/* A load stalls by what it takes over a local one, and a store as long as the loads beside it. */
 static struct measurement measure(const struct traffic *traffic, enum cause cause,
 				  const double *chip_shares)
 {
@@ -80,6 +80,9 @@ static struct measurement measure(const struct traffic *traffic, enum cause caus
 			(float)(access->trips * (access->latency >= threshold(MIN_CHIP_LATENCY) ?
 							 access->latency :
 							 measured.latency));
+		if (measured.loads > 0)
+			access->stall = fmaxf(
+				access->stall - access->trips * (float)traffic->local_latency, 0);
 		thread = map_get(&threads, access->thread, sizeof(*thread));
 		thread->seconds += weight * access->stall;
 		measured.longest_stall = fmax(measured.longest_stall, thread->seconds);

@@ -84,6 +84,8 @@ struct traffic {
 	 */
 	bool *is_waiting;
 	struct sampling_notes sampling;
+	/* The mean latency of the sampled loads that a server's own memory answered, or 0. */
+	double local_latency;
 	/* The program that is being diagnosed. All others are its neighbours. */
 	int program;
 

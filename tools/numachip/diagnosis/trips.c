@@ -144,6 +144,20 @@ static void find_partly_sampled(struct traffic *traffic)
 	free(seconds);
 }
 
+static double local_latency(const struct access_list *accesses)
+{
+	double seconds = 0, loads = 0;
+
+	for_each_access(access, accesses) {
+		if (access->home != access->chip || !(access->flags & ACCESS_OWN_NODE) ||
+		    access->latency >= threshold(MIN_RECALL_LATENCY))
+			continue;
+		seconds += (double)access->latency * access->samples;
+		loads += access->samples;
+	}
+	return seconds / fmax(loads, 1);
+}
+
 void share_out_counts(struct traffic *traffic)
 {
 	const struct access_list *all = &traffic->run->accesses;
@@ -161,6 +175,7 @@ void share_out_counts(struct traffic *traffic)
 	if (all->count)
 		qsort(all->items, all->count, sizeof(*all->items), by_chip_and_time);
 	find_partly_sampled(traffic);
+	traffic->local_latency = local_latency(all);
 
 	for (int chip = 0; chip < traffic->chips; chip++) {
 		struct traffic_chip *own = &traffic->chip[chip];

@@ -93,7 +93,14 @@ static void print_blamed(FILE *out, const struct finding *finding)
 
 static void print_finding(FILE *out, const struct run_group *group, const struct finding *finding)
 {
-	print_wrapped(out, 0, 4, REPORT_WIDTH, "%s: %s", finding_label(finding), finding->headline);
+	if (strlen(finding_label(finding)) + strlen(": ") + strlen(finding->headline) <=
+	    REPORT_WIDTH) {
+		fprintf(out, "%s: %s\n", finding_label(finding), finding->headline);
+	} else {
+		print_wrapped(out, 0, 4, REPORT_WIDTH, "%s: %s,", finding_label(finding),
+			      finding->what);
+		fprintf(out, "    from %.1f s to %.1f s\n", finding->start, finding->end);
+	}
 	if (group->run_count > 1)
 		fprintf(out, "  found in %d of %ld runs; the figures are of the first of those\n",
 			group->means.found[finding->kind], group->means.values.seconds.count);

@@ -30,7 +30,7 @@ void keep_sample(struct arrivals *arrivals, const struct perf_event_header *reco
 		word += registers;
 		sample.bp = word[-3];
 		sample.sp = word[-2];
-		sample.ip = word[-1];
+		sample.ip = sample.ip ?: word[-1];
 	}
 	/* The room for the stack comes before it, and the size that is filled after it. */
 	if (abi == PERF_SAMPLE_REGS_ABI_64 && *word)

@@ -95,10 +95,10 @@ static void drain(struct chip_sampler *sampler)
 	for (struct sampled_cpu *cpu = sampler->cpus; cpu < sampler->cpus + sampler->cpu_count;
 	     cpu++) {
 		sampling_drain(cpu);
-		if (renews) {
+		if (renews)
 			sampling_renew_budget(cpu);
-			ops_renew_budget(cpu);
-		}
+		if (renews && (checks || cpu->ops.clock_samples || cpu->ops.samples))
+			ops_check_for_rivals(cpu);
 		if (checks)
 			reopen_if_stopped(sampler, cpu);
 	}
@@ -334,8 +334,12 @@ void collectors_start(struct collectors *all, const struct numachip_machine *mac
 {
 	int chips = numachip_machine_chips(machine), cpu_count = 0;
 
-	*all = (struct collectors){ alloc_array(chips, sizeof(*all->items)), .machine = machine,
-				    .tasks = tasks, .online = online_cpus(), .since = NO_DEADLINE };
+	*all = (struct collectors){ alloc_array(chips, sizeof(*all->items)),
+				    .machine = machine,
+				    .tasks = tasks,
+				    .online = online_cpus(),
+				    .since = NO_DEADLINE,
+				    .shared = now_ns() };
 	for (int chip = 0; chip < chips; chip++) {
 		if (!has_any_of(numachip_chip_cpus(machine, chip), cpus))
 			continue;
@@ -365,10 +369,25 @@ static int ask(struct collectors *all, enum collector_request request)
 	return asked;
 }
 
+static void share_budget(struct collectors *all)
+{
+	uint64_t before = all->clock_samples;
+
+	all->clock_samples = 0;
+	for_each_collector(each, all)
+		all->clock_samples += each->ops.clock_samples;
+	ops_share_budget(&all->plan, (double)(all->clock_samples - before) *
+					     (double)all->plan.period_ns /
+					     (double)(all->drained - all->shared));
+	all->shared = all->drained;
+}
+
 void collectors_drain(struct collectors *all)
 {
 	all->drained = now_ns();
 	wait_for_answers(all, ask(all, DRAIN));
+	if (all->drained >= all->shared + RENEWAL_NS)
+		share_budget(all);
 }
 
 void collectors_add_up(struct collectors *all, int64_t until)

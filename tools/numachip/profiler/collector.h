@@ -77,6 +77,9 @@ struct collectors {
 	} request;
 	/* The times of the clock samples to add up. Earlier ones are dropped. */
 	int64_t since, until, drained;
+	/* When the budget for ops was last shared out, and the clock's samples until then. */
+	int64_t shared;
+	uint64_t clock_samples;
 	sem_t done;
 };
 

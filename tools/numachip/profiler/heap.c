@@ -197,7 +197,8 @@ static void take_allocation(struct heap *heap, struct reader *reader, struct blo
 	history_add(history, event->start, call.size, event->is_routine,
 		    &(struct sample){ event->time, reader->image->pid, reader->tid,
 				      .has_user_state = true, .bp = call.bp, .sp = call.sp,
-				      .ip = call.ip,
+				      /* A return address can be the first of the next line. */
+				      .ip = call.ip - 1,
 				      .stack_size = call.stack_words * sizeof(*stack) },
 		    stack);
 }

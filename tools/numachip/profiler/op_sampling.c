@@ -20,11 +20,12 @@
 /* The interrupt's own ops are counted too, so with less it would mostly sample itself. */
 #define MIN_PERIOD 2048
 #define MAX_PERIOD 1e10
+#define MAX_SHRINKING 16
 /* A period is off by up to this share, so that it does not keep step with a loop. */
 #define JITTER 0.125
-/* The collector is woken after about this many samples, and can then lengthen the period. */
-#define BATCH 64
-#define SAMPLE_BYTES (STACK_SIZE + 176)
+/* A program that stops stalling runs many times the ops. This many samples wake the collector. */
+#define BATCH 128
+#define SAMPLE_BYTES (STACK_SIZE + 200)
 /* Enough to climb out of memcpy() or a mutex. */
 #define STACK_SIZE 256
 /* Hits only show who else uses the data, so one in this many will do. */
@@ -41,6 +42,11 @@ enum {
 	SP,
 	IP,
 	REGISTERS
+};
+
+struct op_record {
+	struct perf_event_header header;
+	uint64_t ids, time, period, chain_length, chain[];
 };
 
 struct event_times {
@@ -61,12 +67,15 @@ void ops_plan(struct sampling_plan *plan, const struct numachip_machine *machine
 {
 	plan->op_event = (struct perf_event_attr){
 		.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_PERIOD |
-			       PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
+			       PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER |
+			       PERF_SAMPLE_STACK_USER,
 		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
 		.sample_regs_user = 1 << PERF_REG_X86_CX | 1 << PERF_REG_X86_SI |
 				    1 << PERF_REG_X86_DI | 1 << PERF_REG_X86_BP |
 				    1 << PERF_REG_X86_SP | 1 << PERF_REG_X86_IP,
 		.sample_stack_user = STACK_SIZE,
+		.exclude_callchain_kernel = 1,
+		.sample_max_stack = 1,
 		.wakeup_watermark = BATCH * SAMPLE_BYTES,
 	};
 	if (!rate || !ibs_describe_event(&plan->op_event))
@@ -137,7 +146,8 @@ static bool is_worth_keeping(struct sampled_cpu *cpu, struct sample *sample, uin
 
 static void on_op(void *data, const struct perf_event_header *record)
 {
-	const uint64_t *word = (const uint64_t *)(record + 1), *registers;
+	const struct op_record *start = (const void *)record;
+	const uint64_t *word, *registers;
 	struct sampled_cpu *cpu = data;
 	struct sample sample;
 	struct ibs_op op;
@@ -145,18 +155,27 @@ static void on_op(void *data, const struct perf_event_header *record)
 	if (record->type != PERF_RECORD_SAMPLE)
 		return;
 	cpu->ops.samples++;
-	cpu->ops.ops += word[2];
+	cpu->ops.ops += start->period;
 	cpu->ops.has_worked = true;
 	cpu->arrivals->ops.samples++;
-	cpu->arrivals->ops.ops += word[2];
-	if (!ibs_decode(&word[3], &op) || !op.physical_address)
+	cpu->arrivals->ops.ops += start->period;
+	word = start->chain + start->chain_length;
+	if (!ibs_decode(word, &op) || !op.physical_address)
 		return;
 
-	sample = (struct sample){ .is_op = true,
-				  .is_in_kernel = (int64_t)op.ip < 0,
-				  .weight = (uint64_t)((double)word[2] * cpu->ops.scale),
-				  .op = op };
-	word += 3 + (sizeof(uint32_t) + (uint32_t)word[3]) / sizeof(*word);
+	/* The registers have the op's address, but only the call chain has the one that fits the
+	 * stack. */
+	sample = (struct sample){
+		.is_op = true,
+		.is_in_kernel =
+			(int64_t)op.ip<0,
+				       .weight = (uint64_t)((double)start->period * cpu->ops.scale),
+				       .ip = start->chain_length> 1 ?
+				start->chain[1] :
+				0,
+		.op = op
+	};
+	word += (sizeof(uint32_t) + (uint32_t)*word) / sizeof(*word);
 	registers = *word == PERF_SAMPLE_REGS_ABI_NONE ? NULL : word + 1;
 	if (!is_worth_keeping(cpu, &sample, registers ? registers[SP] : 0))
 		return;
@@ -181,28 +200,13 @@ static void set_period(struct sampled_cpu *cpu, double wanted)
 	ioctl(cpu->ops.ring.fd, PERF_EVENT_IOC_PERIOD, &period);
 }
 
-/* A program that stops stalling runs many times the ops, so that cannot wait for a renewal. */
-void ops_drain(struct sampled_cpu *cpu)
-{
-	double wanted;
-
-	if (!cpu->ops.ring.page)
-		return;
-	ring_drain(&cpu->ops.ring, on_op, cpu);
-	if (cpu->ops.samples < BATCH / 2)
-		return;
-	wanted = fitting_period(cpu, now_ns() - cpu->ops.since);
-	if (wanted > (1 + 2 * JITTER) * (double)cpu->ops.period)
-		set_period(cpu, wanted);
-}
-
 /* Linux lets the events that want one unit take turns. */
-static void check_for_rivals(struct sampled_cpu *cpu)
+void ops_check_for_rivals(struct sampled_cpu *cpu)
 {
 	struct op_sampler *ops = &cpu->ops;
 	struct event_times times;
 
-	if (read(ops->ring.fd, &times, sizeof(times)) <= 0)
+	if (!ops->ring.page || read(ops->ring.fd, &times, sizeof(times)) <= 0)
 		return;
 	cpu->arrivals->ops.is_held |= times.running < times.enabled;
 	if (times.running > ops->running)
@@ -214,13 +218,22 @@ static void check_for_rivals(struct sampled_cpu *cpu)
 	ops->running = times.running;
 }
 
-/* An idle CPU keeps its period, which would otherwise shrink until it had nothing but samples. */
-void ops_renew_budget(struct sampled_cpu *cpu)
+void ops_drain(struct sampled_cpu *cpu)
 {
-	if (!cpu->ops.ring.page || cpu->ops.clock_samples < 2)
+	struct op_sampler *ops = &cpu->ops;
+	int64_t busy_ns;
+	double wanted;
+
+	if (!ops->ring.page)
 		return;
-	check_for_rivals(cpu);
-	set_period(cpu, fitting_period(
-				cpu, MIN(now_ns() - cpu->ops.since,
-					 (int64_t)cpu->ops.clock_samples * cpu->plan->period_ns)));
+	ring_drain(&ops->ring, on_op, cpu);
+	/* An idle CPU keeps its period, which would otherwise shrink until it had nothing but
+	 * samples. */
+	if (ops->clock_samples < CLOCK_SAMPLES_A_WAKE_UP && ops->samples < BATCH / 2)
+		return;
+	busy_ns = MIN(now_ns() - ops->since,
+		      (int64_t)(ops->clock_samples + 1) * cpu->plan->period_ns);
+	wanted = fmax(fitting_period(cpu, busy_ns), (double)ops->period / MAX_SHRINKING);
+	if (ops->clock_samples >= CLOCK_SAMPLES_A_WAKE_UP || wanted > 2 * (double)ops->period)
+		set_period(cpu, wanted);
 }

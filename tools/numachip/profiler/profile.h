@@ -29,9 +29,8 @@ struct profile {
 	struct histogram growth;
 	uint64_t *pages, faulted_bytes, dropped_samples;
 	bool has_pages;
-	/* What each collector had sampled by the interval before, and when that was. */
+	/* What each collector had sampled by the interval before. */
 	struct op_totals *printed_ops;
-	int64_t printed_ns;
 
 	/* When the pages may next be looked at if they have changed, and if they have not. */
 	int64_t soonest_look_ns, latest_look_ns;

@@ -103,11 +103,9 @@ static void print_counts(struct profile *profile, FILE *out)
 static void print_ops(struct profile *profile, FILE *out)
 {
 	struct collectors *all = &profile->collectors;
-	uint64_t clock_samples = 0;
 	bool is_first = true;
 
-	for_each_collector(each, all)
-	{
+	for_each_collector(each, all) {
 		struct op_totals *now = &each->ops, *before = &profile->printed_ops[each->chip];
 
 		if (now->samples != before->samples || now->unsampled != before->unsampled) {
@@ -117,17 +115,12 @@ static void print_ops(struct profile *profile, FILE *out)
 				now->unsampled - before->unsampled);
 			is_first = false;
 		}
-		clock_samples += now->clock_samples - before->clock_samples;
+
 		profile->is_ibs_held |= now->is_held;
 		*before = *now;
 	}
 	fputs(is_first ? "" : "]", out);
 	accesses_print(&profile->accesses, out);
-
-	ops_share_budget(&all->plan,
-			 (double)clock_samples * (double)all->plan.period_ns /
-				 (double)(all->drained - MAX(profile->printed_ns, all->since) + 1));
-	profile->printed_ns = all->drained;
 }
 
 void profile_print(struct profile *profile, FILE *out)

@@ -145,6 +145,8 @@ bool sampling_open(struct sampled_cpu *cpu, int epoll)
 	};
 	int error;
 
+	if (plan->op_cpus)
+		clock.wakeup_watermark = CLOCK_SAMPLES_A_WAKE_UP * plan->stack_size;
 	if (plan->has_build_ids)
 		ask_for_build_ids(&tasks);
 	*cpu = (struct sampled_cpu){ cpu->number, plan, cpu->arrivals, .before_fault_fd = -1 };
@@ -232,8 +234,8 @@ void sampling_drain(struct sampled_cpu *cpu)
 		return;
 	if (!ring_drain(&cpu->tasks, on_task, cpu))
 		cpu->arrivals->has_dropped_records = true;
-	ops_drain(cpu);
 	ring_drain(&cpu->clock, on_clock, cpu);
+	ops_drain(cpu);
 	ring_drain(&cpu->faults, on_fault, cpu);
 	if (cpu->fault_credit <= 0) {
 		set_fault_period(cpu, 2 * cpu->fault_period);

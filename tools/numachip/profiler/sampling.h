@@ -11,6 +11,8 @@
 #include "ring.h"
 
 #define RECENT_LINES 256
+/* A program that begins to stall gives next to no samples of ops, so the clock has to tell. */
+#define CLOCK_SAMPLES_A_WAKE_UP 4
 
 /* What is the same on every CPU. */
 struct sampling_plan {
@@ -149,8 +151,8 @@ void ops_plan(struct sampling_plan *plan, const struct numachip_machine *machine
 void ops_share_budget(struct sampling_plan *plan, double busy_cpus);
 /* A CPU whose event cannot be opened counts as one that gives no samples. */
 bool ops_open(struct sampled_cpu *cpu);
+/* This also chooses the next period, by the clock's samples so far. */
 void ops_drain(struct sampled_cpu *cpu);
-/* Choose the next period. Call it every tenth of a second or so. */
-void ops_renew_budget(struct sampled_cpu *cpu);
+void ops_check_for_rivals(struct sampled_cpu *cpu);
 
 #endif

@@ -157,6 +157,8 @@ struct stack *unwind_op(struct unwinder *unwinder, struct process *process,
 	at = locate(unwinder, process, sample->op.ip, sample->time);
 	if (!at)
 		return &unwinder->whole;
+	if (at->is_stub)
+		return unwind(unwinder, process, sample);
 	/* The program's own code needs no caller. */
 	if (at->scopes && at->scopes->is_own)
 		return push(unwinder, &unwinder->whole, at);
