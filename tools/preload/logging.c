@@ -5,6 +5,7 @@
 #include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/shm.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -267,6 +268,31 @@ void log_free(const void *block)
 		heap_log->losses[self->pid % LOSS_FLAGS] |= 1 << size_class;
 	if (!is_logged || forks.under_way)
 		forks.unsure_classes |= 1 << size_class;
+}
+
+/* The directory has a link for each thread, beside its own two. */
+static bool is_only_thread(void)
+{
+	struct stat tasks;
+
+	return !stat("/proc/self/task", &tasks) && tasks.st_nlink == 3;
+}
+
+void log_leave(void)
+{
+	struct thread *thread;
+
+	start();
+	if (!is_active() || !is_only_thread())
+		return;
+	heap_log->losses[self->pid % LOSS_FLAGS] |= (1 << SIZE_CLASSES) - 1;
+	self->pid = 0;
+	thread = own_thread();
+	if (thread && thread->ring && ring_holder(thread->ring) == own_tid())
+		pthread_mutex_unlock(&thread->ring->life);
+	threads_stop();
+	tracking_stop();
+	shmdt(heap_log);
 }
 
 static void before_fork(void)

@@ -10,5 +10,7 @@
 void log_allocation(const void *block, size_t size, uint32_t site, const uint64_t *frame);
 /* Call this before the allocator can give the memory to anyone else. */
 void log_free(const void *block);
+/* Stop logging, and unmap all that it takes; unless another thread could be using that. */
+void log_leave(void);
 
 #endif

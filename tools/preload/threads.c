@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <sys/mman.h>
 #include <sys/param.h>
 
 #include "common/clock.h"
@@ -28,6 +29,13 @@ bool threads_start(void)
 	if (memory)
 		threads = (void *)(memory + -(uintptr_t)memory % sizeof(*threads));
 	return memory;
+}
+
+void threads_stop(void)
+{
+	for (int slot = 0; slot < 1 << THREAD_BITS; slot++)
+		thread_pointers[slot] = 0;
+	munmap(threads, sizeof(*threads) << THREAD_BITS);
 }
 
 struct thread *own_thread(void)

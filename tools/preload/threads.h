@@ -73,6 +73,7 @@ static inline bool is_skipped(uint32_t site, size_t size)
 }
 
 bool threads_start(void);
+void threads_stop(void);
 /* NULL if there are too many. */
 struct thread *own_thread(void);
 enum verdict spend_budget(struct thread *thread, uint32_t site, size_t size, int64_t now);

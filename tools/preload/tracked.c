@@ -27,6 +27,13 @@ bool tracking_start(void)
 	return buckets;
 }
 
+void tracking_stop(void)
+{
+	for (int bucket = 0; bucket < BUCKETS; bucket++)
+		atomic_store_explicit(&bucket_counts[bucket], 0, memory_order_relaxed);
+	munmap(buckets, BUCKETS * sizeof(*buckets));
+}
+
 bool track(const void *block, enum size_class size_class)
 {
 	uint32_t bucket = bucket_of(block);

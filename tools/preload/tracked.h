@@ -26,6 +26,7 @@ static inline bool may_be_tracked(const void *block)
 /* Zeros that cost nothing until they are touched, or NULL. */
 void *map_sparse(size_t size);
 bool tracking_start(void);
+void tracking_stop(void);
 /* False if there is no room. */
 bool track(const void *block, enum size_class size_class);
 /* False if it was not tracked. */

@@ -4,6 +4,9 @@
 #include <errno.h>
 #include <malloc.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "logging.h"
 #include "threads.h"
@@ -159,6 +162,14 @@ EXPORTED void free(void *block)
 		logged_free(block);
 	else
 		next.free(block);
+}
+
+/* Our mappings would become resident, and count against the program's limit. */
+EXPORTED int mlockall(int flags)
+{
+	if (flags & MCL_CURRENT)
+		log_leave();
+	return (int)syscall(SYS_mlockall, flags);
 }
 
 /* This is for a program whose script has replaced the ASAN_OPTIONS that the recorder set. */

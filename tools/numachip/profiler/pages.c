@@ -7,6 +7,7 @@
 #include "common/clock.h"
 #include "common/list.h"
 #include "target/proc.h"
+#include "heap.h"
 #include "pages.h"
 
 #define PAGE 4096
@@ -77,7 +78,8 @@ static void add_probes(void *data, const struct mapped_range *range)
 		.file = range->inode ? scatter(range->device) << 32 ^ range->inode : 0
 	};
 
-	if (!range->is_readable || (range->inode && is_system_path(range->path)))
+	if (!range->is_readable || strstr(range->path, HEAP_LOG_NAME) ||
+	    (range->inode && is_system_path(range->path)))
 		return;
 	probe.mapping = name_mapping(sample->names, range->path);
 	for (uint64_t at = 0; at < size; at += probe.bytes) {

@@ -172,6 +172,12 @@ int main(void)
 		     BUILD_AND_RUN("-fsanitize=address", "int main(void) {}", "")),
 		SAME("AddressSanitizer starts with other options",
 		     BUILD_AND_RUN("-fsanitize=address", "int main(void) {}", "ASAN_OPTIONS=")),
+		SAME("mlockall() does not lock the log",
+		     BUILD_AND_RUN("-include stdlib.h -include sys/mman.h -include sys/resource.h",
+				   "int main(void) { struct rusage u; void *p = malloc(1 << 20);"
+				   " mlockall(MCL_CURRENT); free(p); free(malloc(1 << 20));"
+				   " getrusage(RUSAGE_SELF, &u); return u.ru_maxrss > 100000; }",
+				   "")),
 		cmocka_unit_test(the_log_is_private_and_has_its_name),
 		cmocka_unit_test(the_users_preload_stays),
 	};
