@@ -11,10 +11,12 @@ import { CAUSES, SLACK } from "./intervals.js";
 /** @typedef {{name?: string, function?: string, object: string | null, file: string | null, line: number | null}} Place */
 /** @typedef {Place & {share?: number, bytes?: number, caller?: Place | null, mapping?: string | null}} BlamedSite */
 /** @typedef {{pid: number, command: string, share: number, rank: number | null} & Record<"user" | "cgroup" | "job" | "arguments", string | null>} Process */
+/** @typedef {BlamedSite & {offset: number | null, member: string | null, writes: boolean, chips: string}} User */
+/** @typedef {{title: string, share: number, samples: number, users: User[]}} Data */
 /**
  * @typedef {{kind: string, what: string, start: number, end: number, series: number, runs: number, first_run: number,
  *   evidence: string | null, measured: string, inferred: string, advice: string, functions: BlamedSite[], first_touch?: BlamedSite[],
- *   processes: Process[], candidates: boolean, ranks: string | null}} Finding
+ *   processes: Process[], candidates: boolean, ranks: string | null, label: string, method: string, cost_text: string | null, data: Data[]}} Finding
  */
 /**
  * @typedef {{command: string | null, runs: {kinds: string[], spans: Range[]}[], run_count: number, averaged: number, found: Record<string, number>,
@@ -80,8 +82,30 @@ function siteRows(label, sites) {
     make("tr", {},
       make("td", { class: "faint" }, labels[i] === labels[i - 1] ? "" : labels[i]),
       make("td", {}, make("code", {}, site.name ?? site.function)),
-      make("td", { title: site.file ?? undefined }, site.caller ? `from ${site.caller.name} ${whereText(site.caller)}` : whereText(site)),
+      whereCell(site),
       make("td", {}, site.bytes === undefined ? `${Math.round(100 * amountOf(site))}%` : valueText(site.bytes, UNITS.bytes))));
+}
+
+/**
+ * @param {BlamedSite} site
+ * @returns {HTMLElement}
+ */
+function whereCell(site) {
+  return make("td", { title: site.file ?? undefined }, site.caller ? `from ${site.caller.name} ${whereText(site.caller)}` : whereText(site));
+}
+
+/**
+ * @param {Finding} finding
+ * @returns {HTMLElement[]}
+ */
+function dataRows({ data }) {
+  return data.slice(0, MAX_SITES).filter(({ share }, i) => !i || share >= MIN_SHOWN).flatMap(({ title, share, samples, users }) => [
+    make("tr", {}, make("td", { colspan: "3" }, make("code", {}, title)), make("td", {}, `${Math.round(100 * share)}%, ${samples} samples`)),
+    ...users.map((user) => make("tr", {},
+      make("td", { class: "faint" }, `${user.offset === null ? "" : `+${user.offset} ${user.member ?? ""} `}${user.writes ? "written" : "read"} by`),
+      make("td", {}, make("code", {}, user.name)),
+      whereCell(user),
+      make("td", {}, `on chip${/[,-]/.test(user.chips) ? "s" : ""} ${user.chips}`)))]);
 }
 
 /**
@@ -107,17 +131,18 @@ function processRows({ processes, candidates }) {
  */
 function findingCards(scene, actions) {
   return placedFindings(scene).map((finding) => {
-    const { kind, what, range, isPast, evidence, of: series } = finding;
-    const sites = [...processRows(finding), ...siteRows("first touched in", finding.first_touch ?? []), ...siteRows("running meanwhile", finding.functions)];
+    const { label, what, range, isPast, evidence, of: series } = finding;
+    const sites = [...dataRows(finding), ...processRows(finding), ...siteRows("first touched in", finding.first_touch ?? []),
+      ...siteRows("running meanwhile", finding.method === "sampled" ? [] : finding.functions)];
     return make("div", { class: `finding ${isPast ? "past" : ""}` },
-      make("div", {}, make("h3", {}, `${isPast ? "Earlier, " : ""}${isPast ? kind : kind[0].toUpperCase() + kind.slice(1)}: ${what}`), " ", range[0] < Infinity && timeButton(scene, range, actions)),
+      make("div", {}, make("h3", {}, `${isPast ? "Earlier, " : ""}${isPast ? label : label[0].toUpperCase() + label.slice(1)}: ${what}`), " ", range[0] < Infinity && timeButton(scene, range, actions)),
       scene.reports[0].series.length > 1 && make("p", {}, "In ", make("code", {}, series.command ?? `run ${finding.first_run + 1}`)),
       series.run_count > 1 && make("p", {}, `Found in ${finding.runs} of ${series.run_count} runs; the figures are of the first of those.`),
       evidence && make("p", {}, `${evidence}.`),
       finding.ranks && make("p", {}, `MPI ranks: ${finding.ranks}`),
       sites.length > 0 && make("table", {}, make("tbody", {}, ...sites)),
       make("p", { class: "faint" }, `Measured: ${finding.measured}. Inferred: ${finding.inferred}.`),
-      make("p", {}, finding.advice));
+      make("p", {}, `${finding.cost_text ?? ""} ${finding.advice}`.trim()));
   });
 }
 
