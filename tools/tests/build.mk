@@ -7,9 +7,10 @@ MORE_TEST_PACKAGES := clang libclang-rt-dev $(BROWSER_PACKAGES) sysbench mbw gfo
 TOOL_TESTS = $(addprefix $(OUT)/tests/,catalog_test tally_test library_test meter_test \
 	interval_test heap_test papi_reader marked example vendor_program vendor_helpers)
 TEST_PROGRAMS := $(addprefix build/tests/,model_test scenario_test trace_test workload marked allocator)
-MORE_TEST_PROGRAMS := $(addprefix build/tests/,sweep remap faults catalog_fuzz serve_fuzz \
+MORE_TEST_PROGRAMS := $(addprefix build/tests/,sweep remap faults patterns jacobi catalog_fuzz serve_fuzz \
 	recording_fuzz papi_reader solver touches sharers signal_log marked_fortran large_kernel.so) \
-	$(PROFILED_PROGRAMS)
+	$(PROFILED_PROGRAMS) \
+	$(patsubst tools/tests/examples/%,build/tests/%,$(basename $(wildcard tools/tests/examples/blind/*)))
 
 build/tests/model_test: $(call objects,tools/tests/emulator/model_test.c) $(MODEL_OBJS)
 	$(link) -lcmocka
@@ -81,7 +82,19 @@ build/tests/touches build/tests/solver:
 build/tests/sweep: $(call objects,tools/tests/emulator/sweep.c)
 	$(link) -no-pie -lnuma
 
-build/tests/faults: $(call objects,tools/tests/examples/faults.c tools/examples/team.c)
+# These were written without sight of the diagnosis's rules.
+build/tests/blind/%: tools/tests/examples/blind/%.c tools/examples/team.c
+	$(announce) && $(CC) -O2 -g -Wall -Wextra -D_GNU_SOURCE -pthread -fopenmp -o $@ $< \
+		$(if $(shell grep -l team.h $<),tools/examples/team.c) -lm
+build/tests/blind/%: tools/tests/examples/blind/%.cpp
+	$(announce) && $(CXX) -O2 -g -Wall -Wextra -pthread -fopenmp -o $@ $<
+
+build/tests/jacobi: C_OPTIONS += -fopenmp
+build/tests/jacobi: $(call objects,tools/tests/examples/jacobi.c)
+	$(link) -fopenmp
+
+build/tests/faults build/tests/patterns: build/tests/%: \
+		$(call objects,tools/tests/examples/%.c tools/examples/team.c)
 	$(link) -lnuma
 
 build/tests/remap: $(call objects,tools/tests/emulator/remap.c)

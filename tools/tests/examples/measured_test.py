@@ -55,6 +55,12 @@ def example(command, fix, stalls, data, name):
     return Case(command, fix, source, stalls, data, name)
 
 
+def blind(source, fix=None, name=r"\[heap\]"):
+    """Its author saw neither the rules nor a report, and marked the right lines."""
+    return Case(f"{TOP}/build/tests/blind/{Path(source).stem}", fix, HERE / "blind" / source,
+                r"/\* blamed", r"/\* data", name)
+
+
 CASES = {
     "decoy": pattern("decoy", "first_touch"),
     "mapped": pattern("mapped", "first_touch", r"\[anonymous mapping\]"),
@@ -84,6 +90,17 @@ CASES = {
     "small_pages": Case("faults small-pages"),
     "padded": Case("patterns heap-structs --fixed"),
     "replicated": Case("patterns sparse --fixed"),
+
+    "blind_slab_tally": blind("slab_tally.c", "pad", "tally"),
+    "blind_word_count": blind("word_count.cpp", "pad"),
+    "blind_fractal_area": blind("fractal_area.cpp", "atomic", ".*next_pixel"),
+    "blind_sensor_pipe": blind("sensor_pipe.c", "producer_consumer"),
+    "blind_particle_push": blind("particle_push.c", "first_touch", "particles"),
+    "blind_order_scan": blind("order_scan.c", "first_touch", r"\[anonymous mapping\]"),
+    "blind_route_lookup": blind("route_lookup.c", "replicate"),
+    "blind_heat_strip": blind("heat_strip.c"),
+    "blind_prime_jobs": blind("prime_jobs.c"),
+    "blind_grey_levels": blind("grey_levels.cpp"),
 }
 
 

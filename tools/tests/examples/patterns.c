@@ -22,6 +22,7 @@
 #define NAMED __attribute__((noinline))
 #define USE(value) asm volatile("" : : "r"(value) : "memory")
 #define ALLOCATE(bytes) checked(aligned_alloc(HUGE_PAGE, bytes))
+#define TAKE(lock) __atomic_exchange_n(lock, 1, __ATOMIC_ACQUIRE)
 /* The words of a thread's part, one of each line. */
 #define FOR_PART(i, thread) \
 	for (long i = words / threads * (thread); i < words / threads * ((thread) + 1); i += WORDS)
@@ -306,8 +307,7 @@ static NAMED void add_under_lock(int thread)
 {
 	for (long i = 0; i < 600000 / threads; i++) {
 		if (!fixed || i % 1000 == 0) {
-			while (__atomic_exchange_n(spin_lock, 1,
-						   __ATOMIC_ACQUIRE)) /* stalls: spin-lock */
+			while (TAKE(spin_lock)) /* stalls: spin-lock */
 				__builtin_ia32_pause();
 			think(1);
 			__atomic_store_n(spin_lock, 0, __ATOMIC_RELEASE); /* stalls: spin-lock */
