@@ -13,6 +13,7 @@
 
 /* It holds the segment's id, a comma and the token. */
 #define HEAP_LOG_VARIABLE "NUMACHIP_HEAP"
+#define HEAP_LIBRARY_NAME "libnumachip-heap.so"
 #define HEAP_LOG_VERSION 1
 /* Without this, AddressSanitizer refuses to start behind another library. */
 #define ASAN_BEHIND_PRELOAD "verify_asan_link_order=0"

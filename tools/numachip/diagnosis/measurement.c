@@ -101,8 +101,19 @@ static bool is_costly(const struct measurement *measured, const struct traffic *
 		return measured->misses >= threshold(MIN_MISSES) &&
 		       measured->stall >= threshold(MIN_COST) * cpu_seconds;
 	return measured->stall >= threshold(MIN_SAMPLED_COST) * cpu_seconds ||
-	       measured->longest_stall >=
-		       threshold(MIN_SAMPLED_COST) * fmax(traffic->seconds, 1e-3);
+	       measured->longest_stall >= fmax(threshold(MIN_SAMPLED_COST) * traffic->seconds,
+					       threshold(MIN_MISSES) * threshold(MISS_SECONDS));
+}
+
+/* Threads that wait for a stalled one lose that time too. But a lock's own stalls count as waiting.
+ */
+static double cost_of(const struct measurement *measured, const struct traffic *traffic)
+{
+	double seconds = cpu_seconds_of(traffic, measured->cause);
+
+	if (measured->cause == MISPLACED || measured->cause == FALSELY_SHARED)
+		seconds -= traffic->waiting_seconds;
+	return measured->stall / fmax(seconds, measured->stall);
 }
 
 /* Every program fetches some of the kernel's and the libraries' data, just to start and to end. */
@@ -215,7 +226,7 @@ static struct finding *find(struct traffic *traffic, const struct data_uses *use
 	finding->is_sampled = true;
 	finding->measurement = measured;
 	finding->misses = measured.misses;
-	finding->cost = fmin(measured.stall / cpu_seconds_of(traffic, cause), 1);
+	finding->cost = cost_of(&measured, traffic);
 	find_chips(finding, traffic);
 	find_span(finding, traffic);
 	finding_count_seconds(finding, traffic);

@@ -32,7 +32,7 @@ void traffic_finish(struct traffic *traffic)
 void select_program(struct traffic *traffic, int program)
 {
 	traffic->program = program;
-	traffic->usable_cpu_seconds = 0;
+	traffic->usable_cpu_seconds = traffic->waiting_seconds = 0;
 	for (int chip = 0; chip < traffic->chips; chip++)
 		traffic->chip[chip].cpu_seconds = traffic->chip[chip].evicted_bytes =
 			traffic->chip[chip].remote_bytes = 0;
@@ -56,12 +56,12 @@ void select_program(struct traffic *traffic, int program)
 			}
 			counted->cpu_seconds += (float)seconds;
 			traffic->chip[sample->chip].cpu_seconds += seconds;
-			traffic->sampling.waiting_seconds +=
-				traffic->is_waiting[sample->site] ? seconds : 0;
+			traffic->waiting_seconds += traffic->is_waiting[sample->site] ? seconds : 0;
 		}
 		if (traffic->run->is_whole_machine)
 			count_own_pages(traffic, interval);
 	}
+	traffic->sampling.waiting_seconds += traffic->waiting_seconds;
 }
 
 /* Each chip's misses, shared out by CPU time; and more for a program whose samples show them. */

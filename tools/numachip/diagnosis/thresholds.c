@@ -82,7 +82,7 @@ const struct threshold thresholds[THRESHOLDS] = {
 			 " confidence intervals must also be apart." },
 	[MIN_SAMPLED_COST] = { 0.05, 100,
 			       "% of the CPU time is the least stall for a sampled finding",
-			       "That share of the elapsed time in one thread will also do, as the others may be waiting for it." },
+			       "That share of the elapsed time in one thread will also do, as the others may be waiting for it; if it is as long as the fewest misses of an inferred finding take." },
 	[MIN_SAMPLES] = { 5, 1, " samples that stalled are the fewest for a sampled finding",
 			  "With fewer, a stray one could name the wrong data. The report then says that there are too few." },
 	[MIN_CHIP_LATENCY] = { 50e-9, 1e9,

@@ -91,6 +91,8 @@ struct traffic {
 
 	/* If few intervals are unusable, a kind that is not found is not there. */
 	double usable_cpu_seconds;
+	/* The selected program's CPU time in the code that waits. */
+	double waiting_seconds;
 	bool is_mostly_usable;
 };
 

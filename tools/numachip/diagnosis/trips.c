@@ -198,9 +198,11 @@ static bool has_got_line_back(const struct access *access)
 		access->latency >= threshold(MIN_RECALL_LATENCY) || access->flags & ACCESS_STORE);
 }
 
-static bool moves_lines(const struct access *access)
+/* A temporary takes the place of the last, whose lines the other chips still have. */
+static bool moves_lines(const struct data_use *use, const struct access *access)
 {
-	return access->cause == FALSELY_SHARED || access->cause == SHARED ||
+	return (access->cause == MISPLACED && use->fix == FIX_REUSE) ||
+	       access->cause == FALSELY_SHARED || access->cause == SHARED ||
 	       access->cause == MIGRATED;
 }
 
@@ -224,7 +226,7 @@ void add_uncounted_trips(const struct data_uses *uses, const struct traffic *tra
 
 		taken += use->taken;
 		for_each_access(access, &use->accesses) {
-			if (!moves_lines(access) || !has_got_line_back(access) ||
+			if (!moves_lines(use, access) || !has_got_line_back(access) ||
 			    traffic_at(traffic, (int)access->interval, access->chip)->seconds == 0)
 				continue;
 			access->trips =

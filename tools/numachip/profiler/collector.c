@@ -84,6 +84,30 @@ static void hand_over_records(struct queue *from, struct queue *to, int64_t unti
 	from->size = kept;
 }
 
+/* Linux wakes a real-time thread where it last ran, even if that stops the program there. */
+static void move_to_idlest_cpu(struct chip_sampler *sampler)
+{
+	struct sampled_cpu *idlest = NULL;
+	uint64_t here = 0, least = UINT64_MAX;
+	int current = sched_getcpu();
+	char number[16];
+
+	for (struct sampled_cpu *cpu = sampler->cpus; cpu < sampler->cpus + sampler->cpu_count;
+	     cpu++) {
+		here = cpu->number == current ? cpu->busy_samples : here;
+		if (cpu->clock.page && cpu->busy_samples < least) {
+			least = cpu->busy_samples;
+			idlest = cpu;
+		}
+		cpu->busy_samples = 0;
+	}
+	if (!idlest || 2 * least + 1 >= here)
+		return;
+	sprintf(number, "%d", idlest->number);
+	pin_thread(number);
+	pin_thread(sampler->cpu_list);
+}
+
 static void drain(struct chip_sampler *sampler)
 {
 	struct collector *collector = sampler->collector;
@@ -102,6 +126,7 @@ static void drain(struct chip_sampler *sampler)
 		if (checks)
 			reopen_if_stopped(sampler, cpu);
 	}
+	move_to_idlest_cpu(sampler);
 	sampler->renewed = renews ? now : sampler->renewed;
 	sampler->checked = checks ? now : sampler->checked;
 
@@ -120,24 +145,30 @@ static void add_access(struct chip_sampler *sampler, const struct sample *sample
 	bool is_nobodys = sample->pid <= 0 || sample->pid == collector->all->plan.own_pid;
 	struct process *process =
 		is_nobodys ? NULL : tasks_find(collector->all->tasks, sample->pid, sample->time);
-	bool is_followed = process && process->is_followed;
+	struct stack *stack = process && process->is_followed ?
+				      unwind_op(&sampler->unwinder, process, sample) :
+				      NULL;
 
-	if (!is_followed && (!sample->op.has_missed || sample->home == collector->chip))
+	if (stack && stack->location && stack->location->object->is_preloaded_by_us) {
+		is_nobodys = true;
+		stack = NULL;
+	}
+	if (!stack && (!sample->op.has_missed || sample->home == collector->chip))
 		return;
-	APPEND(collector->accesses, collector->access_count,
-	       sampler->access_room) = (struct sampled_access){
-		.process = process,
-		.stack = is_followed ? unwind_op(&sampler->unwinder, process, sample) : NULL,
-		.pid = is_nobodys ? -1 : sample->pid,
-		.tid = sample->tid,
-		.home = sample->home,
-		.is_in_kernel = sample->is_in_kernel,
-		.is_hot = sample->is_hot,
-		.time = sample->time,
-		.ops = sample->weight,
-		.futex = sample->address,
-		.op = sample->op,
-	};
+	APPEND(collector->accesses, collector->access_count, sampler->access_room) =
+		(struct sampled_access){
+			.process = is_nobodys ? NULL : process,
+			.stack = stack,
+			.pid = is_nobodys ? -1 : sample->pid,
+			.tid = sample->tid,
+			.home = sample->home,
+			.is_in_kernel = sample->is_in_kernel,
+			.is_hot = sample->is_hot,
+			.time = sample->time,
+			.ops = sample->weight,
+			.futex = sample->address,
+			.op = sample->op,
+		};
 }
 
 static void add_sample(struct chip_sampler *sampler, const struct sample *sample)

@@ -186,6 +186,7 @@ int name_entry(struct names *names, struct stack *stack, bool is_in_kernel)
 	if (is_in_kernel && !is_in_library(stack))
 		return kernel_site(names, stack);
 	while (is_in_library(stack) && is_in_library(stack->caller) &&
+	       !stack->caller->location->object->is_preloaded_by_us &&
 	       (is_in_libc(stack) || !is_in_libc(stack->caller)))
 		stack = stack->caller;
 	site = name_stack(names, stack)->site;

@@ -42,7 +42,7 @@ struct object {
 	struct object *next;
 	char *path;
 	/* It is a library of the system's, and so not the code that a user would change. */
-	bool is_system, is_go, has_frame_rules, has_names, has_changed;
+	bool is_system, is_preloaded_by_us, is_go, has_frame_rules, has_names, has_changed;
 	/* It is opened at its first sample. For those that have no file for it then, see
 	 * object_open(). */
 	bool is_opened;

@@ -7,9 +7,15 @@
 
 #include "common/clock.h"
 #include "target/proc.h"
+#include "common/heap_log.h"
 #include "object.h"
 
 #define DELETED " (deleted)"
+
+static bool is_ours(const char *path)
+{
+	return !strcmp(basename(path), HEAP_LIBRARY_NAME);
+}
 
 bool is_system_path(const char *path)
 {
@@ -31,7 +37,8 @@ static struct object new_object(const char *path)
 	if (length > strlen(DELETED) && !strcmp(path + length - strlen(DELETED), DELETED))
 		length -= strlen(DELETED);
 	return (struct object){ .path = xasprintf("%.*s", (int)length, path),
-				.is_system = is_system_path(path),
+				.is_system = is_system_path(path) || is_ours(path),
+				.is_preloaded_by_us = is_ours(path),
 				.fd = -1,
 				.root_fd = -1,
 				.perf_map_fd = -1 };

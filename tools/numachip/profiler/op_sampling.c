@@ -17,8 +17,11 @@
 /* More busy CPUs than this share the samples that these would take. */
 #define FULL_RATE_CPUS 16
 #define FIRST_PERIOD 100000
-/* The interrupt's own ops are counted too, so with less it would mostly sample itself. */
-#define MIN_PERIOD 2048
+/*
+ * While one thread is in the interrupt, the others have its lines to themselves. With a period as
+ * short as that takes, sharing would all but vanish. A higher budget lowers this in proportion.
+ */
+#define MIN_PERIOD 16384
 #define MAX_PERIOD 1e10
 #define MAX_SHRINKING 16
 /* A period is off by up to this share, so that it does not keep step with a loop. */
@@ -92,9 +95,13 @@ void ops_share_budget(struct sampling_plan *plan, double busy_cpus)
 	plan->op_rate = (int)ceil(plan->max_op_rate / fmax(busy_cpus / FULL_RATE_CPUS, 1));
 }
 
-static uint64_t next_period(struct op_sampler *ops, double wanted)
+static uint64_t next_period(struct sampled_cpu *cpu, double wanted)
 {
-	wanted = fmin(fmax(wanted, MIN_PERIOD), MAX_PERIOD);
+	struct op_sampler *ops = &cpu->ops;
+
+	wanted = fmax(wanted, (double)MIN_PERIOD * DEFAULT_OP_RATE /
+				      MAX(cpu->plan->max_op_rate, DEFAULT_OP_RATE));
+	wanted = fmin(wanted, MAX_PERIOD);
 	wanted *= 1 + JITTER * (2.0 * rand_r(&ops->seed) / RAND_MAX - 1);
 	ops->since = now_ns();
 	ops->samples = ops->ops = ops->clock_samples = 0;
@@ -108,7 +115,7 @@ bool ops_open(struct sampled_cpu *cpu)
 	if (!cpu->plan->op_cpus || !list_has(cpu->plan->op_cpus, cpu->number))
 		return false;
 	cpu->ops = (struct op_sampler){ .scale = 1, .seed = now_ns() };
-	attr.sample_period = next_period(&cpu->ops, FIRST_PERIOD);
+	attr.sample_period = next_period(cpu, FIRST_PERIOD);
 	return ring_open(&cpu->ops.ring, &attr, cpu->number, cpu->plan->op_ring);
 }
 
@@ -156,7 +163,7 @@ static void on_op(void *data, const struct perf_event_header *record)
 		return;
 	cpu->ops.samples++;
 	cpu->ops.ops += start->period;
-	cpu->ops.has_worked = true;
+	cpu->ops.silence = 0;
 	cpu->arrivals->ops.samples++;
 	cpu->arrivals->ops.ops += start->period;
 	word = start->chain + start->chain_length;
@@ -195,7 +202,7 @@ static double fitting_period(const struct sampled_cpu *cpu, int64_t busy_ns)
 
 static void set_period(struct sampled_cpu *cpu, double wanted)
 {
-	uint64_t period = next_period(&cpu->ops, wanted);
+	uint64_t period = next_period(cpu, wanted);
 
 	ioctl(cpu->ops.ring.fd, PERF_EVENT_IOC_PERIOD, &period);
 }
@@ -212,8 +219,7 @@ void ops_check_for_rivals(struct sampled_cpu *cpu)
 	if (times.running > ops->running)
 		ops->scale = (double)(times.enabled - ops->enabled) /
 			     (double)(times.running - ops->running);
-	else
-		ops->has_worked = false;
+
 	ops->enabled = times.enabled;
 	ops->running = times.running;
 }

@@ -9,7 +9,6 @@
 #include "common/clock.h"
 #include "preload.h"
 
-#define LIBRARY_NAME "libnumachip-heap.so"
 #define UNNAMED "heap memory will have no names: "
 /* Linux names a segment's mappings after its key, so HEAP_LOG_NAME has this upper half. */
 #define KEY_PREFIX 0x6e750000
@@ -29,13 +28,13 @@ static char *find_library(void)
 	if (dladdr(numachip_version(), &info))
 		own = realpath(info.dli_fname, NULL);
 	directory = dirname(own);
-	path = xasprintf("%s/numachip/x86_64/" LIBRARY_NAME, directory);
+	path = xasprintf("%s/numachip/x86_64/" HEAP_LIBRARY_NAME, directory);
 	if (access(path, R_OK))
 		warning(UNNAMED "cannot read %s: %m", path);
 	else if (strpbrk(path, " :$"))
 		warning(UNNAMED "LD_PRELOAD cannot hold the space, colon or dollar in %s", path);
 	else
-		pattern = xasprintf("%s/numachip/$PLATFORM/" LIBRARY_NAME, directory);
+		pattern = xasprintf("%s/numachip/$PLATFORM/" HEAP_LIBRARY_NAME, directory);
 	free(path);
 	free(own);
 	return pattern;

@@ -4,6 +4,7 @@
 #define PROFILER_RECORDER_H
 
 #include "target/destination.h"
+#include "ibs.h"
 
 struct record_options {
 	struct job job;

@@ -30,6 +30,8 @@
 /* Enough to climb out of libc. */
 #define FAULT_STACK_SIZE 2048
 #define STACK_REGISTERS 3
+/* After this many of the clock's samples, even the slowest program has given one of an op. */
+#define MAX_SILENCE (3 * CLOCK_SAMPLES_A_WAKE_UP)
 #define KIB 1024
 
 static void ask_for_build_ids(struct perf_event_attr *attr)
@@ -175,9 +177,10 @@ static void on_clock(void *data, const struct perf_event_header *record)
 		return;
 	keep_sample(cpu->arrivals, record, word + 2, STACK_REGISTERS,
 		    (struct sample){ .is_in_kernel = mode != PERF_RECORD_MISC_USER });
+	cpu->busy_samples++;
 	cpu->ops.clock_samples++;
 	cpu->arrivals->ops.clock_samples++;
-	cpu->arrivals->ops.unsampled += !cpu->ops.has_worked;
+	cpu->arrivals->ops.unsampled += ++cpu->ops.silence > MAX_SILENCE;
 }
 
 /* A sample's weight is what the event has counted since the last, so dropped ones are no loss. */

@@ -87,7 +87,8 @@ struct op_sampler {
 	uint64_t enabled, running;
 	double scale;
 	unsigned int seed;
-	bool has_worked;
+	/* The clock's samples since the latest of an op. */
+	uint64_t silence;
 };
 
 struct sampled_cpu {
@@ -99,6 +100,8 @@ struct sampled_cpu {
 	int before_fault_fd;
 	/* The clock event's count when it was last checked. */
 	uint64_t clock_count;
+	/* Its samples since the collector last chose where to run. */
+	uint64_t busy_samples;
 
 	/* The count of faults at the latest sample, and when the budget was last renewed. */
 	uint64_t fault_count, renewed_count;

@@ -5,6 +5,7 @@ import os
 import re
 import resource
 import shlex
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -144,27 +145,27 @@ def test_blame(case, threads, round_):
 
 
 def seconds_of(command):
-    """The elapsed time, and the CPU time without that of spinning at barriers."""
+    """The elapsed time, the CPU time, and how much of that was stalled."""
     def clocks():
         usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return os.times().elapsed, usage.ru_utime + usage.ru_stime
+        return time.monotonic(), usage.ru_utime + usage.ru_stime
 
-    before = clocks()
-    run(f"{OPENMP} OMP_WAIT_POLICY=passive {command}")
-    return [after - first for first, after in zip(before, clocks())]
+    stalled, before = stalled_seconds(), clocks()
+    run(f"{OPENMP} {command}")
+    return *(after - first for first, after in zip(before, clocks())), stalled_seconds() - stalled
 
 
 @pytest.mark.parametrize("case, threads", cases(lambda case: case.fix))
 def test_cost_and_advice(case, threads):
-    stalled = -stalled_seconds()
+    """The truth is of runs that are not recorded. Each --fixed is the advice, followed."""
     [finding] = record(case, threads)
-    stalled += stalled_seconds()
-    (elapsed, cpu), (fixed_elapsed, fixed_cpu) = (
+    (elapsed, cpu, stalled), (fixed_elapsed, fixed_cpu, _) = (
         seconds_of(f"{case.command} --threads {threads} {fix}") for fix in ("", "--fixed"))
-    print(f"stated {finding['stall_seconds']:.2f} s, stalled {stalled:.2f} s, gained"
-          f" {cpu - fixed_cpu:.2f} s; elapsed {elapsed:.2f} s, and {fixed_elapsed:.2f} s fixed")
+    gain = 1 - fixed_cpu / cpu
+    print(f"stated {finding['cost']:.0%}, stalled {stalled / cpu:.0%}, gained {gain:.0%};"
+          f" elapsed {elapsed:.2f} s, and {fixed_elapsed:.2f} s fixed")
     assert elapsed >= 1.5 * fixed_elapsed
-    near(finding["stall_seconds"], cpu - fixed_cpu if case.fix in PROMISING else stalled, 1 / 3)
+    near(finding["cost"], gain if case.fix in PROMISING else stalled / cpu, 1 / 3)
 
 
 @pytest.mark.parametrize("case, threads", cases())
