@@ -48,15 +48,16 @@ static const char usage[] =
 	"  set SWITCH VALUE       clock-hz 1..1000000000, sticky 0|1, latch 0|1|2,\n"
 	"                         or scramble SEED to leave junk in the registers\n"
 	"  set fault NAME         break an assumption: none, no-id, one-alias, split-alias,\n"
-	"                         slow-counter, unused-signal, no-compare, wrong-chip or blind.\n"
-	"                         Reload the driver after changing an id or an alias.\n\n"
+	"                         slow-counter, unused-signal, no-compare, wrong-chip, blind\n"
+	"                         or no-samples. Reload the driver after changing an id or\n"
+	"                         an alias.\n\n"
 	"One set may have several switches, each with its value.\n";
 
 static const char *const profiles[EMU_PROFILES] = { "idle", "cpu-bound", "streaming", "contended",
 						    "silent" };
 static const char *const faults[EMU_FAULTS] = {
 	"none",		 "no-id",      "one-alias",  "split-alias", "slow-counter",
-	"unused-signal", "no-compare", "wrong-chip", "blind",
+	"unused-signal", "no-compare", "wrong-chip", "blind",	    "no-samples",
 };
 
 static const char *const memories[EMU_SCRUBBING_MODES] = { "none", "tags", "data", "both" };

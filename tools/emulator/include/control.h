@@ -139,6 +139,7 @@ enum emu_fault {
 	EMU_NO_COMPARE, /* compare bits are taken as ones */
 	EMU_WRONG_CHIP, /* programs' traffic shows on the next chip */
 	EMU_BLIND, /* it shows on none */
+	EMU_NO_SAMPLES, /* IBS never interrupts the last chip's CPUs */
 	EMU_FAULTS,
 };
 

@@ -21,7 +21,7 @@
 #include "turns.h"
 
 #define NO_LINE UINT32_MAX
-#define NO_ADDRESS UINT64_MAX
+#define NO_PHYSICAL UINT64_MAX
 /* Marks a physical address, and puts it beyond all memory. */
 #define OF_DEVICE (1ULL << 63)
 #define LONGEST_INSTRUCTION 15
@@ -54,7 +54,7 @@ static struct followed_cpu {
 	struct ibs_unit *ibs;
 } followed[EMU_MAX_CPUS];
 
-/* Where the access just made went, by the TLB entry that served it. NO_ADDRESS if that is gone. */
+/* Where the access just made went, by the TLB entry that served it. NO_PHYSICAL if that is gone. */
 static inline hwaddr physical_at(CPUState *cpu, qemu_plugin_meminfo_t info, vaddr address,
 				 bool write)
 {
@@ -65,7 +65,7 @@ static inline hwaddr physical_at(CPUState *cpu, qemu_plugin_meminfo_t info, vadd
 	hwaddr physical;
 
 	if (page >> TARGET_PAGE_BITS != address >> TARGET_PAGE_BITS)
-		return NO_ADDRESS;
+		return NO_PHYSICAL;
 
 	physical = cpu->neg.tlb.d[mmu].fulltlb[index].phys_addr | address % TARGET_PAGE_SIZE;
 	return page & TLB_MMIO ? physical | OF_DEVICE : physical;
@@ -184,8 +184,8 @@ static __attribute__((noinline)) void look_up(qemu_plugin_meminfo_t info, vaddr 
 			.load = !write || locked,
 			.store = write,
 			.locked = locked,
-			.has_physical = physical != NO_ADDRESS,
-			.uncached = physical != NO_ADDRESS && physical & OF_DEVICE,
+			.has_physical = physical != NO_PHYSICAL,
+			.uncached = physical != NO_PHYSICAL && physical & OF_DEVICE,
 			.supplier = supplier,
 			.stall_cycles = tsc_cycles(ns),
 		};

@@ -40,13 +40,15 @@ static struct tagging_cpu {
 	bool is_unwired;
 } cpus[EMU_MAX_CPUS];
 
-static bool has_ibs, was_probed;
+/* NULL on a machine without IBS. */
+static const struct fabric *fabric;
+static bool was_probed;
 /* Blocks count only once a unit has been enabled, so a guest that never samples pays nothing. */
 static bool blocks_count;
 
 void tagging_cpuid(uint32_t leaf, uint32_t *eax, uint32_t *ebx, uint32_t *ecx, uint32_t *edx)
 {
-	if (!has_ibs)
+	if (!fabric)
 		return;
 
 	if (leaf == HIGHEST_LEAF) {
@@ -74,9 +76,9 @@ uint64_t tagging_read_msr(CPUState *cpu, uint32_t msr)
 {
 	const struct tagging_cpu *self = &cpus[cpu->cpu_index];
 
-	if (has_ibs && msr == INTERRUPT_MSR)
+	if (fabric && msr == INTERRUPT_MSR)
 		return read_lvt_offset(self);
-	if (has_ibs && msr - FIRST_OP_MSR < IBS_REGISTERS)
+	if (fabric && msr - FIRST_OP_MSR < IBS_REGISTERS)
 		return ibs_read(&self->unit, msr - FIRST_OP_MSR);
 	return 0;
 }
@@ -90,7 +92,7 @@ void tagging_write_msr(CPUState *cpu, uint32_t msr, uint64_t value)
 {
 	struct ibs_unit *unit = &cpus[cpu->cpu_index].unit;
 
-	if (!has_ibs || msr - FIRST_OP_MSR >= IBS_REGISTERS)
+	if (!fabric || msr - FIRST_OP_MSR >= IBS_REGISTERS)
 		return;
 
 	ibs_write(unit, msr - FIRST_OP_MSR, value);
@@ -100,10 +102,18 @@ void tagging_write_msr(CPUState *cpu, uint32_t msr, uint64_t value)
 	}
 }
 
+static bool can_interrupt(unsigned int cpu)
+{
+	if (relaxed_read(&fabric->config.quirks.fault) == EMU_NO_SAMPLES &&
+	    fabric_chip_of_cpu(fabric, cpu) == fabric->config.chips - 1)
+		return false;
+	return (cpus[cpu].lvt[IBS_LVT_OFFSET] & (LVT_MASKED | LVT_TYPE)) == LVT_NMI;
+}
+
 /* The CPU runs the block that it has begun before it takes the NMI. */
 static void interrupt(CPUState *cpu)
 {
-	if ((cpus[cpu->cpu_index].lvt[IBS_LVT_OFFSET] & (LVT_MASKED | LVT_TYPE)) == LVT_NMI) {
+	if (can_interrupt(cpu->cpu_index)) {
 		BQL_LOCK_GUARD();
 		cpu_interrupt(cpu, CPU_INTERRUPT_NMI);
 	}
@@ -185,7 +195,7 @@ static void lvt_write(void *unused, hwaddr offset, uint64_t value, unsigned int 
 		cpus[current_cpu->cpu_index].lvt[offset / LVT_ENTRY_BYTES] = value;
 }
 
-void tagging_init(Object *owner, const struct fabric *fabric, const bool *is_unwired)
+void tagging_init(Object *owner, const struct fabric *chips, const bool *is_unwired)
 {
 	static const MemoryRegionOps ops = {
 		.read = lvt_read,
@@ -195,7 +205,7 @@ void tagging_init(Object *owner, const struct fabric *fabric, const bool *is_unw
 	static MemoryRegion region;
 	CPUState *cpu;
 
-	has_ibs = true;
+	fabric = chips;
 	CPU_FOREACH(cpu) {
 		struct tagging_cpu *self = &cpus[cpu->cpu_index];
 

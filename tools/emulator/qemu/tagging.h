@@ -9,7 +9,7 @@ struct TranslationBlock;
  * Give every CPU a unit for Instruction-Based Sampling. Those of a chip whose entry in
  * @is_unwired is set cannot interrupt.
  */
-void tagging_init(Object *owner, const struct fabric *fabric, const bool *is_unwired);
+void tagging_init(Object *owner, const struct fabric *chips, const bool *is_unwired);
 
 /* The rest is for tagging.diff. */
 

@@ -252,4 +252,6 @@ void check_hardware(const struct numachip_machine *machine)
 	if (is_mapped)
 		check_memory(machine);
 	report_read_cost(machine);
+	if (is_mapped && check_sampling(machine))
+		check_sampled_loads(machine);
 }

@@ -15,4 +15,10 @@ bool check_mapping(const struct numachip_machine *machine);
 void check_memory(const struct numachip_machine *machine);
 bool run_on_reader(const struct numachip_machine *machine, int chip);
 
+/* sampling.c: returns whether any CPU gives samples. */
+bool check_sampling(const struct numachip_machine *machine);
+
+/* loads.c */
+void check_sampled_loads(const struct numachip_machine *machine);
+
 #endif
