@@ -141,7 +141,7 @@ static vaddr instruction_address(CPUState *cpu, const void *translated_at)
 {
 	const CPUX86State *env = cpu_env(cpu);
 
-	return ((env->segs[R_CS].base + env->eip) & TARGET_PAGE_MASK) |
+	return QEMU_ALIGN_DOWN(env->segs[R_CS].base + env->eip, TARGET_PAGE_SIZE) |
 	       (uintptr_t)translated_at % TARGET_PAGE_SIZE;
 }
 
@@ -173,6 +173,7 @@ static __attribute__((noinline)) void look_up(qemu_plugin_meminfo_t info, vaddr 
 	if (ns)
 		stall(cpu, ns);
 
+	/* While an op is tagged, the rest of its block has to come this way too. */
 	if (!self->ibs || !self->ibs->is_tagging)
 		return;
 	forget_latest_lines(self);

@@ -124,7 +124,7 @@ static void on_count_run_out(CPUX86State *env, const TranslationBlock *block)
 	CPUState *cpu = env_cpu(env);
 	struct ibs_unit *unit = &cpus[cpu->cpu_index].unit;
 	/* Processes share a block wherever they map its page, so only the CPU knows the address. */
-	vaddr page = cpu->cc->get_pc(cpu) & TARGET_PAGE_MASK;
+	vaddr page = QEMU_ALIGN_DOWN(cpu->cc->get_pc(cpu), TARGET_PAGE_SIZE);
 
 	if (unit->is_tagging) {
 		ibs_retire(unit);
