@@ -7,7 +7,7 @@ MORE_TEST_PACKAGES := clang libclang-rt-dev $(BROWSER_PACKAGES) sysbench mbw gfo
 TOOL_TESTS = $(addprefix $(OUT)/tests/,catalog_test tally_test library_test meter_test \
 	interval_test papi_reader marked example vendor_program vendor_helpers)
 TEST_PROGRAMS := $(addprefix build/tests/,model_test scenario_test trace_test workload marked)
-MORE_TEST_PROGRAMS := $(addprefix build/tests/,sweep remap faults catalog_fuzz serve_fuzz \
+MORE_TEST_PROGRAMS := $(addprefix build/tests/,sweep tagged remap faults catalog_fuzz serve_fuzz \
 	recording_fuzz papi_reader solver touches sharers signal_log marked_fortran large_kernel.so) \
 	$(PROFILED_PROGRAMS)
 
@@ -72,6 +72,9 @@ build/tests/touches build/tests/solver:
 # Its instructions run at the addresses in its symbol table, for the test of blame.
 build/tests/sweep: $(call objects,tools/tests/emulator/sweep.c)
 	$(link) -no-pie -lnuma
+
+build/tests/tagged: $(call objects,tools/tests/emulator/tagged.c)
+	$(link) -lnuma
 
 build/tests/faults: $(call objects,tools/tests/examples/faults.c tools/examples/team.c)
 	$(link) -lnuma
@@ -152,8 +155,10 @@ check-all: check check-rest check-debug
 
 MORE_KERNELS := 5.10 6.1-rt numaconnect newest
 check-kernels: qemu $(MORE_KERNELS:%=helper-module-%) selftests
+	@$(SETUP)/packages.sh $(TEST_PACKAGES)
+	@$(MAKE) -s FILES_ONLY=1 build/tests/tagged
 	@tools/tests/run.py $(MORE_KERNELS) $(MORE_KERNELS:=-races) $(MORE_KERNELS:=-virtual) \
-		$(MORE_KERNELS:=-isolation) numaconnect-boot
+		$(MORE_KERNELS:=-isolation) numaconnect-boot numaconnect-ibs
 
 check-diagnosis: more-test-programs
 	@tools/tests/run.py $(patsubst %,diagnosis-%-5,roomy cramped8 cramped2) owners-5 diff

@@ -92,6 +92,12 @@ def on_other_kernel(kernel: str) -> list[Suite]:
     ]
 
 
+def ibs(kernel: str, tier: Tier) -> Suite:
+    """The second server's memory lies on both sides of the PCI hole."""
+    return Suite(f"{kernel}-ibs", f"--kernel {kernel} --chips 3 --cpus-per-chip 1 --memory 3840"
+                 " --no-ibs-on 2", [pytest("emulator/ibs", "-rP")], tier)
+
+
 def diagnosis(suffix: str, rounds: int, tier: Tier) -> list[Suite]:
     def suite(name: str, machine: str, tests: str) -> Suite:
         program = pytest("examples/diagnosis", f"-rP -k '{tests}'")
@@ -140,6 +146,8 @@ SUITES = [
     Suite("record", "--chips 3", [sanitized("numachip/record")]),
     Suite("boot", None, ["tools/tests/emulator/boot_test.sh"], boots_its_own=True),
     Suite("programs", TWO_CHIPS, [pytest("emulator/stall examples/programs")]),
+    ibs("6.12", Tier.REST),
+    ibs("6.1", Tier.REST),
     Suite("capacity", "--chips 2 --remote-cache-mb 8", [pytest("examples/capacity")]),
     Suite("large", "--chips 1", [pytest("numachip/large")]),
     Suite("doctor", "--chips 2",
@@ -174,6 +182,7 @@ SUITES = [
     *on_other_kernel("newest"),
     Suite("numaconnect-boot", "--real-time --kernel numaconnect --traffic programs",
           ["tools/tests/emulator/numaconnect_test.sh"], Tier.OWN),
+    ibs("numaconnect", Tier.OWN),
     Suite("slurm", "--chips 3 --real-time", [pytest("monitoring/slurm")], Tier.OWN),
     Suite("packages", None, ["tools/tests/packaging/packages_test.sh"], Tier.OWN, timeout=3600),
     Suite("patches", None, ["tools/tests/packaging/patches_test.sh"], Tier.OWN, timeout=3600),

@@ -82,6 +82,18 @@ test_programs_are_followed_in_real_time() {
 	' "$scratch/out"
 }
 
+test_ibs_samples_in_real_time_and_without_following_programs() {
+	boot --real-time '
+		perf record -a -e ibs_op// -c 100000 -o /tmp/data -- build/tests/tagged straight 1000000 >&2
+		perf report -i /tmp/data --stdio --quiet --sort symbol' | tee "$scratch/out"
+	grep -m1 . "$scratch/out" | grep -q first_nop
+}
+
+test_a_machine_can_lack_ibs() {
+	boot --no-ibs '! grep -w ibs /proc/cpuinfo && ! ls /sys/bus/event_source/devices | grep ibs &&
+		numachip doctor --hardware' | grep '^note .*Linux offers no IBS'
+}
+
 test_impossible_machines_are_refused() {
 	expect_failure 2 "at most 255 CPUs" boot --chips 200 --cpus-per-chip 2 true
 	expect_failure 2 "APIC ids end" boot --chips 25 --cpus-per-chip 10 true
@@ -89,6 +101,7 @@ test_impossible_machines_are_refused() {
 	expect_failure 2 "belongs to a server" boot --nodes-per-chip 0 --traffic programs true
 	expect_failure 2 "from 0 to 100000" boot --miss-ns -1 true
 	expect_failure 2 "from 0 to 100000" boot --hit-ns 100001 true
+	expect_failure 2 "chips from 0 to 0" boot --no-ibs-on 0,1 true
 	expect_failure 2 "memory must be from 512" boot --chips 8 --memory 511 true
 	expect_failure 2 "from 1 to a server's memory, 2048" boot --remote-cache-mb 0 true
 }
