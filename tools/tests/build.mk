@@ -7,9 +7,9 @@ MORE_TEST_PACKAGES := clang libclang-rt-dev $(BROWSER_PACKAGES) sysbench mbw gfo
 TOOL_TESTS = $(addprefix $(OUT)/tests/,catalog_test tally_test library_test meter_test \
 	interval_test papi_reader marked example vendor_program vendor_helpers)
 TEST_PROGRAMS := $(addprefix build/tests/,model_test scenario_test trace_test workload marked)
-MORE_TEST_PROGRAMS := $(addprefix build/tests/,sweep tagged remap faults catalog_fuzz serve_fuzz \
+MORE_TEST_PROGRAMS := $(addprefix build/tests/,sweep remap faults catalog_fuzz serve_fuzz \
 	recording_fuzz papi_reader solver touches sharers signal_log marked_fortran large_kernel.so) \
-	$(PROFILED_PROGRAMS)
+	build/tests/tagged $(PROFILED_PROGRAMS)
 
 build/tests/model_test: $(call objects,tools/tests/emulator/model_test.c) $(MODEL_OBJS)
 	$(link) -lcmocka

@@ -161,14 +161,16 @@ static void contended(long rounds)
 	show("shared", (uintptr_t)shared);
 }
 
-/* Each round's store faults, and so leaves its block of code half run. */
+/* Each round's store faults, and so leaves its block half run. No page ends within that. */
 static void faulting(long rounds)
 {
 	char *page = map(PAGE, 0);
 
 	while (rounds--) {
 		madvise(page, PAGE, MADV_DONTNEED);
-		asm volatile(AT(before_fault) ".rept 200\n nop\n .endr\n"
+		asm volatile("jmp before_fault\n"
+			     ".balign 512\n"
+			     AT(before_fault) ".rept 200\n nop\n .endr\n"
 			     "movb $1, (%0)\n"
 			     AT(after_fault) ".rept 200\n nop\n .endr"
 			     : : "r"(page) : "memory");
