@@ -9,7 +9,7 @@ TOOL_TESTS = $(addprefix $(OUT)/tests/,catalog_test tally_test library_test mete
 TEST_PROGRAMS := $(addprefix build/tests/,model_test scenario_test trace_test workload marked allocator)
 MORE_TEST_PROGRAMS := $(addprefix build/tests/,sweep remap faults patterns jacobi catalog_fuzz serve_fuzz \
 	recording_fuzz papi_reader solver touches sharers signal_log marked_fortran large_kernel.so) \
-	$(PROFILED_PROGRAMS) \
+	build/tests/tagged $(PROFILED_PROGRAMS) \
 	$(patsubst tools/tests/examples/%,build/tests/%,$(basename $(wildcard tools/tests/examples/blind/*)))
 
 build/tests/model_test: $(call objects,tools/tests/emulator/model_test.c) $(MODEL_OBJS)
@@ -81,6 +81,9 @@ build/tests/touches build/tests/solver:
 # Its instructions run at the addresses in its symbol table, for the test of blame.
 build/tests/sweep: $(call objects,tools/tests/emulator/sweep.c)
 	$(link) -no-pie -lnuma
+
+build/tests/tagged: $(call objects,tools/tests/emulator/tagged.c)
+	$(link) -lnuma
 
 # These were written without sight of the diagnosis's rules.
 build/tests/blind/%: tools/tests/examples/blind/%.c tools/examples/team.c
@@ -173,8 +176,10 @@ check-all: check check-rest check-debug
 
 MORE_KERNELS := 5.10 6.1-rt numaconnect newest
 check-kernels: qemu $(MORE_KERNELS:%=helper-module-%) selftests
+	@$(SETUP)/packages.sh $(TEST_PACKAGES)
+	@$(MAKE) -s FILES_ONLY=1 build/tests/tagged
 	@tools/tests/run.py $(MORE_KERNELS) $(MORE_KERNELS:=-races) $(MORE_KERNELS:=-virtual) \
-		$(MORE_KERNELS:=-isolation) numaconnect-boot
+		$(MORE_KERNELS:=-isolation) numaconnect-boot numaconnect-ibs
 
 check-diagnosis: more-test-programs
 	@tools/tests/run.py $(patsubst %,diagnosis-%-5,roomy cramped8 cramped2) owners-5 diff
