@@ -151,9 +151,9 @@ check-debug: qemu helper-module-debug selftests
 check-all: check check-rest check-debug
 
 MORE_KERNELS := 5.10 6.1-rt numaconnect newest
-check-kernels: qemu $(MORE_KERNELS:%=helper-module-%) selftests
+check-kernels: more-test-programs $(MORE_KERNELS:%=helper-module-%)
 	@tools/tests/run.py $(MORE_KERNELS) $(MORE_KERNELS:=-races) $(MORE_KERNELS:=-virtual) \
-		$(MORE_KERNELS:=-isolation) numaconnect-boot
+		$(MORE_KERNELS:=-isolation) $(MORE_KERNELS:=-names) numaconnect-boot
 
 check-diagnosis: more-test-programs
 	@tools/tests/run.py $(patsubst %,diagnosis-%-5,roomy cramped8 cramped2) owners-5 diff
