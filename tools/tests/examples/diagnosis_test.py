@@ -68,7 +68,7 @@ ROOMY = {
     "forked": Case(team("faults forked"), "placement", "fill"),
     "late_neighbour": Case(team("faults lone"), "neighbour", neighbour=(
         "sh -c 'until [ -e started ]; do sleep 0.2; done; exec sweep read 32 1 4 100000'"),
-        at_8=known_wrong("if it reuses pages that its chip has, they look shared", is_always=False)),
+        at_8=known_wrong("pages of its chip's that it reuses look shared", is_always=False)),
 }
 
 # For a chip of one CPU for each thread, with remote caches of 8 MiB.
