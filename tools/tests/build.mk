@@ -180,7 +180,8 @@ check-kernels: more-test-programs $(MORE_KERNELS:%=helper-module-%)
 		$(MORE_KERNELS:=-isolation) $(MORE_KERNELS:=-names) numaconnect-boot numaconnect-ibs
 
 check-diagnosis: more-test-programs
-	@tools/tests/run.py $(patsubst %,diagnosis-%-5,roomy cramped8 cramped2) owners-5 diff
+	@tools/tests/run.py measured8-5 measured2-5 costs inferred-all \
+		$(patsubst %,diagnosis-%-5,roomy cramped8 cramped2) owners-5 diff
 
 check-languages: test-programs
 	@$(SETUP)/packages.sh $(LANGUAGE_PACKAGES)

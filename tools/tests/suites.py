@@ -109,6 +109,15 @@ def diagnosis(suffix: str, rounds: int, tier: Tier) -> list[Suite]:
                     f"cramped and {n}_threads") for n in (8, 2))]
 
 
+def measured(name: str, machine: str, tests: str, tier: Tier, rounds: int = 1) -> Suite:
+    program = pytest("examples/measured examples/sampling", f"-rP -k '{tests}'")
+    return Suite(name, f"--chips 4 {machine}", [f"NUMACHIP_ROUNDS={rounds} {program}"], tier,
+                 timeout=3000 * rounds)
+
+
+SIX_PROGRAMS = ("(alternating-2 or heap_structs-8 or histogram-8 or temporaries-2 or serial_pass-2"
+                " or blind_particle_push-2)")
+
 # Those that mostly wait come first, so that the host's suites use the idle core, and short ones
 # last. The shapes differ so that a chip is never taken for a socket or a node, nor CPU order for
 # chip order.
@@ -127,8 +136,8 @@ SUITES = [
     Suite("host", None,
           [*cmocka("catalog tally interval heap"),
            sanitized("numachip/command numachip/report numachip/reader numachip/http"
-                     " numachip/counts numachip/processes numachip/history bindings/papi"
-                     " released/released"),
+                     " numachip/counts numachip/processes numachip/accesses numachip/history"
+                     " bindings/papi released/released"),
            pytest("layout lib/interface packaging/install")], Tier.QUICK),
     Suite("model", None, cmocka("model scenario trace", "build"), Tier.QUICK),
 
@@ -139,6 +148,10 @@ SUITES = [
     Suite("fuzz", None, [pytest("fuzz")]),
     Suite("page", None, [pytest("numachip/page")]),
     *diagnosis("", 1, Tier.REST),
+    measured("measured", "", f"test_blame and {SIX_PROGRAMS} or sampling_test and not silent",
+             Tier.REST),
+    measured("inferred", "--no-ibs", f"without_ibs and {SIX_PROGRAMS}", Tier.REST),
+    measured("silent", "--no-ibs-on 2", "silent", Tier.REST),
     Suite("jobs", "--chips 3",
           [sanitized("numachip/jobs numachip/connect bindings/markers", "-k 'not python'")]),
     Suite("names", TWO_CHIPS, [pytest("profiler/names")]),
@@ -167,6 +180,9 @@ SUITES = [
           selftests("probe_fault"), Tier.OWN),
     Suite("debug-virtual", f"--kernel debug {TWO_CHIPS}", VIRTUAL_TIME, Tier.OWN),
     *diagnosis("-5", 5, Tier.OWN),
+    *(measured(f"measured{n}-5", "", f"test_blame and {n}_threads", Tier.OWN, 5) for n in (8, 2)),
+    measured("costs", "", "cost_and_advice", Tier.OWN),
+    measured("inferred-all", "--no-ibs", "without_ibs", Tier.OWN),
     Suite("owners-5", SIX_CHIPS, ["NUMACHIP_ROUNDS=5 " + pytest("profiler/owners", "-k three")],
           Tier.OWN),
     Suite("languages", TWO_CHIPS, [pytest("profiler/languages")], Tier.OWN),

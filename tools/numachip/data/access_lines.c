@@ -56,8 +56,10 @@ static bool parse_access(struct parser *parser, struct value row)
 	struct value item = first_item(row);
 	int samples = next_index(&item);
 	double ops = next_amount(&item), ns = next_amount(&item);
-	int chip = next_index(&item), home = next_index(&item), number = next_index(&item);
-	int process = number < 0 ? 0 : find_process(run, number), flags = next_index(&item);
+	int chip = next_index(&item), home = next_index(&item);
+	bool is_nobodys = number_of(item) == -1;
+	int number = next_index(&item), process = is_nobodys ? 0 : find_process(run, number);
+	int flags = next_index(&item);
 	struct access access = {
 		.time = (float)((run->seconds + parser->interval.end) / 2),
 		.ops = (float)fmin(ops, MAX_OPS),

@@ -47,10 +47,10 @@ static json_t *processes_to_json(const struct finding *finding)
 
 		json_array_append_new(
 			list,
-			json_pack("{si so so so so so so so so}", "pid", process->pid, "samples",
-				  json_number_or_null(finding->is_sampled ?
-							      finding->processes[i].samples :
-							      NAN),
+			json_pack("{si so* so so so so so so so}", "pid", process->pid, "samples",
+				  finding->is_sampled ?
+					  json_number_or_null(finding->processes[i].samples) :
+					  NULL,
 				  "command", json_text_or_null(process->name), "share",
 				  json_number_or_null(finding->processes[i].share), "rank",
 				  json_number_or_null(process->rank < 0 ? NAN : process->rank),

@@ -62,9 +62,11 @@ char *offline_cpus(void)
 
 bool cpu_is_online(int cpu)
 {
-	char state[4];
+	char *online = online_cpus();
+	bool is_online = list_has(online, cpu);
 
-	return !read_text(state, sizeof(state), CPU_DIR "cpu%d/online", cpu) && *state == '1';
+	free(online);
+	return is_online;
 }
 
 /* The union of some threads' affinities, and room for one more. */

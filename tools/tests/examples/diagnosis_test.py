@@ -31,17 +31,11 @@ class Case:
     kinds: str = ""
     # The function that first touched the misplaced pages.
     toucher: str = ""
-    # False if it has no symbols, or if its functions take turns within an interval.
+    # False if it has no symbols.
     has_culprit: bool = True
     # What runs it, and what runs beside it.
     launcher: str = ""
     neighbour: str = ""
-    # Marks for the run with eight threads.
-    at_8: tuple = ()
-
-
-def known_wrong(reason, is_always=True):
-    return (pytest.mark.xfail(reason=reason, raises=AssertionError, strict=is_always),)
 
 
 def team(command):
@@ -58,17 +52,15 @@ ROOMY = {
     "hot_lock_fixed": Case(team("hot_lock --fixed --work 800")),
     "two_phases": Case(team("faults two-phases"), "placement sharing", "fill"),
     "two_faults": Case(team("faults two-faults"), "placement sharing", "fill"),
-    "entangled": Case(team("faults entangled"), "placement sharing", "fill", has_culprit=False),
-    "innocent": Case(team("faults innocent"), "placement", "fill",
-                     at_8=known_wrong("one thread's stalls are little of all threads' time")),
+    "entangled": Case(team("faults entangled"), "placement sharing", "fill"),
+    "innocent": Case(team("faults innocent"), "placement", "fill"),
     "hopper": Case("faults hopper", "migration"),
     "openmp_vector": Case("solver vector", "placement", "heat::make_plate", launcher=OPENMP),
     "openmp_atomic": Case("solver atomic", "sharing", launcher=OPENMP),
     "openmp_reduction": Case("solver reduction", launcher=OPENMP),
     "forked": Case(team("faults forked"), "placement", "fill"),
     "late_neighbour": Case(team("faults lone"), "neighbour", neighbour=(
-        "sh -c 'until [ -e started ]; do sleep 0.2; done; exec sweep read 32 1 4 100000'"),
-        at_8=known_wrong("pages of its chip's that it reuses look shared", is_always=False)),
+        "sh -c 'until [ -e started ]; do sleep 0.2; done; exec sweep read 32 1 4 100000'")),
 }
 
 # For a chip of one CPU for each thread, with remote caches of 8 MiB.
@@ -91,7 +83,7 @@ def cases(table):
     for name, case in table.items():
         yield pytest.param(case, 2, id=f"{name}-2_threads")
         if "{threads}" in case.launcher + case.command:
-            yield pytest.param(case, 8, id=f"{name}-8_threads", marks=case.at_8)
+            yield pytest.param(case, 8, id=f"{name}-8_threads")
 
 
 def true_culprit(kind, misses, invalidations):

@@ -122,7 +122,7 @@ static void two_faults(void)
 	take_turns(3);
 }
 
-/* With many turns in each interval, no method can tell which function has which fault. */
+/* With many turns in each interval, timing cannot tell which function has which fault. */
 static void entangled(void)
 {
 	take_turns(192);

@@ -24,7 +24,7 @@ def test_the_verdict_comes_first():
     badly_placed().save()
     lines = run("numachip report").stdout.splitlines()
     assert lines[:4] == [
-        "placement: chip 1 fetches 64.0 MB/s from chip 0, from 1.0 s to 4.0 s",
+        "likely placement: chip 1 fetches 64.0 MB/s from chip 0, from 1.0 s to 4.0 s",
         "  100% of the program's 200 MB is on chip 0; 50% of its CPU time is on chip 1",
         "  first touched in   load_grid  solver.c:10  200 MB",
         "  running meanwhile  relax      solver.c:20  100%"]
@@ -167,7 +167,7 @@ def test_a_first_touch_after_the_traffic_is_not_blamed():
     assert [touch["function"] for touch in touches] == ["load_grid"]
 
 
-@pytest.mark.parametrize("size, advice", [(100 * MB, "Initialise the data"), (MB, "page cache")])
+@pytest.mark.parametrize("size, advice", [(100 * MB, "initialise that part"), (MB, "page cache")])
 def test_time_in_the_kernel_points_to_the_page_cache_only_without_pages_to_fetch(size, advice):
     recording = Recording().add(1, touches=[(0, "fill", size)])
     recording.add(20, {0: counts(served=10**5), 1: counts(misses=10**5)}, [(1, "[kernel]", FULL)])

@@ -1,0 +1,150 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Made-up samples of loads and stores, whose findings follow by arithmetic."""
+
+import itertools
+import random
+
+import pytest
+
+from recordings import FULL, Machine, counts, kinds, report
+from support import near, run
+
+LOAD, STORE, LOCKED, MISSED, OWN_NODE = 1, 2, 4, 16, 32
+PERIOD = 10000
+ARRAY, OTHER = 0, 1
+SIZE = 1 << 26
+
+
+class Sampled(Machine):
+    """One process with a busy thread on each chip, and two variables."""
+
+    def __init__(self, name="grid", **header):
+        super().__init__(op_rate=4000, **header)
+        self.process(10, "solver")
+        for number, each in enumerate((name, "other")):
+            self.lines.append({"record": "data", "data": number, "type": "static", "name": each})
+
+    def access(self, chip, flags, offset, data=ARRAY, home=0, function="work", ns=1000, width=8,
+               member=None):
+        latency = ns if flags & LOAD and flags & MISSED else 0
+        return [1, PERIOD, latency, chip, home, 0, flags, 100 + chip, self.site(function), data, -1,
+                0, 0, SIZE, offset, data * SIZE + offset, width, *([member] if member else [])]
+
+    def sample(self, count, by_chip, make_accesses, **more):
+        for _ in range(count):
+            self.add(1, by_chip, [(chip, 10, "work", FULL) for chip in range(self.chips)],
+                     accesses=make_accesses(), **more,
+                     ops=[[chip, 400, 400 * PERIOD, 0] for chip in range(self.chips)])
+        return self
+
+    def finding(self):
+        [found] = report(self.save())["findings"]
+        return found
+
+
+@pytest.fixture(autouse=True)
+def same_addresses():
+    random.seed(1)
+
+
+def somewhere(first=0, end=SIZE):
+    return random.randrange(first, end, 8)
+
+
+FETCHING = {1: counts(misses=50000)}
+BOUNCING = {chip: counts(misses=50000, taken=25000, downgraded=25000) for chip in (0, 1)}
+
+
+def test_the_counts_say_how_much_and_the_samples_whose():
+    made = Sampled()
+    found = made.sample(10, FETCHING, lambda: [
+        made.access(1, LOAD | MISSED, somewhere(), data, ns=1500)
+        for data in (ARRAY, ARRAY, ARRAY, OTHER)]).finding()
+    assert (found["kind"], found["method"], found["misses"]) == ("placement", "sampled", 500000)
+    assert [(each["name"], round(each["share"], 3), each["samples"]) for each in found["data"]] == [
+        ("grid", 0.75, 30), ("other", 0.25, 10)]
+    near(found["cost"], 500000 * 1500e-9 / 2, 1e-3)
+
+
+def test_a_local_loads_latency_is_no_cost():
+    made = Sampled()
+    found = made.sample(10, FETCHING, lambda: [
+        made.access(0, LOAD | MISSED | OWN_NODE, somewhere(), OTHER, ns=100),
+        *(made.access(1, LOAD | MISSED, somewhere()) for _ in range(5))]).finding()
+    near(found["stall_seconds"], 500000 * 900e-9, 1e-3)
+
+
+@pytest.mark.parametrize("home_part, flags, fix", [
+    ((0, SIZE // 2), LOAD, "first_touch"), ((SIZE // 2, SIZE), LOAD, "replicate"),
+    ((SIZE // 2, SIZE), LOAD | STORE, "interleave")])
+def test_advice_on_placement_follows_the_pattern(home_part, flags, fix):
+    made = Sampled()
+    assert made.sample(20, FETCHING, lambda: [
+        made.access(chip, flags | MISSED | OWN_NODE * (not chip), somewhere(*part), ns=100 + 900 * chip)
+        for chip, part in ((0, home_part), (1, (SIZE // 2, SIZE))) for _ in range(5)
+    ]).finding()["fix"] == fix
+
+
+@pytest.mark.parametrize("offsets, width, flags, sharing, fix", [
+    ((0, 8), 8, LOAD | STORE, "false", "pad"), ((0, 8), 16, LOAD | STORE, "true", "privatise"),
+    ((0, 0), 8, LOAD | STORE | LOCKED, "true", "atomic"),
+    ((0, 8), 8, LOAD | STORE | LOCKED, "false", "pad")])
+def test_sharing_goes_by_the_bytes(offsets, width, flags, sharing, fix):
+    made = Sampled(chips=3)
+    found = made.sample(10, BOUNCING, lambda: [
+        made.access(chip, flags | MISSED, offset, home=2, width=width)
+        for chip, offset in enumerate(offsets) for _ in range(5)]).finding()
+    assert (found["kind"], found["sharing"], found["fix"]) == ("sharing", sharing, fix)
+
+
+def test_samples_that_never_meet_in_a_line_cannot_tell_which_sharing_it_is():
+    made = Sampled(chips=3)
+    found = made.sample(10, BOUNCING, lambda: [
+        made.access(chip, LOAD | STORE | MISSED, somewhere(), home=2)
+        for chip in (0, 1) for _ in range(5)]).finding()
+    assert (found["kind"], found["sharing"], found["fix"]) == ("sharing", None, None)
+    assert "cannot tell" in found["advice"]
+
+
+@pytest.mark.parametrize("function", ["GOMP_barrier", "pthread_barrier_wait"])
+def test_a_barriers_lines_are_no_finding(function):
+    made = Sampled(chips=3)
+    result = report(made.sample(10, BOUNCING, lambda: [
+        made.access(chip, LOAD | STORE | MISSED, 8 * chip, home=2, function=function)
+        for chip in (0, 1) for _ in range(5)]).save())
+    assert kinds(result) == [] and "Waiting: " in " ".join(result["series"][0]["notes"])
+
+
+def test_a_segment_of_mpis_is_communication():
+    made = Sampled("/dev/shm/mpich_shar_tmpA1", chips=3)
+    made.lines[-2]["type"] = "file"
+    result = report(made.sample(10, BOUNCING, lambda: [
+        made.access(chip, LOAD | STORE | MISSED, 8 * chip, home=2)
+        for chip in (0, 1) for _ in range(5)]).save())
+    assert kinds(result) == [] and "Communication: " in " ".join(result["series"][0]["notes"])
+
+
+def test_a_program_that_only_computes_beside_a_hog_has_a_neighbour():
+    made = Sampled().process(20, "hog", outside=True)
+    found = made.sample(10, FETCHING, lambda: [[5, 5 * PERIOD, 5000, 1, 0, 1, LOAD | MISSED]],
+                        others=[(1, 20, FULL)]).finding()
+    assert (found["kind"], found["candidates"], found["data"]) == ("neighbour", False, [])
+    assert [(each["command"], each["share"]) for each in found["processes"]] == [("hog", 1)]
+
+
+def test_names_stay_text():
+    made = Sampled("a\x1b[2Jb", chips=3)
+    made.sample(10, BOUNCING, lambda: [
+        made.access(chip, LOAD | STORE | MISSED, 8 * chip, home=2, member=f".\x07{chip}")
+        for chip in (0, 1) for _ in range(5)]).save()
+    text = run("numachip report").stdout
+    assert "a?[2Jb  (static" in text and "Put .?0 and .?1 on separate" in " ".join(text.split())
+
+
+@pytest.mark.parametrize("place, value", itertools.product((0, 1, 3, 4, 5, 8, 9, 14), (1e30, None)))
+def test_a_damaged_access_is_told_and_the_rest_are_read(place, value):
+    made = Sampled()
+    made.sample(10, FETCHING, lambda: [made.access(1, LOAD | MISSED, somewhere()) for _ in range(5)])
+    made.lines[-1]["accesses"][0][place] = value
+    result = report(made.save())
+    assert "damaged lines" in result["problem"] and result["findings"][0]["samples"] == 49
