@@ -181,9 +181,10 @@ static char *describe_placement(const struct finding *finding, const struct chip
 			format_bytes(measured->misses * LINE_BYTES / finding->seconds).text,
 			homes.text);
 	else
-		what = xasprintf("%s wait%s for the remote cache %s times a second, for data on %s",
+		what = xasprintf("%s take%s %s/s of the data on %s from the remote cache",
 				 chips->text, *chips->es ? "s" : "",
-				 format_count(measured->trips / finding->seconds).text, homes.text);
+				 format_bytes(measured->trips * LINE_BYTES / finding->seconds).text,
+				 homes.text);
 	free(homes.text);
 	return what;
 }
@@ -217,7 +218,7 @@ static void write_measured(struct finding *finding)
 			"%s; %.0f samples, whose %.0f loads took %.0f ns on average", counted,
 			measured->samples, measured->loads, 1e9 * measured->latency);
 	else
-		finding->measured = xasprintf("%s; %.0f samples, none of them a load", counted,
+		finding->measured = xasprintf("%s; %.0f samples, with no loads to time", counted,
 					      measured->samples);
 	if (measured->loads == 0)
 		finding->inferred = xasprintf("the cost, by an assumed %.0f ns for each store",

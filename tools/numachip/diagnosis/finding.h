@@ -65,7 +65,7 @@ struct measurement {
 	double loads, latency;
 	/* The stall's 95% confidence interval reaches this share of it each way. */
 	double uncertainty;
-	/* The most that one thread stalled for. */
+	/* The most that one thread stalled for, if it has enough samples to tell. */
 	double longest_stall;
 };
 

@@ -11,7 +11,7 @@
 
 struct thread_stall {
 	uint64_t thread;
-	double seconds;
+	double seconds, samples;
 };
 
 static double cpu_seconds_of(const struct traffic *traffic, enum cause cause)
@@ -64,6 +64,10 @@ static struct measurement measure(const struct traffic *traffic, enum cause caus
 	}
 	if (measured.trips == 0)
 		return measured;
+	/* A stray load says little of many stores. */
+	if (measured.loads <
+	    fmin(threshold(MIN_SAMPLES), measured.samples / threshold(MIN_SAMPLES)))
+		measured.loads = 0;
 	measured.latency = measured.loads > 0 ?
 				   load_seconds / load_trips :
 				   (hits * threshold(HIT_SECONDS) +
@@ -85,7 +89,9 @@ static struct measurement measure(const struct traffic *traffic, enum cause caus
 				access->stall - access->trips * (float)traffic->local_latency, 0);
 		thread = map_get(&threads, access->thread, sizeof(*thread));
 		thread->seconds += weight * access->stall;
-		measured.longest_stall = fmax(measured.longest_stall, thread->seconds);
+		thread->samples += access->samples;
+		if (thread->samples >= 2 * threshold(MIN_SAMPLES))
+			measured.longest_stall = fmax(measured.longest_stall, thread->seconds);
 		measured.stall += weight * access->stall;
 	}
 	map_clear(&threads, free);
@@ -97,11 +103,16 @@ static bool is_costly(const struct measurement *measured, const struct traffic *
 {
 	double cpu_seconds = cpu_seconds_of(traffic, measured->cause);
 
+	/* Of a whole machine's programs, most hardly run. */
+	if (traffic->run->is_whole_machine &&
+	    measured->stall < threshold(MIN_THREAD_COST) * traffic->seconds)
+		return false;
+
 	if (measured->cause == OUTSIDER)
 		return measured->misses >= threshold(MIN_MISSES) &&
 		       measured->stall >= threshold(MIN_COST) * cpu_seconds;
 	return measured->stall >= threshold(MIN_SAMPLED_COST) * cpu_seconds ||
-	       measured->longest_stall >= fmax(threshold(MIN_SAMPLED_COST) * traffic->seconds,
+	       measured->longest_stall >= fmax(threshold(MIN_THREAD_COST) * traffic->seconds,
 					       threshold(MIN_MISSES) * threshold(MISS_SECONDS));
 }
 

@@ -8,6 +8,8 @@
 #define MAX_FUNCTIONS 8
 /* Smaller blocks lie in pages that were placed long before. */
 #define MIN_TEMPORARY_BYTES 16384
+/* Blocks from this first part of the time when data is fetched may be those of a set-up. */
+#define SETUP_SHARE 0.25
 
 typedef bool access_filter(const struct access *access, const void *data);
 
@@ -83,13 +85,17 @@ static bool is_mixed(const struct data_use *use, int chips, access_filter *count
 	return changes >= users && users > 1 && changes >= threshold(MIN_MIXING) * (all - alike);
 }
 
+/* Threads that spin on a line load it far more often than they store, so hits of loads do not
+ * count. */
 static bool is_written(const struct data_use *use)
 {
 	double stores = 0, all = 0;
 
 	for_each_access(access, &use->accesses) {
-		all += access->is_concurrent ? access->ops : 0;
-		stores += access->is_concurrent && is_store(access) ? access->ops : 0;
+		if (!access->is_concurrent || !(access->flags & ACCESS_MISSED || is_store(access)))
+			continue;
+		all += access->samples;
+		stores += is_store(access) ? access->samples : 0;
 	}
 	return stores > threshold(MAX_STRAY_WRITES) * all;
 }
@@ -112,19 +118,18 @@ static bool misses_the_same_lines(const struct data_use *use)
 
 static bool is_temporary(const struct data_use *use)
 {
+	double since = use->start + SETUP_SHARE * (use->end - use->start), trips = 0;
 	const struct access *other = NULL;
-	double trips = 0;
 	int blocks = 0;
 
 	for_each_access(access, &use->accesses) {
-		if (!is_trip(access) || access->born <= use->start ||
-		    access->size < MIN_TEMPORARY_BYTES)
+		if (!is_trip(access) || access->born <= since || access->size < MIN_TEMPORARY_BYTES)
 			continue;
 		trips += access->trips;
 		blocks += !other || other->block != access->block;
 		other = access;
 	}
-	return blocks > 1 && trips > use->trips / 2;
+	return blocks > 1 && trips > (1 - SETUP_SHARE) * use->trips / 2;
 }
 
 /* The counters have to agree, but they cannot say which data lost its lines. */
@@ -369,39 +374,63 @@ static enum fix fix_of_placement(const struct data_use *use, const struct traffi
 	return has_one_home(use, traffic->chips) ? FIX_INTERLEAVE : NO_FIX;
 }
 
-/* The kernel's memory is many things, so there each sample goes by the counts of its own time. */
-static enum cause cause_of(const struct access *access, enum cause of_data,
-			   const struct traffic *traffic)
-{
-	bool is_moving =
-		is_migrating(traffic, access->thread, &traffic->intervals[access->interval]);
+struct thread_chip {
+	uint64_t thread;
+	int chip_plus_one;
+};
 
-	if (of_data == NO_CAUSE && access->home == access->chip)
+/* Whether a thread uses it from one chip and then from another, while it is being fetched. */
+static bool is_carried(const struct data_use *use)
+{
+	struct map chips = { 0 };
+	bool has_moved = false;
+
+	for_each_access(access, &use->accesses) {
+		struct thread_chip *seen;
+
+		if (!access->is_concurrent)
+			continue;
+		seen = map_get(&chips, access->thread, sizeof(*seen));
+		has_moved |= seen->chip_plus_one && seen->chip_plus_one != access->chip + 1;
+		seen->chip_plus_one = access->chip + 1;
+	}
+	map_clear(&chips, free);
+	return has_moved;
+}
+
+/* The kernel's memory is many things, so there each sample goes by the counts of its own time. */
+static enum cause cause_in_kernel(const struct access *access)
+{
+	if (access->home == access->chip)
 		return NO_CAUSE;
-	if (of_data == NO_CAUSE)
-		return is_moving			  ? MIGRATED :
-		       access->taken >= access->trips / 2 ? SHARED :
-							    MISPLACED;
-	return is_moving && (of_data == MISPLACED || of_data == READ_ONCE) ? MIGRATED : of_data;
+	return access->taken >= access->trips / 2 ? SHARED : MISPLACED;
 }
 
 static void judge(struct data_use *use, const struct traffic *traffic)
 {
 	enum cause cause = NO_CAUSE;
+	bool may_migrate = false;
 
 	if (use->trips == 0 || use->data->type == DATA_RECORDER)
 		return;
 	if (use->data->type != DATA_KERNEL && is_shared(use, traffic->chips)) {
 		judge_sharing(use, traffic->run);
 		cause = use->sharing == SHARING_FALSE ? FALSELY_SHARED : SHARED;
+		may_migrate = use->contended_trips == 0 && is_carried(use);
 	} else if (use->data->type != DATA_KERNEL) {
 		cause = is_read_once(use) ? READ_ONCE : MISPLACED;
 		use->fix = fix_of_placement(use, traffic);
+		may_migrate = is_carried(use);
 	}
-	for_each_access(access, &use->accesses)
-		if (access->cause == NO_CAUSE &&
-		    (access->trips > 0 || (access->time >= use->start && access->time <= use->end)))
-			access->cause = cause_of(access, cause, traffic);
+	for_each_access(access, &use->accesses) {
+		if (access->cause ||
+		    (access->trips == 0 && (access->time < use->start || access->time > use->end)))
+			continue;
+		access->cause = cause ?: cause_in_kernel(access);
+		if (access->cause && may_migrate &&
+		    is_migrating(traffic, access->thread, &traffic->intervals[access->interval]))
+			access->cause = MIGRATED;
+	}
 }
 
 static int by_data(const void *first, const void *second, void *run)

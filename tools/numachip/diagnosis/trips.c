@@ -5,8 +5,8 @@
 #include "causes.h"
 #include "thresholds.h"
 
-/* An interval with fewer samples is pooled with the chip's other such intervals. */
-#define MIN_OWN_SAMPLES 4
+/* Intervals are taken together until they have this many samples. */
+#define MIN_WINDOW_SAMPLES 3
 /* An op that loads and stores can make two trips. */
 #define MAX_TRIPS_AN_OP 2
 #define STANDARD_ERRORS 3
@@ -83,15 +83,17 @@ static void give_share(struct access *access, const struct window *window)
  */
 static void share_out_chip(struct traffic *traffic, int chip, const struct access_list *accesses)
 {
-	struct access **pooled = alloc_array(accesses->count, sizeof(void *));
-	size_t next = 0, pooled_count = 0;
-	struct window pool = { 0 };
+	struct window window = { 0 };
+	size_t first = 0, next = 0;
+	double samples_left = 0;
 
+	for_each_access(access, accesses)
+		samples_left += went_through_chip(access) ? access->samples : 0;
 	for (int i = 0; i < traffic->count; i++) {
-		struct window window = counts_of(traffic, i, chip);
-		size_t first = pooled_count;
+		struct window counted = counts_of(traffic, i, chip);
 
-		traffic->chip[chip].counted_misses += window.misses;
+		add_window(&window, &counted);
+		traffic->chip[chip].counted_misses += counted.misses;
 		for (; next < accesses->count && accesses->items[next].interval == (uint32_t)i;
 		     next++) {
 			struct access *access = &accesses->items[next];
@@ -100,26 +102,22 @@ static void share_out_chip(struct traffic *traffic, int chip, const struct acces
 				continue;
 			/* A stray sample with a long period must not outweigh a busy time's. */
 			access->trips = (float)fmin(
-				access->ops, MIN_OWN_SAMPLES * (window.misses + window.hits));
+				access->ops, MIN_WINDOW_SAMPLES * (counted.misses + counted.hits));
 			add_window(&window,
 				   &(struct window){ .samples = access->samples,
 						     access->trips,
 						     access->flags & ACCESS_STORE ? access->trips :
 										    0 });
-			pooled[pooled_count++] = access;
+			samples_left -= access->samples;
 		}
-		if (window.samples < MIN_OWN_SAMPLES) {
-			add_window(&pool, &window);
+		if (i + 1 < traffic->count &&
+		    fmin(window.samples, samples_left) < MIN_WINDOW_SAMPLES)
 			continue;
-		}
 		close_window(&window, traffic, chip);
-		while (pooled_count > first)
-			give_share(pooled[--pooled_count], &window);
+		for (; first < next; first++)
+			give_share(&accesses->items[first], &window);
+		window = (struct window){ 0 };
 	}
-	close_window(&pool, traffic, chip);
-	while (pooled_count)
-		give_share(pooled[--pooled_count], &pool);
-	free(pooled);
 }
 
 static int by_chip_and_time(const void *first, const void *second)

@@ -133,6 +133,8 @@ static void place_row(const struct batch *batch, struct access_row *row)
 		row->page.start = row->mapping->start;
 		row->page.end = row->mapping->end;
 		row->page.is_of_file = *row->mapping->path == '/';
+		if (row->mapping->time < batch->process->start)
+			row->page.fork_time = batch->process->start;
 	}
 	if (place_in_heap(batch, row))
 		return;

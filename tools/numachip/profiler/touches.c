@@ -72,7 +72,7 @@ static void consider(struct touched_page *page, pid_t pid, const struct touched_
 			      0;
 
 	if (range->end <= page->start || range->start >= page->end ||
-	    (page->is_of_file && range->pid != pid) ||
+	    (page->is_of_file && range->pid != pid && range->time > page->fork_time) ||
 	    (best && (COMPARE(page->distance, distance) ?:
 			      by_chip			?:
 							  COMPARE(range->time, best->time)) < 0))

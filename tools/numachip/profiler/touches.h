@@ -42,6 +42,8 @@ struct touched_page {
 	uint64_t address, start, end;
 	int chip;
 	bool is_of_file;
+	/* If the process has that mapping from a fork: when that was. */
+	int64_t fork_time;
 	/* These start as zeros. */
 	const struct touched_range *touch;
 	uint64_t distance;

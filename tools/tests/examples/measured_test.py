@@ -76,8 +76,10 @@ def test_cost_and_advice(case, threads):
 
 @pytest.mark.parametrize("case, threads", cases())
 def test_without_ibs_nothing_is_falsely_accused(case, threads):
+    """A temporary that reuses the last one's memory does have lines that the chips share."""
+    allowed = ("remote", case.fix and case.kind, case.fix == "allocate_once" and "sharing")
     for finding in record(case, threads):
         assert finding["method"] == "inferred" and finding["data"] == []
-        assert finding["kind"] in ("remote", case.fix and case.kind)
+        assert finding["kind"] in allowed
         assert finding["kind"] == "remote" or finding["label"].startswith("likely ")
         assert not re.search("interleave|64-byte", finding["advice"])

@@ -74,8 +74,9 @@ def test_too_few_samples_are_told_and_timing_stands_in():
 
 
 def test_a_unit_that_another_user_holds_is_told():
-    with background("perf record -q -a -e ibs_op/cnt_ctl=1/D -c 1000000 -o held sleep 1000") as perf:
-        wait_for(lambda: len(os.listdir(f"/proc/{perf.pid}/fd")) > 16)
+    with background("perf record -q -a -e ibs_op/cnt_ctl=1/D -c 1000000 -o held --"
+                    " sh -c ': >holding; exec sleep 60'"):
+        wait_for(lambda: os.path.exists("holding"))
         assert "has one unit" in run("numachip record -- patterns mapped").stderr
     assert "held the IBS unit" in notes()
     assert "sampled" not in [each["method"] for each in report()["findings"]]

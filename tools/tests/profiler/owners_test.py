@@ -42,7 +42,8 @@ def test_three_programs_each_get_their_due(round_):
     found = {finding["kind"]: finding for finding in report()["findings"]}
     assert sorted(kinds(report())) == ["placement", "sharing"], run("numachip report").stdout
     check_blame(found["placement"])
-    assert found["sharing"]["functions"][0]["name"] == "throw_darts"
+    top = found["sharing"]["functions"][0]
+    assert (top["caller"] or top)["name"] == "throw_darts"
     assert [(found[kind]["chips"], owners(found[kind]), found[kind]["candidates"],
              *(found[kind]["processes"][0][key] for key in ("user", "cgroup", "job")))
             for kind in ("placement", "sharing")] == [
@@ -59,7 +60,9 @@ def test_the_whole_machine_until_ctrl_c():
             wait_for(lambda: len(lines("interval")) > 15)
             recorder.send_signal(signal.SIGINT)
             assert recorder.wait(60) == 0
-    found = [finding for finding in report()["findings"] if finding["kind"] == "placement"]
+    # We are on this machine too, and may be fetching our own pages.
+    found = [finding for finding in report()["findings"]
+             if finding["kind"] == "placement" and owners(finding)[0][0] != os.getpid()]
     assert sorted((each["chips"], each["homes"], owners(each)) for each in found) == [
         ([2], [5], [(first.pid, "sweep")]), ([3], [5], [(second.pid, "sweep")])]
     assert all(SECRET in each["processes"][0]["arguments"] for each in found)
@@ -92,14 +95,14 @@ def test_those_outside_our_pid_namespace_are_one_neighbour():
     assert [line["name"] for line in lines("process") if not line["pid"]] == ["[other pid ns]"]
 
 
-def beside_a_hog(cpu, is_attached):
+def beside_a_hog(cpu, is_attached, recorder="numachip record"):
     """The hog starts after the baseline."""
     program = f"{FAR} innocent 1500"
-    with background(program if is_attached else f"numachip record -- {program}") as first:
+    with background(program if is_attached else f"{recorder} -- {program}") as first:
         wait_for(Path("computing").exists)
         with background(hog(cpu)) as other:
             if is_attached:
-                run(f"numachip record -p {first.pid}")
+                run(f"{recorder} -p {first.pid}")
             assert first.wait(120) == 0
     assert len(report()["findings"]) == 1, run("numachip report").stdout
     [finding] = report()["findings"]
@@ -119,8 +122,14 @@ def test_a_neighbour_is_named_and_no_more(is_attached):
 
 
 @pytest.mark.parametrize("is_attached", [False, True])
-def test_those_that_ran_on_one_chip_together_are_only_candidates(is_attached):
+def test_one_that_computes_on_a_hogs_chip_has_a_neighbour(is_attached):
     finding, pid = beside_a_hog(1, is_attached)
+    assert finding["kind"] == "neighbour" and owners(finding) == [(pid, "sweep")]
+
+
+@pytest.mark.parametrize("is_attached", [False, True])
+def test_without_samples_those_on_one_chip_are_only_candidates(is_attached):
+    finding, pid = beside_a_hog(1, is_attached, "numachip record -F 0")
     assert finding["kind"] == "remote" and finding["candidates"]
     assert {command for _, command in owners(finding)[:2]} == {"far", "sweep"}
     assert "nothing found" not in run("numachip report").stdout
