@@ -16,6 +16,9 @@ LINES_PER_MIB = 16384
 # The same clock and stacks. It has no budget for faults, so it gets our period in a long burst.
 PERF = ("perf record -q -a -o /tmp/perf.data -m 1M -d -e cpu-clock/period=5030000,call-graph=dwarf,"
         "stack-size=16384/I -e minor-faults/period=32,call-graph=dwarf,stack-size=2048/")
+RECORD = "numachip record -o /tmp/numachip.data"
+# This period gives as many samples as ours, which are 2,300 a second over ten seconds.
+PERF_IBS = "perf record -q -o /tmp/perf.data -e ibs_op/cnt_ctl=1/ -c 217392 -d -W"
 # The CPUs run side by side, so each one's CPU time is its own instructions.
 SIDE_BY_SIDE = "--traffic programs --miss-ns 0"
 
@@ -26,25 +29,41 @@ def measure(machine: str, *calls: str) -> dict[str, list[float]]:
             for line in boot(machine, script).splitlines()}
 
 
-def measure_program() -> None:
-    """On one CPU in virtual time, the CPU time of a command and its children is instructions."""
-    recorder = f"numachip record -o /tmp/numachip.data {PROGRAM}"
-    perf = f"{PERF} {PROGRAM}"
-    script = "perf script -i /tmp/perf.data >/dev/null"
+def added_instructions(machine: str, program: str, *commands: str) -> list[float]:
+    """
+    The share that each command adds to the program, which follows it. On one CPU in virtual time,
+    the CPU time of a command and its children is instructions.
+    """
     # The first use of each file takes it from the host.
-    warming = f"{recorder}; {perf}; {script}".replace(PROGRAM, "true")
-    warming += f"; cat {PROGRAM} >/dev/null"
-    timed = "; ".join(f"time sh -ec '{command}'" for command in (PROGRAM, recorder, perf, script))
-    output = boot("--chips 2 --append nohz=off",
-                  f'taskset -c 0 bash -ec "{warming}; TIMEFORMAT=\'CPU %3U %3S\'; {timed}" 2>&1 &&'
+    warming = "; ".join(command.format("true") for command in commands)
+    timed = "; ".join(f"time sh -ec '{each.format(program)}'" for each in ("{}", *commands))
+    output = boot(f"--chips 2 --append nohz=off {machine}",
+                  f'taskset -c 0 bash -ec "{warming}; cat {PROGRAM} >/dev/null;'
+                  f" TIMEFORMAT='CPU %3U %3S'; {timed}\" 2>&1 &&"
                   " numachip report --json /tmp/numachip.data")
-    alone, ours, perfs, naming = (float(user) + float(system)
-                                  for user, system in re.findall(r"^CPU (\S+) (\S+)", output, re.M))
-    lost = json.loads(output.splitlines()[-1])["series"][0]["lost_samples"]
-    print(f"record: adds {ours / alone - 1:.1%} to the instructions of a {alone:.1f} s program,"
-          f" and loses {lost} samples; perf record -a adds {perfs / alone - 1:.1%},"
-          f" and {(perfs + naming) / alone - 1:.1%} with perf script")
-    require(ours < 1.02 * alone and not lost, "under 2% more instructions")
+    require(not json.loads(output.splitlines()[-1])["series"][0]["lost_samples"], "no sample lost")
+    alone, *others = (float(user) + float(system)
+                      for user, system in re.findall(r"^CPU (\S+) (\S+)", output, re.M))
+    return [seconds / alone - 1 for seconds in others]
+
+
+def measure_program() -> None:
+    clock, perf, script = added_instructions(
+        "", PROGRAM, f"{RECORD} -F 0 {{}}", f"{PERF} {{}}",
+        f"{PERF} {{}}; perf script -i /tmp/perf.data >/dev/null")
+    print(f"record -F 0: adds {clock:.1%} to the instructions of a ten-second program;"
+          f" perf record -a adds {perf:.1%}, and {script:.1%} with perf script")
+    require(clock < 0.02, "under 2% more instructions without samples of ops")
+
+
+def measure_sampling() -> None:
+    for what, program in ("computes", PROGRAM), ("reads", f"numactl -m 1 {PROGRAM} loads"):
+        ours, perf, reported = added_instructions(
+            SIDE_BY_SIDE, program, f"{RECORD} {{}}", f"{PERF_IBS} {{}}",
+            f"{PERF_IBS} {{}}; perf report -q --stdio -i /tmp/perf.data >/dev/null")
+        print(f"record: adds {ours:.1%} to a program that {what}; perf record -e ibs_op adds"
+              f" {perf:.1%}, and {reported:.1%} with perf report")
+        require(ours < 0.05, "under 5% more instructions")
 
 
 def report_threads(cpus: int, found: dict[str, list[float]]) -> None:
@@ -99,6 +118,7 @@ def measure_traffic() -> None:
 def main() -> int:
     print("==> Measuring numachip record", file=sys.stderr)
     measure_program()
+    measure_sampling()
     measure_cpus()
     measure_memory()
     measure_traffic()

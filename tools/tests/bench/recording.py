@@ -17,6 +17,8 @@ from typing import Any
 
 TOP = Path(__file__).resolve().parents[3]
 CHIPS, INTERVALS = 108, 3000
+# A busy machine takes 6,400 samples of ops an interval, of which about this many are kept.
+USUAL_ACCESSES = 640
 
 Line = dict[str, Any]
 
@@ -39,7 +41,7 @@ def sample_lines() -> tuple[list[Line], list[Line]]:
     """Five seconds of real lines, by record and by stat with the same events."""
     events = "$(zcat /tmp/recorded | head -1 | jq -r '.events | join(\",\")')"
     output = boot("--chips 2",
-                  "numachip record -o /tmp/recorded -- sleep 5 && zcat /tmp/recorded &&"
+                  "numachip record -F 0 -o /tmp/recorded -- sleep 5 && zcat /tmp/recorded &&"
                   f" numachip stat --json -I 100 -o /tmp/counted -e {events} -- sleep 5 &&"
                   " cat /tmp/counted")
     lines = [json.loads(line) for line in output.splitlines()]
@@ -78,6 +80,24 @@ def enlarge_recorded(lines: list[Line], intervals: int) -> Iterator[str]:
                             for chip in range(CHIPS) for site in range(4)]})
         for line in lines if line["record"] == "interval"], intervals)
     yield encode(lines[-1])
+
+
+def add_accesses(lines: Iterator[str], rows: int) -> Iterator[str]:
+    """Each chip misses at random in one array, and half of the samples hit it."""
+    def access(number: int) -> list[int]:
+        chip, offset = number % CHIPS, random.randrange(0, 1 << 34, 8)
+        missed = number // CHIPS % 2
+        return [1, vary(9000), missed * vary(1000), chip, (chip + 1) % CHIPS, chip, 1 + 16 * missed,
+                1000 + chip, number % 4, 0, 0, 1, 0, 1 << 34, offset, offset, 8]
+
+    ops = [[chip, 60, 6000000, 0] for chip in range(CHIPS)]
+    steps = [encode({"ops": ops, "accesses": [access(row) for row in range(rows)]})
+             for _ in range(10)]
+    yield encode({**json.loads(next(lines)), "op_rate": 4000})
+    yield encode({"record": "data", "data": 0, "type": "static", "name": "grid"})
+    for number, line in enumerate(lines):
+        is_interval = '"record":"interval"' in line
+        yield line[:-2] + "," + steps[number % len(steps)][1:] if is_interval else line
 
 
 def enlarge_counted(lines: list[Line], intervals: int) -> Iterator[str]:
@@ -138,6 +158,12 @@ def main() -> int:
     require(4 * short.packed_bytes <= stat.plain_bytes, "a quarter of the size")
     require(long.seconds <= 13 * short.seconds, "linear time")
     require(long.megabytes < 200, "under 200 MB")
+
+    usual, dense = (measure_report(f"a minute with {rows} accesses an interval",
+                                   add_accesses(enlarge_recorded(recorded, 600), rows), False)
+                    for rows in (USUAL_ACCESSES, 10 * USUAL_ACCESSES))
+    require(dense.seconds <= 13 * usual.seconds, "linear time in the samples")
+    require(dense.megabytes < 200, "under 200 MB with ten times the samples")
     return bool(missed)
 
 
