@@ -33,8 +33,8 @@ static const struct usage analyze_usage = {
 	OPT_NUMBER('I', "interval", "MS", &(options)->interval_ms, 10, 3600000,		\
 		   "read the chips every MS milliseconds (default: 100)"),		\
 	OPT_NUMBER('r', "repeat", "N", &(options)->repeat, 1, 1000, "run COMMAND N times"), \
-	OPT_NUMBER('F', "freq", "N", &(options)->op_rate, 0, 32000,			\
-		   "sample N ops a second on each busy CPU, or none with 0 (default: 4000)"), \
+	OPT_NUMBER('F', "freq", "N", &(options)->op_rate, 0, 16000,			\
+		   "sample N ops a second on each busy CPU, or none with 0 (default: 2000)"), \
 	OPT_FLAG(0, "no-heap", &(options)->ignores_heap,				\
 		 "preload no library into COMMAND, and so name no heap blocks"),	\
 	OPT_FLAG('a', "all-cpus", &(options)->job.is_whole_machine,			\

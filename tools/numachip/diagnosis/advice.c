@@ -41,30 +41,42 @@ static bool find_rivals(const struct blamed_data *blamed, const char *members[2]
 	return false;
 }
 
-static void advise_padding(FILE *out, const struct finding *finding,
-			   const struct blamed_data *blamed, const char *name)
+static bool advise_on_rivals(FILE *out, const struct blamed_data *blamed)
 {
 	const char *members[2];
 
-	for (const struct blamed_data *other = finding->data;
-	     other < finding->data + finding->data_count; other++) {
-		if (other != blamed && other->line == blamed->line) {
-			char *other_name = describe_data(other);
-
-			fprintf(out, "Put %s and %s on separate 64-byte lines.", name, other_name);
-			free(other_name);
-			return;
-		}
-	}
-	if (!find_rivals(blamed, members))
-		fprintf(out, "Pad and align each thread's part of %s to a 64-byte line of its own.",
-			name);
-	else if (*members[0] == '[' &&
-		 strncmp(members[0], members[1], strcspn(members[0], "]") + 1) != 0)
+	if (!blamed->data.name || !find_rivals(blamed, members))
+		return false;
+	if (*members[0] == '[' &&
+	    strncmp(members[0], members[1], strcspn(members[0], "]") + 1) != 0)
 		fprintf(out, "Pad and align each element of %s to a 64-byte line of its own.",
-			name);
+			blamed->data.name);
 	else
 		fprintf(out, "Put %s and %s on separate 64-byte lines.", members[0], members[1]);
+	return true;
+}
+
+/* To part two variables is not enough if the threads also share one of them. */
+static void advise_padding(FILE *out, const struct finding *finding,
+			   const struct blamed_data *blamed, const char *name)
+{
+	const struct blamed_data *other = finding->data, *end = other + finding->data_count;
+	char *other_name;
+
+	while (other < end && (other == blamed || other->line != blamed->line))
+		other++;
+	if (other == end) {
+		if (!advise_on_rivals(out, blamed))
+			fprintf(out,
+				"Pad and align each thread's part of %s to a 64-byte line of its own.",
+				name);
+		return;
+	}
+	if (advise_on_rivals(out, blamed) || advise_on_rivals(out, other))
+		fputc(' ', out);
+	other_name = describe_data(other);
+	fprintf(out, "Put %s and %s on separate 64-byte lines.", name, other_name);
+	free(other_name);
 }
 
 static void advise_without_fix(FILE *out, const struct finding *finding,
@@ -82,7 +94,7 @@ static void advise_without_fix(FILE *out, const struct finding *finding,
 			name);
 	else
 		fprintf(out,
-			"All threads write all of %s, and it is spread already. Divide the work so that each keeps to a part.",
+			"Several servers use %s, and write it. Have each thread keep to whole pages of its own, and initialise those in that thread.",
 			name);
 }
 
@@ -103,7 +115,7 @@ static void advise_on(FILE *out, const struct finding *finding, const struct bla
 		[FIX_REUSE] = { "Each step has a new block of ",
 				". Allocate one block before the first step, and initialise each part in the thread that uses it." },
 		[FIX_REPLICATE] = { "Several servers read all of ",
-				    ", and none writes it. Replicate it: give each server a copy that one of its own threads fills." },
+				    ", and none was seen to write it. If it is read-only, replicate it: give each server a copy that one of its own threads fills." },
 		[FIX_INTERLEAVE] = { "Several servers use all of ",
 				     " alike, and one holds it. Interleave its pages over those servers alone, as with numa_interleave_memory()." },
 	};

@@ -148,7 +148,7 @@ static void attribution_close(struct attribution *attribution, struct blamed_sit
 static double samples_of(const struct traffic *traffic, enum kind kind,
 			 const struct traffic_interval *interval, const struct sample_count *sample)
 {
-	return is_selected(traffic, sample) && !traffic->is_waiting[sample->site] &&
+	return is_selected(traffic, sample) && !traffic->code[sample->site].cause &&
 			       (kind != MIGRATION ||
 				is_migrating(traffic, sample->thread, interval)) ?
 		       (double)sample->amount :

@@ -63,6 +63,7 @@ struct data_use {
 	/* By block and offset. */
 	struct access_list accesses;
 	const struct run_data *data;
+	bool is_message_buffer;
 	enum sharing sharing;
 	enum fix fix;
 	/* The sums over those that went through a chip, and the times of the first and the last. */
@@ -91,9 +92,8 @@ void share_out_counts(struct traffic *traffic);
 /* Add the trips for lines that their own home has to get back, which the chips do not count. */
 void add_uncounted_trips(const struct data_uses *uses, const struct traffic *traffic);
 
-/* runtimes.c. WAITING or COMMUNICATION if that is what the code at @site does, or else NO_CAUSE. */
-enum cause cause_of_code(const struct run *run, uint32_t site);
-bool is_lock_code(const struct run *run, uint32_t site);
+/* runtimes.c */
+struct code_role role_of_code(const struct code_site *site);
 bool is_message_buffer(const struct run_data *data);
 
 /* overlap.c. Set each use's contended trips and its overlap. */
@@ -102,7 +102,7 @@ void compare_lines(struct data_uses *uses);
  */
 struct overlap compare_folded(const struct data_use *use);
 
-/* patterns.c. Give a cause to each of the selected program's accesses. The items are to be freed.
+/* causes.c. Give a cause to each of the selected program's accesses. The items are to be freed.
  */
 struct data_uses find_causes(const struct traffic *traffic);
 

@@ -109,7 +109,7 @@ static void enter_interval(const struct traffic *traffic, struct state *state, i
 		chip->samples += (double)sample->amount;
 		chip->of_migrating += migrates ? (double)sample->amount : 0;
 		chip->in_kernel += is_in_kernel(traffic, sample->site) ? (double)sample->amount : 0;
-		chip->waiting += traffic->is_waiting[sample->site] ? (double)sample->amount : 0;
+		chip->waiting += traffic->code[sample->site].cause ? (double)sample->amount : 0;
 		see_chip(state, (int)sample->chip, interval->end);
 		if (migrates && sample->migrations)
 			state->migration_interval = index;

@@ -292,10 +292,10 @@ static void take_notes(struct traffic *traffic)
 	for (const struct traffic_chip *chip = traffic->chip; chip < traffic->chip + traffic->chips;
 	     chip++)
 		if (chip->is_sampled && chip->cpu_seconds > 0)
-			unexplained += chip->counted_misses - chip->explained_misses;
-	notes->has_too_few |= unexplained >= threshold(MIN_MISSES) &&
-			      unexplained * threshold(MISS_SECONDS) >=
-				      threshold(MIN_SAMPLED_COST) * traffic->usable_cpu_seconds;
+			unexplained += chip->unexplained_stall;
+	notes->has_too_few |=
+		unexplained >= threshold(MIN_MISSES) * threshold(MISS_SECONDS) &&
+		unexplained >= threshold(MIN_SAMPLED_COST) * traffic->usable_cpu_seconds;
 }
 
 /* Returns them as a list. */

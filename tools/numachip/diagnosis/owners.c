@@ -9,6 +9,8 @@
 #define MAX_LISTED 100
 /* Of the largest one's share. */
 #define MIN_LISTED 0.02
+/* A stray sample or two name no neighbour, unless they are one part in this many. */
+#define MAX_STRAY_PARTS 10
 
 struct shares {
 	const struct finding *finding;
@@ -117,7 +119,10 @@ void blame_processes(struct finding *finding, const struct traffic *traffic)
 		samples[access->process] += stall_in(finding, access) > 0 ? access->samples : 0;
 	}
 	for (int i = 1; i < run->process_count; i++)
-		if (shares.amounts[i] > 0)
+		if (shares.amounts[i] > 0 &&
+		    (finding->kind != NEIGHBOUR || !finding->is_sampled ||
+		     samples[i] >= fmin(threshold(MIN_SAMPLES),
+					finding->measurement.samples / MAX_STRAY_PARTS)))
 			APPEND(found, count, room) = (struct blamed_process){
 				run->processes[i], shares.amounts[i] / shares.all, samples[i]
 			};

@@ -23,9 +23,9 @@ void traffic_finish(struct traffic *traffic)
 {
 	const struct run *run = traffic->run;
 
-	traffic->is_waiting = alloc_array(run->site_count, sizeof(*traffic->is_waiting));
+	traffic->code = alloc_array(run->site_count, sizeof(*traffic->code));
 	for (int site = 0; site < run->site_count; site++)
-		traffic->is_waiting[site] = cause_of_code(run, site) != NO_CAUSE;
+		traffic->code[site] = role_of_code(&run->sites[site]);
 	share_out_counts(traffic);
 }
 
@@ -56,7 +56,7 @@ void select_program(struct traffic *traffic, int program)
 			}
 			counted->cpu_seconds += (float)seconds;
 			traffic->chip[sample->chip].cpu_seconds += seconds;
-			traffic->waiting_seconds += traffic->is_waiting[sample->site] ? seconds : 0;
+			traffic->waiting_seconds += traffic->code[sample->site].cause ? seconds : 0;
 		}
 		if (traffic->run->is_whole_machine)
 			count_own_pages(traffic, interval);

@@ -155,7 +155,7 @@ void traffic_free(struct traffic *traffic)
 	}
 	free(traffic->intervals);
 	free(traffic->chip);
-	free(traffic->is_waiting);
+	free(traffic->code);
 	interval_free(&traffic->whole);
 	map_clear(&traffic->migrating_threads, free_thread);
 }

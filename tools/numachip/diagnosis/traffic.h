@@ -66,8 +66,9 @@ struct traffic {
 		double cpu_seconds, evicted_bytes, remote_bytes;
 		/* Some of its CPUs gave samples of ops; and others that were busy gave none. */
 		bool is_sampled, is_partly_sampled;
-		/* All of its misses, and those that such samples stand for. */
-		double counted_misses, explained_misses;
+		/* The seconds that its counts would stall for, as far as no such samples stand for
+		 * them. */
+		double unexplained_stall;
 	} * chip;
 	int chips;
 	bool has[DIAGNOSIS_ROLES], has_profile, has_baseline, has_op_samples;
@@ -80,9 +81,12 @@ struct traffic {
 	struct interval whole;
 	double origin, seconds;
 	struct map migrating_threads;
-	/* For each of the run's sites: whether it is a runtime's code that waits or communicates.
-	 */
-	bool *is_waiting;
+	/* For each of the run's sites. The cause is WAITING or COMMUNICATION if that is what it
+	 * does. */
+	struct code_role {
+		uint8_t cause;
+		bool is_lock;
+	} * code;
 	struct sampling_notes sampling;
 	/* The mean latency of the sampled loads that a server's own memory answered, or 0. */
 	double local_latency;

@@ -51,12 +51,14 @@ static struct window counts_of(const struct traffic *traffic, int interval, int 
 static void close_window(struct window *window, struct traffic *traffic, int chip)
 {
 	const struct run_chip *sampled = &traffic->run->chips[chip];
-	double period = sampled->ops / fmax(sampled->op_samples, 1), trips;
+	double period = sampled->ops / fmax(sampled->op_samples, 1), trips, explained;
 	double most = MAX_TRIPS_AN_OP *
 		      (window->ops + STANDARD_ERRORS * (sqrt(window->samples) + 1) * period);
 
 	if (!traffic->has[ROLE_HITS])
 		trips = window->ops;
+	else if (!window->samples)
+		trips = window->misses + window->hits / 2;
 	else
 		trips = (window->misses + window->hits) * window->ops /
 			fmax(window->ops + window->stores, 1);
@@ -65,9 +67,12 @@ static void close_window(struct window *window, struct traffic *traffic, int chi
 	if (traffic->chip[chip].is_partly_sampled || !window->samples)
 		most = window->ops;
 	window->trips = fmin(trips, most);
-	window->misses *= window->trips / fmax(trips, 1);
-	window->taken *= window->trips / fmax(trips, 1);
-	traffic->chip[chip].explained_misses += window->misses;
+	explained = window->trips / fmax(trips, 1);
+	traffic->chip[chip].unexplained_stall +=
+		(1 - explained) * (window->misses * threshold(MISS_SECONDS) +
+				   (trips - window->misses) * threshold(HIT_SECONDS));
+	window->misses *= explained;
+	window->taken *= explained;
 }
 
 static void give_share(struct access *access, const struct window *window)
@@ -93,7 +98,7 @@ static void share_out_chip(struct traffic *traffic, int chip, const struct acces
 		struct window counted = counts_of(traffic, i, chip);
 
 		add_window(&window, &counted);
-		traffic->chip[chip].counted_misses += counted.misses;
+
 		for (; next < accesses->count && accesses->items[next].interval == (uint32_t)i;
 		     next++) {
 			struct access *access = &accesses->items[next];

@@ -15,7 +15,7 @@ static void add_sampling_notes(json_t *notes, const struct run_group *group)
 	if (sampling->waiting_seconds >= MIN_CPU_SECONDS || sampling->waiting_stall > 0)
 		add_note(
 			notes,
-			"Waiting: %.1f s of the CPU time is in barriers, MPI or a runtime's spin loops. That is no fault of the program's data.",
+			"Waiting: %.1f s of the CPU time is in MPI or a runtime, at barriers, in spin loops or handing out work. Fewer barriers, an even load or larger chunks in dynamic loops would shorten it.",
 			fmax(sampling->waiting_seconds, sampling->waiting_stall));
 	if (sampling->communication_stall > 0)
 		add_note(

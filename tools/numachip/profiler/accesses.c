@@ -5,7 +5,7 @@
 #include "accesses.h"
 
 #define CALIBRATION_NS (MS / 2)
-/* Members are named in a variable up to this size, and in any line that is missed again. */
+/* Members are named in a variable up to this size, and in any line that is sampled again. */
 #define MAX_SPELLED_BYTES 16384
 #define MAX_DIGITS 21
 

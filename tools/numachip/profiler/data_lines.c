@@ -4,7 +4,8 @@
 #include "heap.h"
 #include "names.h"
 
-#define SITE_BITS 24
+#define SITE_BITS 20
+_Static_assert(MAX_SITES < 1 << SITE_BITS, "three sites have to fit a key");
 
 struct numbered {
 	uint64_t key;
@@ -103,17 +104,26 @@ int name_static(struct names *names, const struct object *object, const struct v
 	return number;
 }
 
-/* Many programs allocate everything through one function of their own, so its caller counts too. */
+/* Move @stack out of the site that it is blamed on. Returns the next of the program's own, or -1.
+ */
+static int climb(struct names *names, struct stack **stack)
+{
+	int site = name_own_site(names, *stack);
+
+	while ((*stack)->caller && name_own_site(names, *stack) == site)
+		*stack = (*stack)->caller;
+	return (*stack)->location ? (*stack)->named.own : -1;
+}
+
+/* Many programs allocate everything through a function or two of their own, so callers count too.
+ */
 int name_allocation(struct names *names, struct stack *stack)
 {
-	int site = name_own_site(names, stack), caller = -1, number;
+	int site = name_own_site(names, stack), caller = climb(names, &stack), number;
+	uint64_t callers = (uint64_t)(climb(names, &stack) + 1) << SITE_BITS | (caller + 1);
 	struct line line;
 
-	while (stack->caller && name_own_site(names, stack) == site)
-		stack = stack->caller;
-	if (stack->location && stack->named.own >= 0)
-		caller = stack->named.own;
-	if (!is_new(names, DATA_HEAP, (uint64_t)(caller + 1) << SITE_BITS | site, &number))
+	if (!is_new(names, DATA_HEAP, callers << SITE_BITS | site, &number))
 		return number;
 	fprintf(begin_data(names, &line, DATA_HEAP), ",\"site\":%d", site);
 	if (caller >= 0)

@@ -13,7 +13,7 @@
 /* A period has to be a multiple of this. */
 #define IBS_PERIOD_STEP 16
 /* Samples a second on a busy CPU. */
-#define DEFAULT_OP_RATE 4000
+#define DEFAULT_OP_RATE 2000
 
 /* One tagged op. */
 struct ibs_op {

@@ -15,7 +15,7 @@
 #include "sampling.h"
 
 /* More busy CPUs than this share the samples that these would take. */
-#define FULL_RATE_CPUS 16
+#define FULL_RATE_CPUS 32
 #define FIRST_PERIOD 100000
 /*
  * While one thread is in the interrupt, the others have its lines to themselves. With a period as
@@ -24,6 +24,9 @@
 #define MIN_PERIOD 16384
 #define MAX_PERIOD 1e10
 #define MAX_SHRINKING 16
+/* A short program needs its samples sooner, so a CPU has twice the budget for this much busy time.
+ */
+#define HEAD_START_NS (1500 * MS)
 /* A period is off by up to this share, so that it does not keep step with a loop. */
 #define JITTER 0.125
 /* A program that stops stalling runs many times the ops. This many samples wake the collector. */
@@ -103,6 +106,7 @@ static uint64_t next_period(struct sampled_cpu *cpu, double wanted)
 				      MAX(cpu->plan->max_op_rate, DEFAULT_OP_RATE));
 	wanted = fmin(wanted, MAX_PERIOD);
 	wanted *= 1 + JITTER * (2.0 * rand_r(&ops->seed) / RAND_MAX - 1);
+	ops->busy_ns += (int64_t)ops->clock_samples * cpu->plan->period_ns;
 	ops->since = now_ns();
 	ops->samples = ops->ops = ops->clock_samples = 0;
 	return ops->period = (uint64_t)wanted / IBS_PERIOD_STEP * IBS_PERIOD_STEP;
@@ -131,24 +135,22 @@ static uint64_t futex_address(const uint64_t *registers)
 		       0;
 }
 
-/* A line that has been missed may be shared, and then each access tells who uses which bytes. */
+/* A line that comes again may be shared, and then each access tells who uses which bytes. */
 static bool is_worth_keeping(struct sampled_cpu *cpu, struct sample *sample, uint64_t sp)
 {
 	uint64_t line = sample->op.physical_address / LINE_BYTES;
 	uint64_t *recent = &cpu->arrivals->recent_lines[line % RECENT_LINES];
 
 	sample->is_hot = *recent == line;
-	if (sample->op.has_missed)
-		*recent = line;
-	if (sample->op.has_missed)
-		return true;
-	if (sample->is_in_kernel)
+	if (!sample->op.has_missed &&
+	    (sample->is_in_kernel ||
+	     (!sample->is_hot && sample->op.address + FRAME_START - sp <= FRAME_BYTES)))
 		return false;
-	if (sample->is_hot)
+	*recent = line;
+	if (sample->op.has_missed || sample->is_hot)
 		return true;
 	sample->weight *= HITS_KEPT;
-	return sample->op.address + FRAME_START - sp > FRAME_BYTES &&
-	       rand_r(&cpu->ops.seed) < RAND_MAX / HITS_KEPT;
+	return rand_r(&cpu->ops.seed) < RAND_MAX / HITS_KEPT;
 }
 
 static void on_op(void *data, const struct perf_event_header *record)
@@ -197,7 +199,8 @@ static void on_op(void *data, const struct perf_event_header *record)
 static double fitting_period(const struct sampled_cpu *cpu, int64_t busy_ns)
 {
 	return ((double)cpu->ops.ops + (double)cpu->ops.period / 2) * SECOND /
-	       ((double)MAX(busy_ns, 1) * cpu->plan->op_rate);
+	       ((double)MAX(busy_ns, 1) * cpu->plan->op_rate *
+		(cpu->ops.busy_ns < HEAD_START_NS ? 2 : 1));
 }
 
 static void set_period(struct sampled_cpu *cpu, double wanted)

@@ -44,7 +44,7 @@ struct sample {
 	/* For a load or a store, whose weight is in ops. @address is then a futex's, or 0. */
 	struct ibs_op op;
 	int home;
-	/* Its line was missed a moment ago too. */
+	/* Its line was sampled a moment ago too. */
 	bool is_hot;
 	/* The thread's registers in user space, and the top of its stack. */
 	uint64_t bp, sp, ip, stack_size;
@@ -73,13 +73,14 @@ struct arrivals {
 	uint64_t dropped_samples;
 	bool has_dropped_records;
 	struct op_totals ops;
-	/* Lines that sampled ops have missed, by their number. */
+	/* Lines that sampled ops have used, by their number. */
 	uint64_t recent_lines[RECENT_LINES];
 };
 
 struct op_sampler {
 	struct ring ring;
 	uint64_t period;
+	int64_t busy_ns;
 	/* Since the period was chosen: the time then, and the samples of both kinds. */
 	int64_t since;
 	uint64_t samples, ops, clock_samples;

@@ -22,7 +22,7 @@ ROUNDS = int(os.environ.get("NUMACHIP_ROUNDS", 1))
 LOCK_WORK = {2: 160, 8: 15}
 OPENMP = "env OMP_NUM_THREADS={threads} OMP_PROC_BIND=spread"
 SYSBENCH = ("sysbench memory --threads={threads} --time=1 --memory-total-size=0"
-            " --memory-block-size=512K --memory-oper=write --memory-scope=%s run")
+            " --memory-oper=write --memory-scope=%s --memory-block-size=%s run")
 
 
 @dataclass(frozen=True)
@@ -65,8 +65,9 @@ ROOMY = {
 
 # For a chip of one CPU for each thread, with remote caches of 8 MiB.
 CRAMPED = {
-    "sysbench_global": Case(SYSBENCH % "global", "sharing", has_culprit=False),
-    "sysbench_local": Case(SYSBENCH % "local"),
+    "sysbench_global": Case(SYSBENCH % ("global", "512K"), "sharing", has_culprit=False),
+    # Its main thread fills all blocks, so they are healthy only if they stay in the CPUs' caches.
+    "sysbench_local": Case(SYSBENCH % ("local", "32K")),
     "mbw_far": Case("mbw -q -n 2 -t 0 32", "placement capacity", has_culprit=False,
                     launcher="numactl -N 0 -m 1"),
     "mbw_near": Case("mbw -q -n 8 -t 0 32", launcher="numactl -N 0 -m 0"),

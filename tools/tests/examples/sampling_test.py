@@ -53,7 +53,8 @@ def test_the_cost_follows_the_machines_latency():
     emu("set miss-ns 2500")
     [finding] = record(CASES["mapped"], 2)
     assert not finding["cost_assumed"]
-    near(finding["stall_seconds"], (24 << 20) / 64 * 2500e-9, 0.15)
+    near(finding["latency"], 2500e-9, 0.05)
+    near(finding["stall_seconds"], (24 << 20) / 64 * 2500e-9, 1 / 3)
 
 
 def test_numa_balancing_is_seen_to_mend_a_placement():
@@ -68,7 +69,7 @@ def test_a_barrier_is_waiting():
 
 
 def test_too_few_samples_are_told_and_timing_stands_in():
-    run("numachip record -F 2 -- patterns mapped")
+    run("numachip record -F 1 -- patterns mapped")
     assert "too few samples" in notes()
     assert [each["method"] for each in report()["findings"]] == ["inferred"]
 

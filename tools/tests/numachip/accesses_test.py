@@ -74,14 +74,17 @@ def test_a_local_loads_latency_is_no_cost():
     near(found["stall_seconds"], 500000 * 900e-9, 1e-3)
 
 
+PART = 1 << 21
+
+
 @pytest.mark.parametrize("home_part, flags, fix", [
-    ((0, SIZE // 2), LOAD, "first_touch"), ((SIZE // 2, SIZE), LOAD, "replicate"),
-    ((SIZE // 2, SIZE), LOAD | STORE, "interleave")])
+    ((0, PART), LOAD, "first_touch"), ((PART, 2 * PART), LOAD, "replicate"),
+    ((PART, 2 * PART), LOAD | STORE, "interleave")])
 def test_advice_on_placement_follows_the_pattern(home_part, flags, fix):
     made = Sampled()
     assert made.sample(20, FETCHING, lambda: [
         made.access(chip, flags | MISSED | OWN_NODE * (not chip), somewhere(*part), ns=100 + 900 * chip)
-        for chip, part in ((0, home_part), (1, (SIZE // 2, SIZE))) for _ in range(5)
+        for chip, part in ((0, home_part), (1, (PART, 2 * PART))) for _ in range(5)
     ]).finding()["fix"] == fix
 
 
@@ -130,6 +133,61 @@ def test_a_program_that_only_computes_beside_a_hog_has_a_neighbour():
                         others=[(1, 20, FULL)]).finding()
     assert (found["kind"], found["candidates"], found["data"]) == ("neighbour", False, [])
     assert [(each["command"], each["share"]) for each in found["processes"]] == [("hog", 1)]
+
+
+@pytest.mark.parametrize("function, library", [("price_barrier_option", "solver"),
+                                               ("work", "pmca_solver"), ("work", "libmpir.so")])
+def test_a_name_that_only_looks_like_a_runtimes_excuses_nothing(function, library):
+    made = Sampled(chips=3)
+    made.site(function)
+    made.lines[-1]["object"] = f"/opt/{library}"
+    assert made.sample(10, BOUNCING, lambda: [
+        made.access(chip, LOAD | STORE | MISSED, 8 * chip, home=2, function=function)
+        for chip in (0, 1) for _ in range(5)]).finding()["fix"] == "pad"
+
+
+def test_a_stencils_halo_is_not_misplaced():
+    made = Sampled()
+    found = made.sample(10, {1: counts(misses=50000, taken=50000)}, lambda: [
+        *(made.access(0, STORE | MISSED, somewhere(0, SIZE // 2)) for _ in range(5)),
+        *(made.access(1, LOAD | MISSED, somewhere(SIZE // 2 - 65536, SIZE // 2)) for _ in range(5))
+    ]).finding()
+    assert (found["kind"], found["fix"]) == ("sharing", "producer_consumer")
+
+
+@pytest.mark.parametrize("pages, fix", [(256, "first_touch"), (1 << 14, None)])
+def test_pages_that_are_dealt_out_in_turn_are_not_to_be_interleaved(pages, fix):
+    made = Sampled()
+    assert made.sample(10, FETCHING, lambda: [
+        made.access(chip, LOAD | STORE | MISSED | OWN_NODE * (not chip),
+                    random.randrange(chip, pages, 2) * 4096 + somewhere(0, 4096), ns=100 + 900 * chip)
+        for chip in (0, 1) for _ in range(5)]).finding()["fix"] == fix
+
+
+def test_a_table_with_a_few_writes_is_not_to_be_replicated():
+    made = Sampled()
+    assert made.sample(10, FETCHING, lambda: [made.access(1, STORE, somewhere(0, PART)), *(
+        made.access(chip, LOAD | MISSED | OWN_NODE * (not chip), somewhere(0, PART), ns=100 + 900 * chip)
+        for chip in (0, 1) for _ in range(50))]).finding()["fix"] != "replicate"
+
+
+def test_padding_parts_an_arrays_elements_as_well_as_its_neighbour():
+    made = Sampled(chips=3)
+
+    def accesses():
+        step = made.access(0, LOAD | MISSED, 32, OTHER, home=2)
+        step[15] = 32
+        return [step] * 11 + [made.access(chip, STORE | MISSED, 8 * chip, home=2, member=f"[{chip}]")
+                              for chip in (0, 1) for _ in range(5)]
+
+    assert made.sample(10, BOUNCING, accesses).finding()["advice"] == (
+        "Pad and align each element of grid to a 64-byte line of its own."
+        " Put grid and other on separate 64-byte lines.")
+
+
+def test_hits_that_no_sample_explains_are_not_nothing():
+    [series] = report(Sampled().sample(30, {1: counts(hits=250000)}, list).save())["series"]
+    assert "too few samples" in series["why_not_judged"]["placement"]
 
 
 def test_names_stay_text():
