@@ -14,7 +14,7 @@ char *describe_data(const struct blamed_data *blamed)
 	const struct code_site *origin = &blamed->origin.at;
 	const struct run_data *data = &blamed->data;
 
-	if (data->name)
+	if (data->name && data->type != DATA_ANONYMOUS)
 		return xstrdup(data->name);
 	if (data->type == DATA_KERNEL)
 		return xstrdup("the kernel's memory");
@@ -102,8 +102,8 @@ static void advise_on(FILE *out, const struct finding *finding, const struct bla
 {
 	/* What comes before the data's name, and after it. */
 	static const char *const texts[FIXES][2] = {
-		[FIX_LOCK] = { "The threads contend for the lock ",
-			       ". Take it less often, or give each thread or server a lock and data of its own." },
+		[FIX_LOCK] = { "The threads contend for ",
+			       ". Take that lock less often, or give each thread or server a lock and data of its own." },
 		[FIX_ATOMIC] = { "The threads update ",
 				 " with atomic instructions. Count in each thread, and add the counts up at the end, as a reduction does." },
 		[FIX_HANDOVER] = { "One thread produces what another consumes in ",
@@ -125,7 +125,7 @@ static void advise_on(FILE *out, const struct finding *finding, const struct bla
 		advise_padding(out, finding, blamed, name);
 	else if (blamed->fix == FIX_LOCK &&
 		 (blamed->data.type != DATA_STATIC || blamed->bytes > LINE_BYTES))
-		fprintf(out, "%sin %s%s", texts[FIX_LOCK][0], name, texts[FIX_LOCK][1]);
+		fprintf(out, "%sa lock in %s%s", texts[FIX_LOCK][0], name, texts[FIX_LOCK][1]);
 	else if (blamed->fix)
 		fprintf(out, "%s%s%s", texts[blamed->fix][0], name, texts[blamed->fix][1]);
 	else

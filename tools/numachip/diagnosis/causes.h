@@ -14,6 +14,9 @@
 
 #include "traffic.h"
 
+/* An op that loads and stores can make two trips. */
+#define MAX_TRIPS_AN_OP 2
+
 enum cause {
 	/* It did not go through a chip, or is nobody's. */
 	NO_CAUSE,

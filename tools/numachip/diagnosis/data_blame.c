@@ -9,10 +9,11 @@
 /* Of the finding's stall; and of the samples of the busiest user of some data. */
 #define MIN_SHARE 0.005
 #define MIN_USER_SHARE 0.1
+#define MIN_FOLDED 0.75
 
 struct ranked_use {
 	const struct data_use *use;
-	double stall;
+	double stall, kernel_samples;
 };
 
 /* An access, and the offset by which it is grouped. */
@@ -88,27 +89,32 @@ static int by_user_and_chip(const void *first, const void *second)
 		       COMPARE(a->access->chip, b->access->chip);
 }
 
-/* A function stands at the line of its access that stalled the most. */
+/*
+ * A function stands at the line that most of its samples have, if one has a majority. A library's
+ * caller is from the late interrupt, and so is now and then the next line.
+ */
 static struct data_user user_of(const struct finding *finding, const struct run *run,
 				const struct user_access *first, const struct user_access *end)
 {
 	struct data_user user = { .offset = first->offset == UINT64_MAX ? NAN :
 									  (double)first->offset };
-	const struct access *worst = first->access;
+	double samples = 0, stores = 0, lead = 0;
 	struct number_list chips = { 0 };
-	double samples = 0, stores = 0;
+	uint32_t site = 0;
 
 	for (const struct user_access *each = first; each < end; each++) {
 		const struct access *access = each->access;
 
 		if (each == first || access->chip != each[-1].access->chip)
 			number_list_add(&chips, finding->chip_numbers[access->chip]);
-		worst = stall_in(finding, access) > stall_in(finding, worst) ? access : worst;
+		lead += access->site == site ? access->samples : -(double)access->samples;
+		site = lead < 0 ? access->site : site;
+		lead = fabs(lead);
 		samples += access->samples;
 		stores += access->flags & ACCESS_STORE ? access->samples : 0;
 		user.member = isnan(user.offset) ? NULL : user.member ?: access->member;
 	}
-	user.site = blamed_site_of(run, (int)worst->site, run->sites[worst->site].caller);
+	user.site = blamed_site_of(run, (int)site, run->sites[site].caller);
 	user.site.amount = samples;
 	user.writes = stores > threshold(MAX_STRAY_WRITES) * samples;
 	user.chips = check_allocation(number_list_finish(&chips));
@@ -148,6 +154,7 @@ static void find_users(struct blamed_data *blamed, const struct finding *finding
 		       const struct run *run, const struct data_use *use)
 {
 	bool is_by_byte = finding->kind == SHARING && use->data->type != DATA_KERNEL &&
+			  use->fix != FIX_LOCK &&
 			  blamed->line_share * blamed->samples >= threshold(MIN_SAMPLES) &&
 			  (use->sharing == SHARING_FALSE || blamed->line_share > 0.5);
 	bool has_offsets = use->data->type == DATA_STATIC || use->data->type == DATA_HEAP;
@@ -187,7 +194,8 @@ static struct blamed_data describe(const struct finding *finding, const struct t
 	const struct data_use *use = ranked->use;
 	const struct run_data *data = use->data;
 	struct blamed_data blamed = { *data, .share = ranked->stall / finding->measurement.stall,
-				      .sharing = use->sharing, .fix = use->fix };
+				      .samples = ranked->kernel_samples, .sharing = use->sharing,
+				      .fix = use->fix };
 	const struct access *worst = add_up(&blamed, finding, use);
 	int site = data->site > 0 ? data->site : (int)worst->toucher;
 
@@ -210,6 +218,43 @@ static int largest_first(const void *first, const void *second)
 	const struct ranked_use *a = first, *b = second;
 
 	return COMPARE(b->stall, a->stall) ?: COMPARE(a->use, b->use);
+}
+
+/*
+ * Linux moves or clears a page in a fault of the code that uses it. If nearly all of the kernel's
+ * stall comes from the code that stalls on some data, it is that data's.
+ */
+static void fold_page_faults(const struct finding *finding, const struct run *run,
+			     struct ranked_use *ranked, size_t count)
+{
+	struct ranked_use *kernel = NULL, *own = NULL;
+	const struct access *worst;
+	double stall = 0, samples = 0;
+
+	for (struct ranked_use *each = ranked; each < ranked + count; each++) {
+		if (each->use->data->type == DATA_KERNEL)
+			kernel = each;
+		else if (!own || each->stall > own->stall)
+			own = each;
+	}
+	if (!kernel || !own || own->stall == 0)
+		return;
+	worst = add_up(&(struct blamed_data){ 0 }, finding, own->use);
+	for_each_access(access, &kernel->use->accesses) {
+		int caller = run->sites[access->site].caller;
+
+		if (caller < 0 || stall_in(finding, access) == 0 ||
+		    run->sites[access->site].object ||
+		    run->sites[caller].function != run->sites[worst->site].function)
+			continue;
+		stall += stall_in(finding, access);
+		samples += access->samples;
+	}
+	if (stall < MIN_FOLDED * kernel->stall)
+		return;
+	own->stall += kernel->stall;
+	own->kernel_samples = samples;
+	kernel->stall = 0;
 }
 
 /* A lock explains the data that it guards, and the kernel's work follows from the program's. */
@@ -239,6 +284,8 @@ void blame_data(struct finding *finding, const struct traffic *traffic,
 		for_each_access(access, &uses->items[i].accesses)
 			ranked[i].stall += stall_in(finding, access);
 	}
+	if (finding->kind == PLACEMENT)
+		fold_page_faults(finding, traffic->run, ranked, uses->count);
 	qsort(ranked, uses->count, sizeof(*ranked), largest_first);
 	finding->data = alloc_array(MIN(uses->count, MAX_BLAMED), sizeof(*finding->data));
 	for (size_t i = 0; i < MIN(uses->count, MAX_BLAMED) &&

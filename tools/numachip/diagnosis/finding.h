@@ -60,7 +60,11 @@ struct measurement {
 	enum cause cause;
 	/* For each chip, the share of its accesses with that cause that count; or NULL for all. */
 	const double *chip_shares;
+	/* For an op that loads and stores without a lock. */
+	double trips_an_update;
 	double trips, misses, samples, stall;
+	/* These include the samples that did not stall. */
+	double concurrent_samples;
 	/* How many of the samples were loads, and their mean latency. With none it is assumed. */
 	double loads, latency;
 	/* The stall's 95% confidence interval reaches this share of it each way. */

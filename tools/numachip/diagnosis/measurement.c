@@ -19,6 +19,31 @@ static double cpu_seconds_of(const struct traffic *traffic, enum cause cause)
 	return fmax(traffic->usable_cpu_seconds, cause == OUTSIDER ? traffic->seconds : 1e-3);
 }
 
+static bool is_plain_update(const struct access *access)
+{
+	return (access->flags & (ACCESS_LOAD | ACCESS_STORE | ACCESS_LOCKED)) ==
+	       (ACCESS_LOAD | ACCESS_STORE);
+}
+
+/* An op that reads a line and then asks to write it makes two trips, and its latency has both. */
+static double trips_an_update(const struct traffic *traffic, enum cause cause)
+{
+	double trips = 0, ops = 0;
+
+	for_each_access(access, &traffic->run->accesses) {
+		if (access->cause != cause || access->trips == 0 || !is_plain_update(access))
+			continue;
+		trips += access->trips;
+		ops += access->ops;
+	}
+	return fmin(fmax(trips / fmax(ops, 1), 1), MAX_TRIPS_AN_OP);
+}
+
+static double latency_of(const struct measurement *measured, const struct access *access)
+{
+	return access->latency / (is_plain_update(access) ? measured->trips_an_update : 1);
+}
+
 /* The counts are exact. What varies is the loads' latency, and this cause's share of the samples.
  */
 static double uncertainty_of(const struct measurement *measured, const struct traffic *traffic)
@@ -29,7 +54,8 @@ static double uncertainty_of(const struct measurement *measured, const struct tr
 		double trips = access->trips * weight_in(measured, access);
 
 		if (trips > 0 && access->flags & ACCESS_LOAD)
-			spread += trips * pow(access->latency / measured->latency - 1, 2);
+			spread += trips *
+				  pow(latency_of(measured, access) / measured->latency - 1, 2);
 		at_home += access->home == access->chip ? trips : 0;
 		all += access->home != access->chip ? access->trips : 0;
 	}
@@ -43,13 +69,15 @@ static double uncertainty_of(const struct measurement *measured, const struct tr
 static struct measurement measure(const struct traffic *traffic, enum cause cause,
 				  const double *chip_shares)
 {
-	struct measurement measured = { cause, chip_shares };
+	struct measurement measured = { cause, chip_shares, trips_an_update(traffic, cause) };
 	double load_trips = 0, load_seconds = 0, hits = 0;
 	struct map threads = { 0 };
 
 	for_each_access(access, &traffic->run->accesses) {
 		double weight = weight_in(&measured, access), trips = weight * access->trips;
 
+		measured.concurrent_samples +=
+			weight > 0 && access->is_concurrent ? access->samples : 0;
 		if (trips == 0)
 			continue;
 		measured.trips += trips;
@@ -59,7 +87,7 @@ static struct measurement measure(const struct traffic *traffic, enum cause caus
 		if (access->flags & ACCESS_LOAD && access->latency >= threshold(MIN_CHIP_LATENCY)) {
 			measured.loads += access->samples;
 			load_trips += trips;
-			load_seconds += trips * access->latency;
+			load_seconds += trips * latency_of(&measured, access);
 		}
 	}
 	if (measured.trips == 0)
@@ -82,7 +110,7 @@ static struct measurement measure(const struct traffic *traffic, enum cause caus
 			continue;
 		access->stall =
 			(float)(access->trips * (access->latency >= threshold(MIN_CHIP_LATENCY) ?
-							 access->latency :
+							 latency_of(&measured, access) :
 							 measured.latency));
 		if (measured.loads > 0)
 			access->stall = fmaxf(
@@ -220,6 +248,15 @@ static void find_chips(struct finding *finding, const struct traffic *traffic)
 	free(homes);
 }
 
+/* The hits on shared lines show the sharing too, so there fewer stalls will do. */
+static bool has_enough_samples(const struct measurement *measured, enum kind kind)
+{
+	return measured->samples >= threshold(MIN_SAMPLES) ||
+	       (kind == SHARING && measured->samples > 1 &&
+		measured->trips >= threshold(MIN_MISSES) &&
+		measured->concurrent_samples >= threshold(MIN_SHARED_SAMPLES));
+}
+
 /* Returns NULL if it is no finding. */
 static struct finding *find(struct traffic *traffic, const struct data_uses *uses, enum kind kind,
 			    enum cause cause, const double *chip_shares)
@@ -229,7 +266,7 @@ static struct finding *find(struct traffic *traffic, const struct data_uses *use
 
 	if (!is_costly(&measured, traffic))
 		return NULL;
-	if (measured.samples < threshold(MIN_SAMPLES)) {
+	if (!has_enough_samples(&measured, kind)) {
 		traffic->sampling.has_too_few |= measured.trips >= threshold(MIN_MISSES);
 		return NULL;
 	}

@@ -7,8 +7,6 @@
 
 /* Intervals are taken together until they have this many samples. */
 #define MIN_WINDOW_SAMPLES 3
-/* An op that loads and stores can make two trips. */
-#define MAX_TRIPS_AN_OP 2
 #define STANDARD_ERRORS 3
 
 /* What a chip counted in some intervals, and what the samples of that time stand for. */

@@ -290,7 +290,7 @@ static NAMED void count_values(int thread)
 	volatile long *counts = fixed ? own : bins;
 	unsigned long state = thread;
 
-	for (long i = 0; i < 2000000 / threads; i++)
+	for (long i = 0; i < 6000000 / threads; i++)
 		counts[next_random(&state) % BINS]++; /* stalls: histogram */
 	for (int bin = 0; fixed && bin < BINS; bin++)
 		__atomic_add_fetch(&bins[bin], own[bin], __ATOMIC_RELAXED);

@@ -62,6 +62,7 @@ def test_numa_balancing_is_seen_to_mend_a_placement():
         run("numachip record -- first_touch")
     [finding] = report()["findings"]
     assert "NUMA balancing is already mending this" in finding["advice"]
+    assert finding["data"][0]["type"] == "heap" and finding["data"][0]["share"] > 0.7
 
 
 def test_a_barrier_is_waiting():

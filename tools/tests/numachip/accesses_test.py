@@ -66,6 +66,13 @@ def test_the_counts_say_how_much_and_the_samples_whose():
     near(found["cost"], 500000 * 1500e-9 / 2, 1e-3)
 
 
+def test_an_update_that_misses_twice_is_not_charged_twice():
+    made = Sampled()
+    found = made.sample(10, {1: counts(misses=10 * PERIOD)}, lambda: [
+        made.access(1, LOAD | STORE | MISSED, somewhere(), ns=2000) for _ in range(5)]).finding()
+    near(found["stall_seconds"], 10 * 5 * PERIOD * 2000e-9, 1e-3)
+
+
 def test_a_local_loads_latency_is_no_cost():
     made = Sampled()
     found = made.sample(10, FETCHING, lambda: [
