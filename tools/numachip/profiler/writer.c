@@ -40,7 +40,8 @@ void writer_open(struct writer *writer, struct destination *destination)
 		writer->old_fd = fd;
 		fd = open_draft(writer);
 	}
-	writer->file = gzdopen(fd, "w");
+	/* The quickest level, as the recorder's time is the program's loss. */
+	writer->file = gzdopen(fd, "w1");
 	if (!writer->file)
 		fail_to_write(writer);
 }
