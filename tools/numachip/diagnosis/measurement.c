@@ -335,29 +335,31 @@ static void take_notes(struct traffic *traffic)
 		unexplained >= threshold(MIN_SAMPLED_COST) * traffic->usable_cpu_seconds;
 }
 
+static void prepend(struct finding **list, struct finding *finding)
+{
+	if (!finding)
+		return;
+	finding->next = *list;
+	*list = finding;
+}
+
 /* Returns them as a list. */
 static struct finding *find_all(struct traffic *traffic)
 {
 	struct data_uses uses = find_causes(traffic);
-	struct finding *found[6], *list = NULL;
+	struct finding *list, *placement;
 
 	excuse_system_data(&uses);
-	found[0] = find_capacity(traffic, &uses);
-	found[1] = find(traffic, &uses, PLACEMENT, MISPLACED, NULL);
-	found[2] = find(traffic, &uses, SHARING, FALSELY_SHARED, NULL);
-	found[3] = find(traffic, &uses, SHARING, SHARED, NULL);
-	found[4] = find(traffic, &uses, MIGRATION, MIGRATED, NULL);
-	found[5] = find(traffic, &uses, NEIGHBOUR, OUTSIDER, NULL);
-	if (found[0] && found[1] && is_spread(found[1])) {
-		finding_free(found[1]);
-		found[1] = NULL;
-	}
-	for (int i = 0; i < ARRAY_SIZE(found); i++) {
-		if (found[i]) {
-			found[i]->next = list;
-			list = found[i];
-		}
-	}
+	list = find_capacity(traffic, &uses);
+	placement = find(traffic, &uses, PLACEMENT, MISPLACED, NULL);
+	if (list && placement && is_spread(placement))
+		finding_free(placement);
+	else
+		prepend(&list, placement);
+	prepend(&list, find(traffic, &uses, SHARING, FALSELY_SHARED, NULL));
+	prepend(&list, find(traffic, &uses, SHARING, SHARED, NULL));
+	prepend(&list, find(traffic, &uses, MIGRATION, MIGRATED, NULL));
+	prepend(&list, find(traffic, &uses, NEIGHBOUR, OUTSIDER, NULL));
 	take_notes(traffic);
 	free(uses.items);
 	return list;
@@ -420,7 +422,6 @@ void diagnose(struct traffic *traffic, struct finding *findings[KINDS])
 
 		sampled = finding->next;
 		spread_over_span(finding, traffic);
-		finding->next = findings[finding->kind];
-		findings[finding->kind] = finding;
+		prepend(&findings[finding->kind], finding);
 	}
 }

@@ -12,7 +12,8 @@ struct fetched_parts {
 	double bytes, remote_ops, local_loads, local_misses;
 };
 
-static void add_fetched_part(struct fetched_parts *parts, const struct access_list *block)
+static void add_fetched_part(struct fetched_parts *parts, const struct access_list *block,
+			     double size)
 {
 	double low = INFINITY, high = 0, samples = 0;
 
@@ -24,8 +25,7 @@ static void add_fetched_part(struct fetched_parts *parts, const struct access_li
 		samples++;
 	}
 	/* The samples reach neither end. */
-	parts->bytes += samples > 1 ? (high - low) * (samples + 1) / (samples - 1) :
-				      samples * (double)block->items->size;
+	parts->bytes += samples > 1 ? (high - low) * (samples + 1) / (samples - 1) : samples * size;
 	for_each_access(access, block) {
 		if (!is_in_user_space(access) || (double)access->offset < low ||
 		    (double)access->offset > high)
@@ -60,15 +60,15 @@ static bool is_gathered(const struct data_use *use)
 /* Moving such data to its one reader would cost its other users more. */
 bool is_read_once(const struct data_use *use)
 {
-	const struct access *end = use->accesses.items + use->accesses.count;
+	struct access *items = use->accesses.items;
 	struct fetched_parts parts = { 0 };
 
-	for (struct access_list block = { use->accesses.items }; block.items < end;
-	     block.items += block.count) {
-		for (block.count = 1; block.items + block.count < end &&
-				      block.items[block.count].block == block.items->block;)
-			block.count++;
-		add_fetched_part(&parts, &block);
+	for (size_t first = 0, end; first < use->accesses.count; first = end) {
+		for (end = first + 1;
+		     end < use->accesses.count && items[end].block == items[first].block;)
+			end++;
+		add_fetched_part(&parts, &(struct access_list){ items + first, end - first },
+				 (double)items[first].size);
 	}
 	if (use->trips * LINE_BYTES > threshold(ONE_PASS) * parts.bytes ||
 	    share_of_trips(use, ACCESS_STORE) > threshold(MAX_STRAY_WRITES))

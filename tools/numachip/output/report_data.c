@@ -66,7 +66,8 @@ static char *describe_title(const struct blamed_data *blamed)
 				data->type == DATA_HEAP ? "allocated by" : "first touched in",
 				origin->at.function, place);
 		/* The line of an xmalloc() says little by itself. */
-		if (origin->caller.function && strcasestr(origin->at.function, "alloc")) {
+		if (origin->at.function && origin->caller.function &&
+		    strcasestr(origin->at.function, "alloc")) {
 			free(place);
 			place = describe_where(origin);
 			fprintf(out, ", %s", place);

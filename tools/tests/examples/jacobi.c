@@ -42,14 +42,15 @@ int main(int argc, char **argv)
 		if (!strcmp(argv[i - 1], "--threads"))
 			threads = strtol(argv[i], NULL, 10);
 	}
-	omp_set_num_threads((int)threads);
 	lines = is_tiny ? 64 : LINES_A_THREAD;
 	grid = aligned_alloc(2 << 20, threads * lines * WORDS * sizeof(*grid)); /* data: jacobi */
 	if (!grid)
 		err(1, "allocating the grid");
-#pragma omp parallel for if (is_fixed || is_tiny)
+	omp_set_num_threads(is_fixed || is_tiny ? (int)threads : 1);
+#pragma omp parallel for
 	for (long i = 0; i < threads * lines; i++)
 		grid[i * WORDS] = 1;
+	omp_set_num_threads((int)threads);
 	for (int i = 0; i < SWEEPS; i++)
 		sum += sweep(grid, lines, is_tiny ? 8000 : SLICES);
 	printf("%g\n", sum);

@@ -24,8 +24,9 @@
 #define ALLOCATE(bytes) checked(aligned_alloc(HUGE_PAGE, bytes))
 #define TAKE(lock) __atomic_exchange_n(lock, 1, __ATOMIC_ACQUIRE)
 /* The words of a thread's part, one of each line. */
-#define FOR_PART(i, thread) \
-	for (long i = words / threads * (thread); i < words / threads * ((thread) + 1); i += WORDS)
+#define FOR_PART(i, thread)                                                                \
+	for (long(i) = words / threads * (thread); (i) < words / threads * ((thread) + 1); \
+	     (i) += WORDS)
 
 static volatile long *array;
 static long words;

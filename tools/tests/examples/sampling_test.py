@@ -90,7 +90,8 @@ def test_a_recorder_for_each_rank_samples_its_own_cpus():
         run(rank.format(1, 2))
         assert first.wait(120) == 0
     for number in 0, 1:
-        [own] = [each for each in report(f"rank{number}")["findings"] if each["kind"] != "neighbour"]
+        [own] = [each for each in report(f"rank{number}")["findings"]
+                 if each["kind"] != "neighbour"]
         assert (own["kind"], own["method"], own["chips"]) == ("placement", "sampled", [number])
         assert "ibs_held" not in lines("end", f"rank{number}")[0]
 

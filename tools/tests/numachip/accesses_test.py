@@ -30,6 +30,11 @@ class Sampled(Machine):
         return [1, PERIOD, latency, chip, home, 0, flags, 100 + chip, self.site(function), data, -1,
                 0, 0, SIZE, offset, data * SIZE + offset, width, *([member] if member else [])]
 
+    def use(self, chip, flags, offset):
+        """A miss of data on chip 0."""
+        return self.access(chip, flags | MISSED | OWN_NODE * (not chip), offset,
+                           ns=1000 if chip else 100)
+
     def sample(self, count, by_chip, make_accesses, **more):
         for _ in range(count):
             self.add(1, by_chip, [(chip, 10, "work", FULL) for chip in range(self.chips)],
@@ -90,7 +95,7 @@ PART = 1 << 21
 def test_advice_on_placement_follows_the_pattern(home_part, flags, fix):
     made = Sampled()
     assert made.sample(20, FETCHING, lambda: [
-        made.access(chip, flags | MISSED | OWN_NODE * (not chip), somewhere(*part), ns=100 + 900 * chip)
+        made.use(chip, flags, somewhere(*part))
         for chip, part in ((0, home_part), (1, (PART, 2 * PART))) for _ in range(5)
     ]).finding()["fix"] == fix
 
@@ -166,15 +171,14 @@ def test_a_stencils_halo_is_not_misplaced():
 def test_pages_that_are_dealt_out_in_turn_are_not_to_be_interleaved(pages, fix):
     made = Sampled()
     assert made.sample(10, FETCHING, lambda: [
-        made.access(chip, LOAD | STORE | MISSED | OWN_NODE * (not chip),
-                    random.randrange(chip, pages, 2) * 4096 + somewhere(0, 4096), ns=100 + 900 * chip)
+        made.use(chip, LOAD | STORE, random.randrange(chip, pages, 2) * 4096 + somewhere(0, 4096))
         for chip in (0, 1) for _ in range(5)]).finding()["fix"] == fix
 
 
 def test_a_table_with_a_few_writes_is_not_to_be_replicated():
     made = Sampled()
     assert made.sample(10, FETCHING, lambda: [made.access(1, STORE, somewhere(0, PART)), *(
-        made.access(chip, LOAD | MISSED | OWN_NODE * (not chip), somewhere(0, PART), ns=100 + 900 * chip)
+        made.use(chip, LOAD, somewhere(0, PART))
         for chip in (0, 1) for _ in range(50))]).finding()["fix"] != "replicate"
 
 
@@ -184,8 +188,9 @@ def test_padding_parts_an_arrays_elements_as_well_as_its_neighbour():
     def accesses():
         step = made.access(0, LOAD | MISSED, 32, OTHER, home=2)
         step[15] = 32
-        return [step] * 11 + [made.access(chip, STORE | MISSED, 8 * chip, home=2, member=f"[{chip}]")
-                              for chip in (0, 1) for _ in range(5)]
+        return [step] * 11 + [
+            made.access(chip, STORE | MISSED, 8 * chip, home=2, member=f"[{chip}]")
+            for chip in (0, 1) for _ in range(5)]
 
     assert made.sample(10, BOUNCING, accesses).finding()["advice"] == (
         "Pad and align each element of grid to a 64-byte line of its own."
@@ -209,7 +214,7 @@ def test_names_stay_text():
 @pytest.mark.parametrize("place, value", itertools.product((0, 1, 3, 4, 5, 8, 9, 14), (1e30, None)))
 def test_a_damaged_access_is_told_and_the_rest_are_read(place, value):
     made = Sampled()
-    made.sample(10, FETCHING, lambda: [made.access(1, LOAD | MISSED, somewhere()) for _ in range(5)])
+    made.sample(10, FETCHING, lambda: [made.use(1, LOAD, somewhere()) for _ in range(5)])
     made.lines[-1]["accesses"][0][place] = value
     result = report(made.save())
     assert "damaged lines" in result["problem"] and result["findings"][0]["samples"] == 49
