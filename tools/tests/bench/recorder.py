@@ -31,7 +31,7 @@ def measure(machine: str, *calls: str) -> dict[str, list[float]]:
 
 def added_instructions(machine: str, program: str, *commands: str) -> list[float]:
     """
-    The share that each command adds to the program, which follows it. On one CPU in virtual time,
+    The share that each command adds to the program in its braces. On one CPU in virtual time,
     the CPU time of a command and its children is instructions.
     """
     # The first use of each file takes it from the host.

@@ -64,9 +64,12 @@ def seconds_of(command):
 @pytest.mark.parametrize("case, threads", cases(lambda case: case.fix))
 def test_cost_and_advice(case, threads):
     """The truth is of runs that are not recorded. Each --fixed is the advice, followed."""
+    command = f"{case.command} --threads {threads}"
     [finding] = record(case, threads)
-    (elapsed, cpu, stalled), (fixed_elapsed, fixed_cpu, _) = (
-        seconds_of(f"{case.command} --threads {threads} {fix}") for fix in ("", "--fixed"))
+    # A run stalls as it clears pages that the one before has left in other chips' caches.
+    seconds_of(f"{command} --fixed")
+    fixed_elapsed, fixed_cpu, _ = seconds_of(f"{command} --fixed")
+    elapsed, cpu, stalled = seconds_of(command)
     gain = 1 - fixed_cpu / cpu
     print(f"stated {finding['cost']:.0%}, stalled {stalled / cpu:.0%}, gained {gain:.0%};"
           f" elapsed {elapsed:.2f} s, and {fixed_elapsed:.2f} s fixed")
