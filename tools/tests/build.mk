@@ -177,7 +177,7 @@ check-all: check check-rest check-debug
 MORE_KERNELS := 5.10 6.1-rt numaconnect newest
 check-kernels: more-test-programs $(MORE_KERNELS:%=helper-module-%)
 	@tools/tests/run.py $(MORE_KERNELS) $(MORE_KERNELS:=-races) $(MORE_KERNELS:=-virtual) \
-		$(MORE_KERNELS:=-isolation) $(MORE_KERNELS:=-names) numaconnect-boot numaconnect-ibs
+		$(MORE_KERNELS:=-isolation) 5.10-names 6.1-rt-names numaconnect-boot numaconnect-ibs
 
 check-diagnosis: more-test-programs
 	@tools/tests/run.py measured8-5 measured2-5 costs inferred-all \

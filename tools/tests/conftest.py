@@ -56,8 +56,13 @@ def pages_stay_put():
     One huge page that khugepaged makes of pytest's heap, from another server, is 65,536 misses.
     """
     khugepaged = Path("/sys/kernel/mm/transparent_hugepage/khugepaged")
-    Path("/proc/sys/kernel/numa_balancing").write_text("0")
-    Path("/proc/sys/vm/compaction_proactiveness").write_text("0")
+    # The kernels that we build ourselves have none of these.
+    for switch in "kernel/numa_balancing", "vm/compaction_proactiveness":
+        if Path("/proc/sys", switch).exists():
+            Path("/proc/sys", switch).write_text("0")
+    if not khugepaged.exists():
+        yield
+        return
     (khugepaged / "pages_to_scan").write_text("1")
     (khugepaged / "scan_sleep_millisecs").write_text("86400000")
     # That wakes it for one last scan.

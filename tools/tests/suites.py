@@ -87,9 +87,7 @@ def on_other_kernel(kernel: str) -> list[Suite]:
               " --append isolcpus=3",
               ["build/selftests/isolation_test -t it_reads_only_while_its_chip_has_no_other_cpu"],
               tier=Tier.OWN),
-        Suite(f"{kernel}-names", f"--kernel {kernel} {TWO_CHIPS}", [pytest("profiler/names")],
-              Tier.OWN),
-    ]
+        ]
 
 
 def ibs(kernel: str, tier: Tier) -> Suite:
@@ -195,6 +193,9 @@ SUITES = [
           Tier.OWN, timeout=3600),
     *on_other_kernel("5.10"),
     *on_other_kernel("6.1-rt"),
+    # The kernels that we build ourselves have no huge pages and no NUMA balancing.
+    *(Suite(f"{kernel}-names", f"--kernel {kernel} {TWO_CHIPS}", [pytest("profiler/names")],
+            Tier.OWN) for kernel in ("5.10", "6.1-rt")),
     *on_other_kernel("numaconnect"),
     *on_other_kernel("newest"),
     Suite("numaconnect-boot", "--real-time --kernel numaconnect --traffic programs",
