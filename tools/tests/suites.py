@@ -87,7 +87,7 @@ def on_other_kernel(kernel: str) -> list[Suite]:
               " --append isolcpus=3",
               ["build/selftests/isolation_test -t it_reads_only_while_its_chip_has_no_other_cpu"],
               tier=Tier.OWN),
-        ]
+    ]
 
 
 def ibs(kernel: str, tier: Tier) -> Suite:
