@@ -6,6 +6,7 @@
 
 #define RING_PAGES 64
 #define SAMPLE_RATE "/proc/sys/kernel/perf_event_max_sample_rate"
+#define TIME_PERCENT "/proc/sys/kernel/perf_cpu_time_max_percent"
 
 FIXTURE(context)
 {
@@ -23,6 +24,7 @@ FIXTURE_SETUP(context)
 FIXTURE_TEARDOWN(context)
 {
 	write_number(100000, SAMPLE_RATE);
+	write_number(0, TIME_PERCENT);
 	helper_module_unload();
 	EXPECT_EQ(0, chip_number(0, "interference"));
 }
@@ -88,6 +90,8 @@ TEST_F(context, a_throttled_leader_goes_on)
 {
 	struct series series;
 
+	/* The emulated machine boots with 0 here, and the rate then cannot be set. */
+	ASSERT_EQ(0, write_number(25, TIME_PERCENT));
 	ASSERT_EQ(0, write_number(250, SAMPLE_RATE));
 	series = sample_cycles(_metadata, self->cpu);
 	EXPECT_LT(1, series.throttles);
