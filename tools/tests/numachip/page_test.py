@@ -457,7 +457,7 @@ def test_a_recorded_program_has_its_findings_code_and_regions(page, show):
     recording.add(30, {0: counts(served=100000), 1: counts(misses=100000)},
                   [(0, "relax", FULL), (1, "relax", FULL)], regions=[[1, 0, 100000, 2]])
     show(Path(recording.save()))
-    for text in ("1 finding in solver", "Placement: chip 1 fetches 64.0 MB/s from chip 0",
+    for text in ("1 finding in solver", "Likely placement: chip 1 fetches 64.0 MB/s from chip 0",
                  "03:04:06.0 to 03:04:09.0", "first touched in\tload_grid\tsolver.c:10\t200 MB",
                  "running meanwhile\trelax\tsolver.c:20\t100%",
                  "sharing, capacity, migration, neighbour: nothing found"):

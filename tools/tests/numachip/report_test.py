@@ -30,9 +30,9 @@ def test_the_verdict_comes_first():
         "  running meanwhile  relax      solver.c:20  100%"]
     assert lines[4].startswith("  Measured: 3.0 million misses")
     # Three seconds of stalls in seven of CPU time.
-    assert lines[5].startswith("  Inferred:") and "43%" in lines[5]
-    assert "numactl --interleave=all" in lines[6]
-    assert lines[7] == "sharing, capacity, migration, neighbour: nothing found"
+    assert lines[5].startswith("  Inferred:") and "43%" in lines[5] + lines[6]
+    assert "initialise that part in that thread" in lines[7]
+    assert lines[8] == "sharing, capacity, migration, neighbour: nothing found"
 
 
 def test_the_tables_and_the_time_line():
