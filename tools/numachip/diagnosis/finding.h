@@ -69,8 +69,8 @@ struct measurement {
 	double loads, latency;
 	/* The stall's 95% confidence interval reaches this share of it each way. */
 	double uncertainty;
-	/* The most that one thread stalled for, if it has enough samples to tell. */
-	double longest_stall;
+	/* The most that one thread stalled for, and that thread's samples. */
+	double longest_stall, samples_of_longest;
 };
 
 static inline double weight_in(const struct measurement *measurement, const struct access *access)

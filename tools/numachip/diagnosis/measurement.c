@@ -118,8 +118,10 @@ static struct measurement measure(const struct traffic *traffic, enum cause caus
 		thread = map_get(&threads, access->thread, sizeof(*thread));
 		thread->seconds += weight * access->stall;
 		thread->samples += access->samples;
-		if (thread->samples >= 2 * threshold(MIN_SAMPLES))
-			measured.longest_stall = fmax(measured.longest_stall, thread->seconds);
+		if (thread->seconds > measured.longest_stall) {
+			measured.longest_stall = thread->seconds;
+			measured.samples_of_longest = thread->samples;
+		}
 		measured.stall += weight * access->stall;
 	}
 	map_clear(&threads, free);
@@ -248,9 +250,16 @@ static void find_chips(struct finding *finding, const struct traffic *traffic)
 	free(homes);
 }
 
-/* The hits on shared lines show the sharing too, so there fewer stalls will do. */
-static bool has_enough_samples(const struct measurement *measured, enum kind kind)
+/*
+ * One of many threads can have several samples by chance, so a finding for it alone takes more. The
+ * hits on shared lines show the sharing too, so there fewer stalls will do.
+ */
+static bool has_enough_samples(const struct measurement *measured, const struct traffic *traffic,
+			       enum kind kind)
 {
+	if (is_own_kind(kind) && measured->stall < threshold(MIN_SAMPLED_COST) *
+							   cpu_seconds_of(traffic, measured->cause))
+		return measured->samples_of_longest >= 2 * threshold(MIN_SAMPLES);
 	return measured->samples >= threshold(MIN_SAMPLES) ||
 	       (kind == SHARING && measured->samples > 1 &&
 		measured->trips >= threshold(MIN_MISSES) &&
@@ -266,7 +275,7 @@ static struct finding *find(struct traffic *traffic, const struct data_uses *use
 
 	if (!is_costly(&measured, traffic))
 		return NULL;
-	if (!has_enough_samples(&measured, kind)) {
+	if (!has_enough_samples(&measured, traffic, kind)) {
 		traffic->sampling.has_too_few |= measured.trips >= threshold(MIN_MISSES);
 		return NULL;
 	}

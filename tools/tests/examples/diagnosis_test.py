@@ -36,6 +36,8 @@ class Case:
     # What runs it, and what runs beside it.
     launcher: str = ""
     neighbour: str = ""
+    # More options for the recorder.
+    options: str = ""
 
 
 def team(command):
@@ -53,7 +55,8 @@ ROOMY = {
     "two_phases": Case(team("faults two-phases"), "placement sharing", "fill"),
     "two_faults": Case(team("faults two-faults"), "placement sharing", "fill"),
     "entangled": Case(team("faults entangled"), "placement sharing", "fill"),
-    "innocent": Case(team("faults innocent"), "placement", "fill"),
+    # One op in 7,000 of one thread misses, which at the default budget gives four samples.
+    "innocent": Case(team("faults innocent"), "placement", "fill", options="-F 16000"),
     "hopper": Case("faults hopper", "migration"),
     "openmp_vector": Case("solver vector", "placement", "heat::make_plate", launcher=OPENMP),
     "openmp_atomic": Case("solver atomic", "sharing", launcher=OPENMP),
@@ -109,7 +112,7 @@ def check(case, threads):
     with background(case.neighbour) if case.neighbour else contextlib.nullcontext():
         time.sleep(0.5 if case.neighbour else 0)
         emu("blame clear")
-        run(f"numachip record -- sh -c ': >started; exec {command}'")
+        run(f"numachip record {case.options} -- sh -c ': >started; exec {command}'")
     truth = true_blame(program) if case.has_culprit else None
     findings = json.loads(run("numachip report --json").stdout)["findings"]
     print(findings, truth)

@@ -202,6 +202,14 @@ def test_hits_that_no_sample_explains_are_not_nothing():
     assert "too few samples" in series["why_not_judged"]["placement"]
 
 
+def test_one_threads_stall_with_few_samples_is_not_nothing():
+    made = Sampled(chips=8).sample(20, {}, list)
+    made.sample(4, {1: counts(misses=50000)},
+                lambda: [[1, 50000, *made.use(1, LOAD, somewhere())[2:]]])
+    [series] = report(made.save())["series"]
+    assert "too few samples" in " ".join(series["notes"])
+
+
 def test_names_stay_text():
     made = Sampled("a\x1b[2Jb", chips=3)
     made.sample(10, BOUNCING, lambda: [
