@@ -123,7 +123,8 @@ def test_a_neighbour_is_named_and_no_more(is_attached):
 
 @pytest.mark.parametrize("is_attached", [False, True])
 def test_one_that_computes_on_a_hogs_chip_has_a_neighbour(is_attached):
-    finding, pid = beside_a_hog(1, is_attached)
+    """On one CPU the program runs nearly all of the ops, and so leaves the hog few samples."""
+    finding, pid = beside_a_hog(1, is_attached, "numachip record -F 8000")
     assert finding["kind"] == "neighbour" and owners(finding) == [(pid, "sweep")]
 
 
