@@ -62,11 +62,9 @@ char *offline_cpus(void)
 
 bool cpu_is_online(int cpu)
 {
-	char *online = online_cpus();
-	bool is_online = list_has(online, cpu);
+	char state[4];
 
-	free(online);
-	return is_online;
+	return !read_text(state, sizeof(state), CPU_DIR "cpu%d/online", cpu) && *state == '1';
 }
 
 /* The union of some threads' affinities, and room for one more. */
