@@ -7,11 +7,6 @@
 #define SITE_BITS 20
 _Static_assert(MAX_SITES < 1 << SITE_BITS, "three sites have to fit a key");
 
-struct numbered {
-	uint64_t key;
-	int number;
-};
-
 /* The caller adds its own members, and ends the line. */
 static FILE *begin_data(struct names *names, struct line *line, enum data_type type)
 {

@@ -11,11 +11,6 @@
 /* Room is left for the sites that stand for what is past the limit. */
 #define SPARE_NUMBERS 4
 
-struct numbered {
-	uint64_t key;
-	int number;
-};
-
 struct numbered_text {
 	char *text;
 	int number;

@@ -10,6 +10,12 @@
 #include "unwind.h"
 #include "writer.h"
 
+/* An entry of a map. */
+struct numbered {
+	uint64_t key;
+	int number;
+};
+
 /* It starts as zeros, but for the writer. */
 struct names {
 	struct writer *writer;

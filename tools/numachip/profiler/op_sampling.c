@@ -172,18 +172,15 @@ static void on_op(void *data, const struct perf_event_header *record)
 	if (!ibs_decode(word, &op) || !op.physical_address)
 		return;
 
-	/* The registers have the op's address, but only the call chain has the one that fits the
-	 * stack. */
 	sample = (struct sample){
 		.is_op = true,
-		.is_in_kernel =
-			(int64_t)op.ip<0,
-				       .weight = (uint64_t)((double)start->period * cpu->ops.scale),
-				       .ip = start->chain_length> 1 ?
-				start->chain[1] :
-				0,
-		.op = op
+		.is_in_kernel = op.ip > INT64_MAX,
+		.weight = (uint64_t)((double)start->period * cpu->ops.scale),
+		.op = op,
 	};
+	/* The registers have the op's address. Only the call chain's fits the stack. */
+	if (start->chain_length > 1)
+		sample.ip = start->chain[1];
 	word += (sizeof(uint32_t) + (uint32_t)*word) / sizeof(*word);
 	registers = *word == PERF_SAMPLE_REGS_ABI_NONE ? NULL : word + 1;
 	if (!is_worth_keeping(cpu, &sample, registers ? registers[SP] : 0))

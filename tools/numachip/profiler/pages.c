@@ -40,7 +40,7 @@ enum sharing {
 	OWN_COPY
 };
 
-struct numbered {
+struct keyed_value {
 	uint64_t key, value;
 };
 
@@ -121,7 +121,7 @@ static void probe_process(void *data, struct process *process)
 		count = 0;
 	}
 	for (size_t i = 0; i < count; i++) {
-		const struct numbered *chip =
+		const struct keyed_value *chip =
 			nodes[i] < 0 ? NULL : map_find(&sample->chips_of_nodes, nodes[i]);
 
 		if (!chip)
@@ -141,8 +141,8 @@ static void find_chips_of_nodes(struct page_sample *sample)
 		for (const char *rest = numachip_chip_nodes(sample->machine, chip);
 		     next_range(&rest, &node, &last) > 0;)
 			for (; node <= last; node++)
-				((struct numbered *)map_get(&sample->chips_of_nodes, node,
-							    sizeof(struct numbered)))
+				((struct keyed_value *)map_get(&sample->chips_of_nodes, node,
+							       sizeof(struct keyed_value)))
 					->value = chip;
 }
 
@@ -178,7 +178,7 @@ static int first_toucher_first(const void *first, const void *second)
 /* Private memory at the same address in two processes is the same only until one writes to it. */
 static enum sharing sharing_of(const struct probe *probe, struct map *pagemaps)
 {
-	struct numbered *pagemap = map_find(pagemaps, probe->thread);
+	struct keyed_value *pagemap = map_find(pagemaps, probe->thread);
 	uint64_t entry;
 	char path[32];
 
@@ -198,7 +198,7 @@ static enum sharing sharing_of(const struct probe *probe, struct map *pagemaps)
 
 static void close_pagemap(void *pagemap)
 {
-	close((int)((struct numbered *)pagemap)->value);
+	close((int)((struct keyed_value *)pagemap)->value);
 	free(pagemap);
 }
 

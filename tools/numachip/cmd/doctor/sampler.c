@@ -2,14 +2,11 @@
 #include <numa.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "common/alloc.h"
 #include "sampler.h"
 
-#define PAGE 4096
 #define RING_SIZE (256 << 10)
 /* Short, so that a few milliseconds give enough samples. */
 #define PERIOD (64UL * IBS_PERIOD_STEP)
@@ -37,26 +34,14 @@ static bool run_on_cpu(int cpu)
 bool sampler_open(struct sampler *sampler, int cpu)
 {
 	struct perf_event_attr attr = {
-		.size = sizeof(attr),
 		.sample_period = PERIOD,
 		.disabled = 1,
 		.pinned = 1,
 	};
-	void *page;
-	int fd;
 
-	if (!ibs_describe_event(&attr) || !run_on_cpu(cpu))
-		return false;
-	fd = (int)syscall(SYS_perf_event_open, &attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
-	if (fd < 0)
-		return false;
-	page = mmap(NULL, PAGE + RING_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-	if (page == MAP_FAILED) {
-		close(fd);
-		return false;
-	}
-	*sampler = (struct sampler){ .ring = { .fd = fd, .page = page, .size = RING_SIZE } };
-	return true;
+	*sampler = (struct sampler){ 0 };
+	return ibs_describe_event(&attr) && run_on_cpu(cpu) &&
+	       ring_open(&sampler->ring, &attr, cpu, RING_SIZE);
 }
 
 void sampler_begin(struct sampler *sampler)
