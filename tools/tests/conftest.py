@@ -49,6 +49,12 @@ def stopped_chips():
     emu("stop")
 
 
+@pytest.fixture
+def usual_ibs():
+    emu("set ibs-miss-source dram ibs-hit-source dram ibs-latency wraps ibs-cut-addresses 0"
+        " ibs-errata 0")
+
+
 @pytest.fixture(scope="session")
 def pages_stay_put():
     """

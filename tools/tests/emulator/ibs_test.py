@@ -11,7 +11,7 @@ from guest import emu
 from ibs_samples import ADDRESSES, LOAD, LOCKED, MISALIGNED, MISS, STORE, record
 from support import near, run
 
-pytestmark = [pytest.mark.guest, pytest.mark.usefixtures("real_programs")]
+pytestmark = [pytest.mark.guest, pytest.mark.usefixtures("real_programs", "usual_ibs")]
 
 # Linux does not throttle this one.
 PERIOD = 4000
@@ -20,12 +20,6 @@ OWN_MEMORY, OTHER_NODES_MEMORY = 3, 3 | 1 << 4
 ARRAY_LINES = (2 << 20) // 64
 KINDS = "load store update locked exchange misaligned source target copy count branch".split()
 KERNEL = 1 << 63
-
-
-@pytest.fixture(autouse=True)
-def usual_quirks():
-    emu("set ibs-miss-source dram ibs-hit-source dram ibs-latency wraps ibs-cut-addresses 0"
-        " ibs-errata 0")
 
 
 def assert_about(count, expected):

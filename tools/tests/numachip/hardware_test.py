@@ -9,13 +9,7 @@ import pytest
 from guest import cgroup, emu, reload_driver
 from support import background, near, run, wait_for
 
-pytestmark = [pytest.mark.guest, pytest.mark.usefixtures("real_programs")]
-
-
-@pytest.fixture(autouse=True)
-def usual_ibs():
-    emu("set ibs-miss-source dram ibs-hit-source dram ibs-latency wraps ibs-cut-addresses 0"
-        " ibs-errata 0")
+pytestmark = [pytest.mark.guest, pytest.mark.usefixtures("real_programs", "usual_ibs")]
 
 
 def examine(fault, status):
