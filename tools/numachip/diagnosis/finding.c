@@ -5,6 +5,9 @@
 #include "finding.h"
 #include "thresholds.h"
 
+/* A finding's span leaves out up to this share of its traffic at each end. */
+#define TAIL 0.03
+
 struct finding *finding_new(const struct traffic *traffic, enum kind kind)
 {
 	struct finding *finding = alloc_array(1, sizeof(*finding));
@@ -19,6 +22,20 @@ struct finding *finding_new(const struct traffic *traffic, enum kind kind)
 	for (int chip = 0; chip < traffic->chips; chip++)
 		finding->chip_numbers[chip] = traffic->chip[chip].number;
 	return finding;
+}
+
+void trim_tails(const double *amounts, int count, int *first, int *last)
+{
+	double all = 0, sum = 0;
+
+	for (int i = 0; i < count; i++)
+		all += amounts[i];
+	*first = *last = 0;
+	for (int i = 0; i < count && sum < (1 - TAIL) * all; *last = i++) {
+		if (sum <= TAIL * all)
+			*first = i;
+		sum += amounts[i];
+	}
 }
 
 /* The finding's span, less the time for which its chips' counts are not usable. */

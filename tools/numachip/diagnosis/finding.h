@@ -141,7 +141,9 @@ struct evidence {
 
 /* It has no chips and no times yet. */
 struct finding *finding_new(const struct traffic *traffic, enum kind kind);
-/* Set its seconds, once it has those. */
+/* The first and last of @count intervals that leave out only stray amounts at each end. */
+void trim_tails(const double *amounts, int count, int *first, int *last);
+/* Set its seconds, once it has its chips and its times. */
 void finding_count_seconds(struct finding *finding, const struct traffic *traffic);
 /* In seconds: as measured, or else as assumed. */
 double stall_of(const struct finding *finding);
@@ -149,6 +151,10 @@ double stall_of(const struct finding *finding);
 const char *finding_label(const struct finding *finding);
 /* This frees those that follow it too. */
 void finding_free(struct finding *finding);
+
+/* cost.c. This also sets the stall of each access that has that cause. */
+struct measurement measure(const struct traffic *traffic, enum cause cause,
+			   const double *chip_shares);
 
 /* inference.c. Add what the classified misses show to the list of each kind. */
 void infer_findings(const struct traffic *traffic, struct finding *findings[KINDS]);

@@ -5,9 +5,6 @@
 #include "finding.h"
 #include "thresholds.h"
 
-/* A finding's span leaves out stray bursts at each end, up to this share of its misses. */
-#define TAIL 0.03
-
 /* One chip, in the intervals that had a finding's traffic. */
 struct chip_sums {
 	double misses, invalidations, served, cpu_seconds, pages;
@@ -24,20 +21,19 @@ static double interval_misses(const struct traffic *traffic, int interval, enum 
 
 static void find_span(struct finding *finding, const struct traffic *traffic)
 {
-	int first = 0, last = 0;
-	double sum = 0;
+	double *misses = alloc_array(traffic->count, sizeof(*misses));
+	int first, last;
 
-	for (int i = 0; i < traffic->count && sum < (1 - TAIL) * finding->misses; last = i++) {
-		if (sum <= TAIL * finding->misses)
-			first = i;
-		sum += interval_misses(traffic, i, finding->kind);
-	}
-	while (first > 0 && interval_misses(traffic, first - 1, finding->kind) > 0)
+	for (int i = 0; i < traffic->count; i++)
+		misses[i] = interval_misses(traffic, i, finding->kind);
+	trim_tails(misses, traffic->count, &first, &last);
+	while (first > 0 && misses[first - 1] > 0)
 		first--;
-	while (last + 1 < traffic->count && interval_misses(traffic, last + 1, finding->kind) > 0)
+	while (last + 1 < traffic->count && misses[last + 1] > 0)
 		last++;
 	finding->start = traffic->intervals[first].start;
 	finding->end = traffic->intervals[last].end;
+	free(misses);
 }
 
 static void add_samples(const struct finding *finding, const struct traffic *traffic, int index,
@@ -148,7 +144,6 @@ static void weigh(const struct finding *finding, const struct traffic *traffic,
 /* A line's home counts none of the misses, so the chips that take part have to be added. */
 static void add_partners(struct finding *finding, const struct chip_sums *sums)
 {
-
 	for (int chip = 0; finding->kind == SHARING && chip < finding->chip_count; chip++)
 		finding->is_affected[chip] |=
 			finding->is_home[chip] &&

@@ -5,128 +5,9 @@
 #include "finding.h"
 #include "thresholds.h"
 
-/* A finding's span leaves out stray samples at each end, up to this share of its stall. */
-#define TAIL 0.03
-#define STANDARD_ERRORS 1.96
-
-struct thread_stall {
-	uint64_t thread;
-	double seconds, samples;
-};
-
 static double cpu_seconds_of(const struct traffic *traffic, enum cause cause)
 {
 	return fmax(traffic->usable_cpu_seconds, cause == OUTSIDER ? traffic->seconds : 1e-3);
-}
-
-static bool is_plain_update(const struct access *access)
-{
-	return (access->flags & (ACCESS_LOAD | ACCESS_STORE | ACCESS_LOCKED)) ==
-	       (ACCESS_LOAD | ACCESS_STORE);
-}
-
-/* An op that reads a line and then asks to write it makes two trips, and its latency has both. */
-static double trips_an_update(const struct traffic *traffic, enum cause cause)
-{
-	double trips = 0, ops = 0;
-
-	for_each_access(access, &traffic->run->accesses) {
-		if (access->cause != cause || access->trips == 0 || !is_plain_update(access))
-			continue;
-		trips += access->trips;
-		ops += access->ops;
-	}
-	return fmin(fmax(trips / fmax(ops, 1), 1), MAX_TRIPS_AN_OP);
-}
-
-static double latency_of(const struct measurement *measured, const struct access *access)
-{
-	return access->latency / (is_plain_update(access) ? measured->trips_an_update : 1);
-}
-
-/* The counts are exact. What varies is the loads' latency, and this cause's share of the samples.
- */
-static double uncertainty_of(const struct measurement *measured, const struct traffic *traffic)
-{
-	double spread = 0, at_home = 0, all = 0;
-
-	for_each_access(access, &traffic->run->accesses) {
-		double trips = access->trips * weight_in(measured, access);
-
-		if (trips > 0 && access->flags & ACCESS_LOAD)
-			spread += trips *
-				  pow(latency_of(measured, access) / measured->latency - 1, 2);
-		at_home += access->home == access->chip ? trips : 0;
-		all += access->home != access->chip ? access->trips : 0;
-	}
-	return STANDARD_ERRORS *
-	       sqrt(spread / measured->trips / fmax(measured->loads, 1) +
-		    (fmax(1 - (measured->trips - at_home) / all, 0) + at_home / measured->trips) /
-			    measured->samples);
-}
-
-/* A load stalls by what it takes over a local one, and a store as long as the loads beside it. */
-static struct measurement measure(const struct traffic *traffic, enum cause cause,
-				  const double *chip_shares)
-{
-	struct measurement measured = { cause, chip_shares, trips_an_update(traffic, cause) };
-	double load_trips = 0, load_seconds = 0, hits = 0;
-	struct map threads = { 0 };
-
-	for_each_access(access, &traffic->run->accesses) {
-		double weight = weight_in(&measured, access), trips = weight * access->trips;
-
-		measured.concurrent_samples +=
-			weight > 0 && access->is_concurrent ? access->samples : 0;
-		if (trips == 0)
-			continue;
-		measured.trips += trips;
-		measured.misses += weight * access->misses;
-		measured.samples += access->samples;
-		hits += access->home != access->chip ? trips - weight * access->misses : 0;
-		if (access->flags & ACCESS_LOAD && access->latency >= threshold(MIN_CHIP_LATENCY)) {
-			measured.loads += access->samples;
-			load_trips += trips;
-			load_seconds += trips * latency_of(&measured, access);
-		}
-	}
-	if (measured.trips == 0)
-		return measured;
-	/* A stray load says little of many stores. */
-	if (measured.loads <
-	    fmin(threshold(MIN_SAMPLES), measured.samples / threshold(MIN_SAMPLES)))
-		measured.loads = 0;
-	measured.latency = measured.loads > 0 ?
-				   load_seconds / load_trips :
-				   (hits * threshold(HIT_SECONDS) +
-				    (measured.trips - hits) * threshold(MISS_SECONDS)) /
-					   measured.trips;
-
-	for_each_access(access, &traffic->run->accesses) {
-		double weight = weight_in(&measured, access);
-		struct thread_stall *thread;
-
-		if (weight * access->trips == 0)
-			continue;
-		access->stall =
-			(float)(access->trips * (access->latency >= threshold(MIN_CHIP_LATENCY) ?
-							 latency_of(&measured, access) :
-							 measured.latency));
-		if (measured.loads > 0)
-			access->stall = fmaxf(
-				access->stall - access->trips * (float)traffic->local_latency, 0);
-		thread = map_get(&threads, access->thread, sizeof(*thread));
-		thread->seconds += weight * access->stall;
-		thread->samples += access->samples;
-		if (thread->seconds > measured.longest_stall) {
-			measured.longest_stall = thread->seconds;
-			measured.samples_of_longest = thread->samples;
-		}
-		measured.stall += weight * access->stall;
-	}
-	map_clear(&threads, free);
-	measured.uncertainty = uncertainty_of(&measured, traffic);
-	return measured;
 }
 
 static bool is_costly(const struct measurement *measured, const struct traffic *traffic)
@@ -208,21 +89,18 @@ static bool goes_on(const struct finding *finding, const struct traffic *traffic
 /* Sparse samples fall short of both ends, so it goes on for as long as the counts stay up. */
 static void find_span(struct finding *finding, const struct traffic *traffic)
 {
-	double *stalls = alloc_array(traffic->count, sizeof(*stalls)), sum = 0;
+	double *stalls = alloc_array(traffic->count, sizeof(*stalls));
 	bool *has_others = alloc_array(traffic->count, sizeof(*has_others));
-	double all = finding->measurement.stall;
-	int first = 0, last = 0;
+	int first, last;
 
 	for_each_access(access, &traffic->run->accesses) {
 		stalls[access->interval] += stall_in(finding, access);
 		has_others[access->interval] |= access->trips > 0 && access->cause &&
 						!weight_in(&finding->measurement, access);
 	}
-	for (int i = 0; i < traffic->count && sum < (1 - TAIL) * all; last = i++) {
-		first = sum <= TAIL * all ? i : first;
-		sum += stalls[i];
+	for (int i = 0; i < traffic->count; i++)
 		has_others[i] &= stalls[i] == 0;
-	}
+	trim_tails(stalls, traffic->count, &first, &last);
 	for (int edge = first; goes_on(finding, traffic, edge, first - 1, has_others);)
 		first--;
 	for (int edge = last; goes_on(finding, traffic, edge, last + 1, has_others);)
@@ -391,30 +269,28 @@ static void forget_inferences(const struct traffic *traffic, const struct findin
 					traffic_at(traffic, i, chip)->misses[kind] = 0;
 }
 
+static double misses_in(const struct finding *finding, const struct traffic_interval *interval,
+			int chip)
+{
+	return finding->is_affected[chip] && interval->start >= finding->start &&
+			       interval->end <= finding->end ?
+		       interval->chips[chip].counts[ROLE_MISSES] :
+		       0;
+}
+
 /* For the time line: the finding's misses rise and fall with its chips' counts. */
 static void spread_over_span(const struct finding *finding, const struct traffic *traffic)
 {
 	double counted = 0;
 
-	for (int round = 0; round < 2; round++) {
-		for (const struct traffic_interval *each = traffic->intervals;
-		     each < traffic->intervals + traffic->count; each++) {
-			for (int chip = 0; each->start >= finding->start &&
-					   each->end <= finding->end && chip < traffic->chips;
-			     chip++) {
-				double misses = finding->is_affected[chip] ?
-							each->chips[chip].counts[ROLE_MISSES] :
-							0;
-
-				if (!round)
-					counted += misses;
-				else
-					each->chips[chip].misses[finding->kind] +=
-						(float)(misses * finding->misses /
-							fmax(counted, 1));
-			}
-		}
-	}
+	for (int i = 0; i < traffic->count; i++)
+		for (int chip = 0; chip < traffic->chips; chip++)
+			counted += misses_in(finding, &traffic->intervals[i], chip);
+	for (int i = 0; i < traffic->count; i++)
+		for (int chip = 0; chip < traffic->chips; chip++)
+			traffic_at(traffic, i, chip)->misses[finding->kind] +=
+				(float)(misses_in(finding, &traffic->intervals[i], chip) *
+					finding->misses / fmax(counted, 1));
 }
 
 void diagnose(struct traffic *traffic, struct finding *findings[KINDS])
