@@ -92,7 +92,7 @@ static inline int program_of(const struct run *run, const struct access *access)
 
 /* trips.c. Once all intervals are there: set the trips, and which chips count as sampled. */
 void share_out_counts(struct traffic *traffic);
-/* Add the trips for lines that their own home has to get back, which the chips do not count. */
+/* recalls.c. Add the trips for lines that their own home has to get back. */
 void add_uncounted_trips(const struct data_uses *uses, const struct traffic *traffic);
 
 /* runtimes.c */

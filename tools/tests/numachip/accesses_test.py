@@ -86,6 +86,15 @@ def test_a_local_loads_latency_is_no_cost():
     near(found["stall_seconds"], 500000 * 900e-9, 1e-3)
 
 
+@pytest.mark.parametrize("home_samples", [1, 5, 9])
+def test_a_home_takes_its_line_back_as_often_as_its_one_partner_loses_it(home_samples):
+    made = Sampled()
+    found = made.sample(10, {1: counts(misses=5 * PERIOD, taken=5 * PERIOD)}, lambda: [
+        made.access(chip, LOAD | STORE | LOCKED | MISSED, 0)
+        for chip in [0] * home_samples + [1] * 5]).finding()
+    near(found["stall_seconds"], 2 * 10 * 5 * PERIOD * 1000e-9, 1e-3)
+
+
 PART = 1 << 21
 
 
