@@ -96,9 +96,9 @@ CASES = {
 }
 
 
-def record(case, threads, launcher=OPENMP):
+def record(case, threads, options=""):
     """Returns the findings. The first use of a file takes it from the host."""
     run(f"sh -c 'ldd $(which {shlex.split(case.command)[0]})'")
-    run(f"{launcher} numachip record -- {case.command} --threads {threads}")
+    run(f"{OPENMP} numachip record {options} -- {case.command} --threads {threads}")
     print(run("numachip report").stdout.split("\n chip ")[0])
     return report()["findings"]

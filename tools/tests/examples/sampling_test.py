@@ -13,6 +13,9 @@ from support import background, near, run, wait_for
 
 pytestmark = [pytest.mark.guest, pytest.mark.usefixtures("real_programs")]
 
+# At the default budget a chip has ten samples of these programs, so each is a tenth of its misses.
+MANY_SAMPLES = "-F 16000"
+
 
 def notes():
     return " ".join(report()["series"][0]["notes"])
@@ -29,7 +32,7 @@ def test_each_member_of_a_falsely_shared_line_has_its_writer():
 
 
 def test_only_fetched_data_is_listed_and_the_table_says_from_where():
-    [finding] = record(CASES["decoy"], 8)
+    [finding] = record(CASES["decoy"], 8, MANY_SAMPLES)
     assert [site["function"] for site in finding["first_touch"]] == ["fill_part"]
     assert finding["data"][0]["bytes"] == 48 << 20
     fetched = {(each["chip"], each["home"]): each["misses"]
@@ -51,7 +54,7 @@ def test_a_cost_with_no_sampled_load_is_assumed():
 
 def test_the_cost_follows_the_machines_latency():
     emu("set miss-ns 2500")
-    [finding] = record(CASES["mapped"], 2)
+    [finding] = record(CASES["mapped"], 2, MANY_SAMPLES)
     assert not finding["cost_assumed"]
     near(finding["latency"], 2500e-9, 0.05)
     near(finding["stall_seconds"], (24 << 20) / 64 * 2500e-9, 1 / 3)
