@@ -50,12 +50,18 @@ def test_blame(case, threads, round_):
     assert not case.data or place(data) in case.lines(case.data)
 
 
+def take_pages_back():
+    """A run stalls as it clears pages that the one before has left in other chips' caches."""
+    run("sweep read 256 0 0 1")
+
+
 def seconds_of(command):
     """The elapsed time, the CPU time, and how much of that was stalled."""
     def clocks():
         usage = resource.getrusage(resource.RUSAGE_CHILDREN)
         return time.monotonic(), usage.ru_utime + usage.ru_stime
 
+    take_pages_back()
     stalled, before = stalled_seconds(), clocks()
     run(f"{OPENMP} {command}")
     return *(after - first for first, after in zip(before, clocks())), stalled_seconds() - stalled
@@ -65,9 +71,8 @@ def seconds_of(command):
 def test_cost_and_advice(case, threads):
     """The truth is of runs that are not recorded. Each --fixed is the advice, followed."""
     command = f"{case.command} --threads {threads}"
+    take_pages_back()
     [finding] = record(case, threads)
-    # A run stalls as it clears pages that the one before has left in other chips' caches.
-    seconds_of(f"{command} --fixed")
     fixed_elapsed, fixed_cpu, _ = seconds_of(f"{command} --fixed")
     elapsed, cpu, stalled = seconds_of(command)
     gain = 1 - fixed_cpu / cpu
