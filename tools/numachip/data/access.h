@@ -61,7 +61,7 @@ struct access {
 	uint16_t chip, home;
 	uint8_t flags, width;
 	/* Places in the run's tables. The toucher is the site that first touched the page. */
-	uint32_t process, thread, site, data, toucher;
+	uint32_t process, thread, site, frame, data, toucher;
 	/* Which of the data's blocks it went to, that block's size, and where in it. */
 	uint64_t block, size, offset, physical;
 	const char *member;

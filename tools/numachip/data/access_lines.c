@@ -38,6 +38,7 @@ static bool parse_place(struct parser *parser, struct value item, struct access 
 		return false;
 	access->thread = thread;
 	access->site = site;
+	access->frame = find_latest_stack(parser, access);
 	access->data = data;
 	access->toucher = MAX(toucher, 0);
 	access->block = (uint64_t)block;

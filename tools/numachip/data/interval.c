@@ -52,6 +52,27 @@ struct row *interval_row(struct interval *interval, int chip)
 	return row;
 }
 
+void interval_copy(struct interval *into, const struct interval *from,
+		   bool (*is_wanted)(const void *data, int chip), const void *data)
+{
+	interval_reset(into, from->run);
+	into->start = from->start;
+	into->end = from->end;
+	into->merged = from->merged;
+	into->is_lean = from->is_lean;
+	for_each_row(row, from) {
+		struct row *copy;
+		struct cell *cells;
+
+		if (row->chip == NUMACHIP_TOTAL || (is_wanted && !is_wanted(data, row->chip)))
+			continue;
+		copy = interval_row(into, row->chip);
+		cells = memcpy(copy->cells, row->cells, into->array_width * sizeof(*cells));
+		*copy = *row;
+		copy->cells = cells;
+	}
+}
+
 void interval_free(struct interval *interval)
 {
 	free_cells(interval);

@@ -85,6 +85,9 @@ struct interval {
 void interval_reset(struct interval *interval, const struct run *run);
 /* A row that has to be added has nothing counted. That moves the others. */
 struct row *interval_row(struct interval *interval, int chip);
+/* Make @into a copy of @from's chips that pass @is_wanted, or of all, without the profile. */
+void interval_copy(struct interval *into, const struct interval *from,
+		   bool (*is_wanted)(const void *data, int chip), const void *data);
 void interval_free(struct interval *interval);
 
 /*

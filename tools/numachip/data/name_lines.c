@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The lines of "numachip record" that give a number to a site, a process or data. */
+/* The lines of "numachip record" that give a number to a site, a frame, a process or data. */
 #include "record_lines.h"
+
+#define NAMESAKES_SEARCHED 64
 
 int compare_numbers(const void *key, const void *item)
 {
@@ -29,6 +31,13 @@ int find_process(const struct run *run, int number)
 	return find_numbered(run->processes, run->process_count, sizeof(*run->processes), number);
 }
 
+static uint32_t checksum_of(struct value line)
+{
+	double checksum = amount_of(member(line, "checksum"));
+
+	return checksum <= UINT32_MAX ? (uint32_t)checksum : 0;
+}
+
 bool parse_site(struct parser *parser, struct value line)
 {
 	struct run *run = parser->run;
@@ -40,6 +49,7 @@ bool parse_site(struct parser *parser, struct value line)
 		.object = kept_text(parser, line, "object"),
 		.file = kept_text(parser, line, "file"),
 		.mapping = kept_text(parser, line, "mapping"),
+		.checksum = checksum_of(line),
 	};
 
 	if (site.number <= run->sites[run->site_count - 1].number ||
@@ -86,6 +96,10 @@ bool parse_process(struct parser *parser, struct value line)
 	else if (run->is_whole_machine)
 		process.program =
 			find_process(run, program) > 0 ? find_process(run, program) : count;
+	process.namesake = count;
+	for (int i = MAX(count - NAMESAKES_SEARCHED, 1); i < count; i++)
+		if (run->processes[i].name == process.name && run->processes[i].program != OUTSIDE)
+			process.namesake = run->processes[i].namesake;
 	run->processes = grow_array(run->processes, count, count + 1, sizeof(process));
 	run->processes[run->process_count++] = process;
 	return true;
@@ -118,4 +132,49 @@ bool parse_data(struct parser *parser, struct value line)
 	run->data = grow_array(run->data, run->data_count, run->data_count + 1, sizeof(data));
 	run->data[run->data_count++] = data;
 	return true;
+}
+
+int find_frame(const struct run *run, int number)
+{
+	return find_numbered(run->frames, run->frame_count, sizeof(*run->frames), number);
+}
+
+/* Past its limit, the recorder still gives a frame to each site under a cut stack. */
+bool parse_frame(struct parser *parser, struct value line)
+{
+	struct run *run = parser->run;
+	struct call_frame frame = {
+		.number = index_of(member(line, "frame")),
+		.site = find_site(run, index_of(member(line, "site"))),
+		.parent = find_frame(run, index_of(member(line, "parent"))),
+	};
+
+	if (frame.number <= run->frames[run->frame_count - 1].number || frame.site < 0 ||
+	    frame.number >= MAX_FRAMES + 2 * MAX_SITES)
+		return false;
+	run->frames =
+		grow_array(run->frames, run->frame_count, run->frame_count + 1, sizeof(frame));
+	run->frames[run->frame_count++] = frame;
+	return true;
+}
+
+bool parse_source(struct parser *parser, struct value line)
+{
+	struct source_text source = { kept_text(parser, line, "file"), checksum_of(line) };
+	struct recording *recording = parser->recording;
+	char *text = NULL;
+	size_t size;
+	FILE *out = check_allocation(open_memstream(&text, &size));
+
+	for_each_item(item, member(line, "lines")) {
+		char *each = text_of(item);
+
+		fprintf(out, "%s\n", each ?: "");
+		free(each);
+	}
+	source.text = parser_keep(parser, check_allocation(fclose(out) ? NULL : text));
+	if (source.file && recording->source_count < MAX_SITES)
+		APPEND(recording->sources, recording->source_count, recording->source_room) =
+			source;
+	return source.file;
 }

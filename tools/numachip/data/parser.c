@@ -189,7 +189,14 @@ void parser_end_interval(struct parser *parser)
 {
 	struct interval *interval = &parser->interval;
 	struct run *run = parser->run;
+	const struct recording *recording = parser->recording;
 
+	if (interval->row_count && recording->selection.run &&
+	    recording->selection.run != recording->runs + recording->runs_left_out + 1) {
+		parser->is_left_out = true;
+		parser->end = interval->end;
+		interval_reset(interval, run);
+	}
 	if (!interval->row_count || parser->limit ||
 	    (!parser->store.added && !share_schema(parser)) || !has_room_for_means(parser))
 		return;
@@ -209,6 +216,8 @@ void parser_end_interval(struct parser *parser)
 		     STRINGIFY(MAX_STORE_MIB) " MiB for a run's samples");
 	if (parser->is_shown)
 		store_add(&parser->recording->history, interval, run->zero);
+	if (recording->on_interval)
+		recording->on_interval(recording->listener, interval);
 	interval_reset(interval, run);
 }
 
@@ -266,10 +275,12 @@ void parser_end_run(struct parser *parser, run_handler *handle, void *data)
 	parser_end_interval(parser);
 	interval_free(&parser->interval);
 	interval_free(&parser->totals);
+	map_clear(&parser->latest_stacks, free);
 	if (parser->store.added) {
 		recording->runs++;
 		handle(data, run, &parser->store);
 	}
+	recording->runs_left_out += parser->is_left_out;
 	store_free(&parser->store);
 	free_interval(&run->stated);
 	free_interval(&run->baseline);
@@ -277,6 +288,10 @@ void parser_end_run(struct parser *parser, run_handler *handle, void *data)
 	free(run->processes);
 	free(run->data);
 	free(run->accesses.items);
+	free(run->frames);
+	free(run->cpu_time.items);
+	run->frames = NULL;
+	run->cpu_time = (struct breakdown){ 0 };
 	run->data = NULL;
 	run->accesses = (struct access_list){ 0 };
 	run->sites = NULL;

@@ -27,9 +27,12 @@ struct parser {
 	struct interval interval;
 	double end;
 	struct store store;
-	bool is_shown, has_gap;
+	bool is_shown, has_gap, is_left_out;
 	/* The limit that the file has passed, which ends the reading; or NULL. */
 	const char *limit;
+	/* For stack_lines.c. */
+	struct map latest_stacks;
+	unsigned int seed;
 
 	/* For "numachip stat", whose clock goes on from one run to the next. */
 	int run_number, last_chip;

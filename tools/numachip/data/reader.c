@@ -182,7 +182,10 @@ static void say_why_no_runs(const struct reader *reader, const struct source *so
 {
 	struct recording *recording = reader->recording;
 
-	if (source->is_damaged)
+	if (recording->runs_left_out)
+		add_problem(recording, "it has no run %ld, as its last is run %ld",
+			    recording->selection.run, recording->runs_left_out);
+	else if (source->is_damaged)
 		add_problem(recording, "its compressed data is damaged");
 	else if (reader->damaged > reader->ends_in_damage)
 		add_problem(recording, "its lines are damaged, or their first is missing");
@@ -271,6 +274,7 @@ void recording_free(struct recording *recording)
 		schema_free(recording->schemas[i]);
 		free(recording->schemas[i]);
 	}
+	free(recording->sources);
 	tdestroy(recording->names, free);
 	numachip_catalog_free(recording->catalog);
 }

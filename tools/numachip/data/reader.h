@@ -3,12 +3,15 @@
 #ifndef DATA_READER_H
 #define DATA_READER_H
 
+#include "selection.h"
+#include "source_text.h"
 #include "store.h"
 
 /* numachip.data(5) states these, and the limits on a line. */
 #define MAX_CHIPS 4096
 #define MAX_COLUMNS 2048
 #define MAX_SITES 1000000
+#define MAX_FRAMES 1000000
 #define MAX_PROCESSES 250000
 #define MAX_DATA 250000
 #define MAX_REGIONS 4096
@@ -22,7 +25,15 @@
 #define MAX_FILE_CELLS 500000
 #define MAX_SHOWN_CELLS 150000
 
-/* It starts as zeros, and owns the schemas and the strings of all that is read from the file. */
+enum stack_detail {
+	NO_STACKS,
+	/* The selected CPU time by stack and process alone, which stays exact in a longer run. */
+	STACK_TOTALS,
+	STACKS_OVER_TIME,
+};
+
+/* It starts as zeros, but for what is asked of the reader. It owns the schemas and the strings of
+ * all that is read from the file. */
 struct recording {
 	struct numachip_catalog *catalog;
 	void *names;
@@ -33,6 +44,17 @@ struct recording {
 	long runs;
 	/* What is wrong with the file, or empty. With no runs, it says why there are none. */
 	char problem[512];
+	/* The text of the source files that it holds. */
+	struct source_text *sources;
+	size_t source_count, source_room;
+
+	/* The reader passes over the runs that this leaves out, and only counts them. */
+	struct selection selection;
+	long runs_left_out;
+	enum stack_detail stacks;
+	/* If this is set, it gets each interval as the file has it. */
+	void (*on_interval)(void *listener, const struct interval *interval);
+	void *listener;
 
 	/* With this set, the intervals of the first runs are also kept for the dashboard. */
 	bool keeps_history;

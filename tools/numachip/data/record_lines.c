@@ -10,7 +10,6 @@
 #define MAX_RUN_SPANS 65536
 /* A baseline that is shorter than this gives no rate. */
 #define MIN_BASELINE_SECONDS 1e-3
-
 static bool has_events_of(struct value events, const struct numachip_metric *metric)
 {
 	const char *name;
@@ -95,6 +94,8 @@ static enum outcome parse_run(struct parser *parser, struct value line)
 	*run->sites = (struct code_site){ -1, .caller = -1 };
 	run->processes = alloc_array(++run->process_count, sizeof(*run->processes));
 	*run->processes = (struct run_process){ -1, -1, -1 };
+	run->frames = alloc_array(++run->frame_count, sizeof(*run->frames));
+	*run->frames = (struct call_frame){ -1, .parent = -1 };
 	run->data = alloc_array(++run->data_count, sizeof(*run->data));
 	*run->data = (struct run_data){ -1, .site = -1, .caller = -1 };
 	run->op_rate = MAX(index_of(member(line, "op_rate")), 0);
@@ -210,6 +211,8 @@ static bool parse_histogram(struct parser *parser, struct value rows, enum row_f
 			continue;
 		}
 		histogram_add(&interval->histograms[form == TOUCH_ROW ? TOUCHES : SAMPLES], count);
+		if (form == SAMPLE_ROW && parser->recording->stacks)
+			parse_stack(parser, row, &count);
 		if (form == SAMPLE_ROW)
 			interval->rows[count.chip].cpu_seconds +=
 				(double)count.amount * run->sample_period;
@@ -347,6 +350,10 @@ enum outcome parse_record_line(struct parser *parser, struct value line)
 		is_whole = parse_process(parser, line);
 	} else if (is_text(type, "data")) {
 		is_whole = parse_data(parser, line);
+	} else if (is_text(type, "frame")) {
+		is_whole = !parser->recording->stacks || parse_frame(parser, line);
+	} else if (is_text(type, "source")) {
+		is_whole = parse_source(parser, line);
 	} else if (is_text(type, "name")) {
 		is_whole = parse_name(parser, line);
 	} else if (is_text(type, "region")) {
@@ -361,7 +368,7 @@ enum outcome parse_record_line(struct parser *parser, struct value line)
 		run->cpu_seconds = amount_of(member(line, "cpu_seconds"));
 		run->running_processes = MAX(index_of(member(line, "running")), 0);
 		run->hidden_processes = MAX(index_of(member(line, "hidden")), 0);
-	} else if (!is_text(type, "frame")) {
+	} else {
 		return LINE_IS_UNKNOWN;
 	}
 	return is_whole ? LINE_TAKEN : LINE_DAMAGED;

@@ -33,10 +33,18 @@ int compare_numbers(const void *key, const void *item);
 int find_site(const struct run *run, int number);
 int find_process(const struct run *run, int number);
 int find_data(const struct run *run, int number);
+int find_frame(const struct run *run, int number);
 bool parse_site(struct parser *parser, struct value line);
 bool parse_name(struct parser *parser, struct value line);
 bool parse_process(struct parser *parser, struct value line);
 bool parse_data(struct parser *parser, struct value line);
+bool parse_frame(struct parser *parser, struct value line);
+bool parse_source(struct parser *parser, struct value line);
+
+/* stack_lines.c. Add the CPU time of a row of samples, whose other fields @count has. */
+void parse_stack(struct parser *parser, struct value row, const struct sample_count *count);
+/* A sample of an op has too little of the stack, so it borrows a frame from the clock's; or 0. */
+int find_latest_stack(const struct parser *parser, const struct access *access);
 
 /* access_lines.c. An interval's samples of ops. Returns false if any is damaged. */
 bool parse_accesses(struct parser *parser, struct value line);

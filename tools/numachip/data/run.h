@@ -4,6 +4,7 @@
 #define DATA_RUN_H
 
 #include "access.h"
+#include "breakdown.h"
 #include "schema.h"
 
 /* The versions of the two kinds of recording. Each changes only if a field's meaning does. */
@@ -28,6 +29,14 @@ struct code_site {
 	const char *function, *object, *file;
 	/* If it stands for pages that no sampled fault explains: the name of their mapping. */
 	const char *mapping;
+	/* That of its source file, if the recorder found the one that was compiled; or 0. */
+	uint32_t checksum;
+};
+
+/* A call, or the innermost place of a stack. Its site and its parent are places in the run's
+ * tables. */
+struct call_frame {
+	int number, site, parent;
 };
 
 /* What a process that is not followed has for a program. */
@@ -39,6 +48,8 @@ struct run_process {
 	/* With -a, the place of its program's first process. Otherwise the target is program 0. */
 	int program;
 	const char *name, *arguments, *user, *cgroup, *job;
+	/* The place of a followed one with the same name, which may be its own. */
+	int namesake;
 };
 
 /* A part of the program that it marks. */
@@ -90,6 +101,14 @@ struct run {
 	struct run_process *processes;
 	struct region *regions;
 	int site_count, process_count, region_count;
+	/*
+	 * These are read only on request. The first frame stands for any that has no readable line.
+	 * In the CPU time, a pid is a place in @processes. A key is a frame, or with no stack -1 -
+	 * site.
+	 */
+	struct call_frame *frames;
+	int frame_count;
+	struct breakdown cpu_time;
 
 	/* The samples of ops a second that it asked for, or 0; and whether a rival had the units.
 	 */
@@ -100,6 +119,12 @@ struct run {
 	int data_count;
 	struct access_list accesses;
 };
+
+/* The place in the program's own code that led to a site, as far as that is known. */
+static inline const struct code_site *own_site_of(const struct run *run, uint32_t site)
+{
+	return &run->sites[run->sites[site].caller > 0 ? (uint32_t)run->sites[site].caller : site];
+}
 
 /*
  * For an array whose items begin with a chip's number, in ascending order with NUMACHIP_TOTAL

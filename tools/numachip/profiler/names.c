@@ -6,7 +6,6 @@
 #include "target/identity.h"
 #include "names.h"
 
-#define MAX_FRAMES 1000000
 #define NO_FRAME_YET (-2)
 /* Room is left for the sites that stand for what is past the limit. */
 #define SPARE_NUMBERS 4
@@ -19,6 +18,9 @@ struct numbered_text {
 static int write_site(struct names *names, const struct scope *scope,
 		      const struct location *location, int caller)
 {
+	uint32_t checksum = scope->file && scope->is_own && location ?
+				    name_source(names, scope->file, location->object) :
+				    0;
 	struct line line;
 	FILE *out = begin_line(&line, "site");
 
@@ -32,6 +34,8 @@ static int write_site(struct names *names, const struct scope *scope,
 		print_string(out, ",\"file\":", scope->file);
 		fprintf(out, ",\"line\":%d", scope->line);
 	}
+	if (checksum)
+		fprintf(out, ",\"checksum\":%u", checksum);
 	if (caller >= 0)
 		fprintf(out, ",\"caller\":%d", caller);
 	end_line(names->writer, &line);
@@ -332,4 +336,5 @@ void names_free(struct names *names)
 	map_clear(&names->data, free);
 	tdestroy(names->mappings, free_text);
 	tdestroy(names->programs, free_text);
+	source_files_free(names);
 }

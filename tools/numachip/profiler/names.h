@@ -16,14 +16,16 @@ struct numbered {
 	int number;
 };
 
-/* It starts as zeros, but for the writer. */
+/* It starts as zeros, but for the writer and whether to keep the text of source files. */
 struct names {
 	struct writer *writer;
+	bool keeps_source;
+	size_t source_bytes;
 	int site_count, frame_count, process_count, data_count;
 	struct scope kernel, unknown, cut;
 	struct map frames, data;
 	/* Trees of tsearch(3), by text. */
-	void *mappings, *programs;
+	void *mappings, *programs, *sources;
 	/* These stand for the processes past the limit: the others, and the followed ones. */
 	struct process rest[2];
 	struct family rest_family;
@@ -46,6 +48,10 @@ int name_process(struct names *names, struct process *process, bool is_whole_mac
 /* Give their names to the sites of code that was compiled at run time. */
 void name_compiled_code(struct names *names, struct object *object);
 void names_free(struct names *names);
+
+/* source_lines.c. The file's checksum; or 0 if it cannot be read, or is newer than @object. */
+uint32_t name_source(struct names *names, const char *path, const struct object *object);
+void source_files_free(struct names *names);
 
 /* data_lines.c. @path is the tasks' one copy, and @toucher a site. */
 int name_static(struct names *names, const struct object *object, const struct variable *variable);
