@@ -209,6 +209,7 @@ static void record_run(struct recorder *recorder, int number)
 	profile_begin(&recorder->profile, recorder->session.machine, job, &recorder->writer,
 		      (int)recorder->options->op_rate,
 		      job->command && !job_is_followed(job) && !recorder->options->ignores_heap);
+	recorder->profile.names.keeps_source = recorder->options->keeps_source;
 	if (number == 1)
 		writer_open(&recorder->writer, &recorder->options->file);
 	write_header(recorder, number);

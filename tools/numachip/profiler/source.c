@@ -123,11 +123,16 @@ const char *file_of_entry(Dwarf_Die *entry)
 	return dwarf_filesrc(files, number, NULL, NULL);
 }
 
-static void set_place(struct scope *scope, const char *file, int line)
+static void set_place(struct scope *scope, Dwarf_Die *unit, const char *file, int line)
 {
+	Dwarf_Attribute attribute;
+	const char *directory = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+
 	if (!file)
 		return;
-	scope->file = xstrdup(file);
+	scope->file = *file != '/' && directory && *directory == '/' ?
+			      xasprintf("%s/%s", directory, file) :
+			      xstrdup(file);
 	scope->line = line;
 	scope->is_own = !is_system_source(file);
 }
@@ -142,7 +147,7 @@ static void set_place_of_call(struct scope *scope, Dwarf_Die *unit, Dwarf_Die *c
 	if (!dwarf_getsrcfiles(unit, &files, NULL) &&
 	    !dwarf_formudata(dwarf_attr(call, DW_AT_call_file, &attribute), &file_number) &&
 	    !dwarf_formudata(dwarf_attr(call, DW_AT_call_line, &attribute), &line))
-		set_place(scope, dwarf_filesrc(files, file_number, NULL, NULL), (int)line);
+		set_place(scope, unit, dwarf_filesrc(files, file_number, NULL, NULL), (int)line);
 }
 
 static struct scope *add_scope(struct location *location, char *function)
@@ -181,7 +186,7 @@ void location_name(struct location *location)
 	}
 	row = dwarf_getsrc_die(unit, address);
 	if (row && !dwarf_lineno(row, &line))
-		set_place(scope, dwarf_linesrc(row, NULL, NULL), line);
+		set_place(scope, unit, dwarf_linesrc(row, NULL, NULL), line);
 }
 
 static void free_functions(void *functions)
