@@ -12,7 +12,7 @@ subcommand list_main, stat_main, record_main, report_main, diff_main, analyze_ma
 	contention_main, doctor_main, serve_main, nc_stat_d_main;
 
 /* shared_options.c */
-option_handler take_request, take_chips, take_followed, take_duration, take_destination;
+option_handler take_request, take_chips, take_followed, take_duration, take_destination, take_gates;
 
 /* clang-format off */
 #define METRIC_FILE_OPTION(session)						\

@@ -37,6 +37,8 @@ static const struct usage analyze_usage = {
 		   "sample N ops a second on each busy CPU, or none with 0 (default: 2000)"), \
 	OPT_FLAG(0, "no-heap", &(options)->ignores_heap,				\
 		 "preload no library into COMMAND, and so name no heap blocks"),	\
+	OPT_FLAG(0, "source", &(options)->keeps_source,					\
+		 "keep the text of the program's source files in the recording"),	\
 	OPT_FLAG('a', "all-cpus", &(options)->job.is_whole_machine,			\
 		 "follow every process on the machine"),				\
 	JOB_OPTIONS(&(options)->job), PINNED_OPTION(options)
@@ -97,6 +99,7 @@ int analyze_main(int argc, char **argv)
 {
 	struct record_options chosen = defaults;
 	struct destination log = { 0 }, *file = &chosen.file;
+	struct analysis analysis = { 0 };
 	bool as_json = false;
 	const struct option_spec options[] = {
 		RECORD_OPTIONS(&chosen),
@@ -118,7 +121,9 @@ int analyze_main(int argc, char **argv)
 	destination_stream(&log);
 
 	status = record(&chosen);
-	report(log.stream, file->path, as_json);
+	analysis_read_file(&analysis, file->path);
+	(as_json ? print_report_json : print_report)(log.stream, &analysis, chosen.keeps_source);
+	analysis_free(&analysis);
 	destination_close(&log);
 	destination_close(file);
 	return status;

@@ -3,6 +3,7 @@
 
 #include "common/clock.h"
 #include "common/text.h"
+#include "output/report.h"
 #include "commands.h"
 
 #define MAX_DURATION_SECONDS 1e9
@@ -49,4 +50,17 @@ void take_destination(const struct option_spec *option, const char *value)
 	enum destination_form form = strcmp(option->name, "pattern") ? BY_DESCRIPTOR : BY_PATTERN;
 
 	destination_choose(option->target, option->letter ? BY_PATH : form, value);
+}
+
+void take_gates(const struct option_spec *option, const char *value)
+{
+	char *copy = xstrdup(value), *rest = copy;
+
+	for (const char *word; (word = strsep(&rest, ","));) {
+		if (strcmp(word, "regression") != 0 && strcmp(word, "finding") != 0)
+			fatal(EXIT_USAGE, "--fail-on knows regression and finding, but not '%s'",
+			      word);
+		*(int *)option->target |= strcmp(word, "finding") ? GATE_REGRESSION : GATE_FINDING;
+	}
+	free(copy);
 }

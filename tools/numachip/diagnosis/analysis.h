@@ -4,6 +4,8 @@
 #define DIAGNOSIS_ANALYSIS_H
 
 #include "finding.h"
+#include "stacks.h"
+#include "totals.h"
 #include "data/reader.h"
 #include "data/summary.h"
 
@@ -56,8 +58,13 @@ struct means {
 	struct sampling_notes sampling;
 	struct fetches fetches;
 	char *silent_chips;
+	struct stacks stacks;
+	/* The misses of each function and data, in those of the runs that have samples of ops. */
+	struct totals functions, data;
 	/* For each kind: how many runs could show it, how many did, and the first to do so. */
 	int judged[KINDS], found[KINDS];
+	/* Whether the runs have the events and the samples that each kind takes. */
+	bool can_judge[KINDS];
 	struct finding *findings[KINDS];
 	/* Which of the file's runs that is, from 0. */
 	long first_run[KINDS];
@@ -69,6 +76,7 @@ struct run_group {
 	const struct schema *schema;
 	/* These are the first run's. */
 	const char *start, *host;
+	struct selection selection;
 	bool is_attached, has_numa_balancing, lacks_page_sizes, lacks_baseline, is_too_incomplete;
 
 	struct run_outcome *runs;
@@ -82,9 +90,13 @@ struct run_group {
 	struct means means;
 };
 
-/* It starts as zeros, but for whether the recording is to keep a history. */
+/* It starts as zeros, but for what is asked of the recording's reader, and for @on_run. */
 struct analysis {
 	struct recording recording;
+	/* If this is set, it gets the recording's listener and each run's findings. */
+	void (*on_run)(void *listener, const struct traffic *traffic,
+		       struct finding *findings[KINDS]);
+	int highest_chip;
 	struct run_group *groups;
 	int count;
 };
@@ -93,14 +105,21 @@ struct analysis {
 void analysis_read(struct analysis *analysis, int fd);
 /* The same by name, with "-" for standard input. It tells of problems, and exits on a bad one. */
 void analysis_read_file(struct analysis *analysis, const char *path);
+/* Exit if @selection names a chip that the file lacks, or has left nothing of it. */
+void check_selection(const struct analysis *analysis, const struct selection *selection,
+		     const char *path);
 /* Add a run, once @traffic has all of its intervals. Returns its timeline, if that is kept. */
-struct timeline *analysis_add_run(struct analysis *analysis, struct traffic *traffic);
+struct timeline *analysis_add_run(struct analysis *analysis, struct run *run,
+				  struct traffic *traffic);
 void analysis_free(struct analysis *analysis);
 
 /* The share of the target's CPU time that its samples cover, or NaN. */
 double sample_coverage(const struct run_group *group);
 /* Whether at least half of the group's runs show that kind. */
 bool group_has(const struct run_group *group, enum kind kind);
+
+/* Why a kind that is not found in @group may be there all the same. */
+const char *why_not_judged(const struct run_group *group, enum kind kind);
 
 /* fetches.c. They are in order of chip and then of home. */
 struct fetches list_fetches(const struct traffic *traffic);
@@ -113,6 +132,7 @@ void timeline_draw_traffic(struct timeline *timeline, const struct traffic *traf
 /* Add the selected program's misses of that kind. */
 void timeline_add_kind(struct timeline *timeline, const struct traffic *traffic, enum kind kind);
 /* This takes each interval as it is stored. The result is for the run's timeline to take over. */
-struct timeline_region *timeline_draw_regions(const struct run *run, const struct store *store);
+struct timeline_region *timeline_draw_regions(const struct run *run, const struct store *store,
+					      struct span whole);
 
 #endif

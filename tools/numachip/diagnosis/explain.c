@@ -8,11 +8,13 @@ static struct short_text bandwidth(const struct finding *finding)
 	return format_bytes(finding->misses * LINE_BYTES / finding->seconds);
 }
 
-static char *describe_fetching(const struct finding *finding, const struct chip_names *chips)
+static char *describe_fetching(const struct finding *finding, const struct traffic *traffic,
+			       const struct chip_names *chips)
 {
 	struct chip_names homes = name_chips(finding, finding->is_home);
-	char *text = xasprintf("%s fetch%s %s/s from %s", chips->text, chips->es,
-			       bandwidth(finding).text, homes.text);
+	char *text =
+		xasprintf("%s fetch%s %s/s from %s", chips->text,
+			  traffic->is_past ? "ed" : chips->es, bandwidth(finding).text, homes.text);
 
 	free(homes.text);
 	return text;
@@ -47,15 +49,15 @@ static char *explain_placement(struct finding *finding, const struct traffic *tr
 	}
 	finding->advice = xstrdup(advice);
 	free(homes.text);
-	return describe_fetching(finding, chips);
+	return describe_fetching(finding, traffic, chips);
 }
 
-static char *describe_invalidations(const struct finding *finding, const struct evidence *evidence,
-				    const struct chip_names *chips)
+static char *describe_invalidations(const struct finding *finding, const struct traffic *traffic,
+				    const struct evidence *evidence, const struct chip_names *chips)
 {
-	return xasprintf("other servers invalidate %s lines a second on %s",
-			 format_count(evidence->invalidations / finding->seconds).text,
-			 chips->text);
+	return xasprintf(
+		"other servers invalidate%s %s lines a second on %s", traffic->is_past ? "d" : "",
+		format_count(evidence->invalidations / finding->seconds).text, chips->text);
 }
 
 static char *explain_sharing(struct finding *finding, const struct traffic *traffic,
@@ -70,7 +72,7 @@ static char *explain_sharing(struct finding *finding, const struct traffic *traf
 	finding->advice = xstrdup(
 		"The counters cannot tell false sharing from a hot lock or atomic. Working on private"
 		" copies, and merging them less often, helps with each.");
-	return describe_invalidations(finding, evidence, chips);
+	return describe_invalidations(finding, traffic, evidence, chips);
 }
 
 static void describe_capacity(struct finding *finding, const struct traffic *traffic,
@@ -180,8 +182,9 @@ static char *explain_neighbour(struct finding *finding, const struct traffic *tr
 static char *explain_remote(struct finding *finding, const struct traffic *traffic,
 			    const struct evidence *evidence, const struct chip_names *chips)
 {
-	char *seen = traffic->has[ROLE_MISSES] ? describe_fetching(finding, chips) :
-						 describe_invalidations(finding, evidence, chips);
+	char *seen = traffic->has[ROLE_MISSES] ?
+			     describe_fetching(finding, traffic, chips) :
+			     describe_invalidations(finding, traffic, evidence, chips);
 	char *what = xasprintf("traffic of an unknown %s; %s",
 			       finding->are_candidates ? "owner" : "kind", seen);
 

@@ -19,7 +19,7 @@ struct fetches list_fetches(const struct traffic *traffic)
 	for_each_access(access, &traffic->run->accesses) {
 		struct fetch *fetch;
 
-		if (access->misses == 0 || program_of(traffic->run, access) < 0)
+		if (access->misses == 0 || !is_shown(traffic, access->chip, access->process))
 			continue;
 		fetch = map_get(&pairs, access->chip * traffic->chips + access->home,
 				sizeof(*fetch));

@@ -94,6 +94,10 @@ void finding_free(struct finding *finding)
 		for (int user = 0; user < finding->data[i].user_count; user++)
 			free(finding->data[i].users[user].chips);
 	free(finding->data);
+	free(finding->details.line_samples.items);
+	free(finding->details.users);
+	free(finding->details.part_samples.items);
+	free(finding->details.stalls.items);
 	free(finding->processes);
 	free(finding->ranks);
 	free(finding->chip_numbers);

@@ -4,6 +4,7 @@
 #define DIAGNOSIS_FINDING_H
 
 #include "causes.h"
+#include "details.h"
 
 #define MAX_BLAMED 10
 #define MAX_USERS 8
@@ -108,6 +109,7 @@ struct finding {
 	int data_count;
 	/* The one that the advice is for. */
 	const struct blamed_data *leader;
+	struct details details;
 	/* Sentences. The headline is @what with its times. Counts alone have no evidence. */
 	char *what, *headline, *evidence, *measured, *inferred, *cost_text, *advice;
 };
@@ -170,6 +172,10 @@ void blame_processes(struct finding *finding, const struct traffic *traffic);
 /* data_blame.c. This also sets the finding's sharing and its fix. */
 void blame_data(struct finding *finding, const struct traffic *traffic,
 		const struct data_uses *uses);
+
+/* details.c. These follow from all of the above. @uses is NULL for an inferred finding. */
+void add_details(struct finding *finding, const struct traffic *traffic,
+		 const struct data_uses *uses);
 
 /* explain.c writes an inferred finding's sentences, and advice.c a sampled one's. */
 void explain(struct finding *finding, const struct traffic *traffic,

@@ -179,6 +179,8 @@ static struct finding *find(const struct traffic *traffic, enum kind kind, bool 
 		blame_functions(finding, traffic);
 	if (is_own && kind == PLACEMENT)
 		blame_first_touches(finding, traffic);
+	if (is_own)
+		add_details(finding, traffic, NULL);
 	add_partners(finding, sums);
 	if (traffic->run->sees_others)
 		blame_processes(finding, traffic);

@@ -172,6 +172,8 @@ static struct finding *find(struct traffic *traffic, const struct data_uses *use
 	}
 	if (kind == PLACEMENT)
 		blame_first_touches(finding, traffic);
+	if (is_own_kind(kind))
+		add_details(finding, traffic, uses);
 	explain_measured(finding, traffic);
 	finding->measurement.chip_shares = NULL;
 	return finding;

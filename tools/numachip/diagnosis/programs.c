@@ -19,14 +19,38 @@ static void count_own_pages(const struct traffic *traffic, const struct traffic_
 			interval->chips[touch->chip].pages += (float)touch->amount;
 }
 
-void traffic_finish(struct traffic *traffic)
+/* This comes after the counts are shared out, so that the parts of a run add up to the whole. */
+static void keep_selected_time(struct traffic *traffic, struct access_list *accesses)
 {
-	const struct run *run = traffic->run;
+	const struct traffic_interval *intervals = traffic->intervals;
+	int first = 0, end = traffic->count;
+	size_t kept = 0;
+
+	while (first + 1 < end &&
+	       !selects_span(&traffic->selection, intervals[first].start, intervals[first].end))
+		first++;
+	while (first + 1 < end &&
+	       !selects_span(&traffic->selection, intervals[end - 1].start, intervals[end - 1].end))
+		end--;
+	for_each_access(access, accesses) {
+		if ((int)access->interval < first || (int)access->interval >= end)
+			continue;
+		access->interval -= first;
+		accesses->items[kept++] = *access;
+	}
+	accesses->count = kept;
+	traffic_trim(traffic, first, end);
+}
+
+void traffic_finish(struct traffic *traffic, struct run *run)
+{
 
 	traffic->code = alloc_array(run->site_count, sizeof(*traffic->code));
 	for (int site = 0; site < run->site_count; site++)
 		traffic->code[site] = role_of_code(&run->sites[site]);
 	share_out_counts(traffic);
+	if (traffic->selection.to > 0)
+		keep_selected_time(traffic, &run->accesses);
 }
 
 void select_program(struct traffic *traffic, int program)
@@ -113,18 +137,9 @@ int *suspect_programs(const struct traffic *traffic)
 	return programs;
 }
 
-double sampled_seconds(const struct traffic *traffic)
-{
-	double seconds = 0;
-
-	for_each_row(row, &traffic->whole)
-		seconds += row->chip == NUMACHIP_TOTAL ? 0 : row->cpu_seconds;
-	return seconds;
-}
-
 bool is_poorly_sampled(const struct traffic *traffic)
 {
-	double sampled = sampled_seconds(traffic), truth = traffic->run->cpu_seconds;
+	double sampled = traffic->sampled_seconds, truth = traffic->run->cpu_seconds;
 
 	return sampled < threshold(MIN_SAMPLED) * truth &&
 	       truth - sampled > threshold(MIN_MISSES) * threshold(MISS_SECONDS);

@@ -6,13 +6,21 @@
 /* A region that ends where a column does must not reach into the next by a rounding error. */
 #define MIN_OVERLAP 1e-9
 
-/* How much of @span lies in a column of a timeline of @seconds. */
-static double share_in_column(struct span span, int column, double seconds)
+/* How much of @span lies in a column of a timeline that shows @whole. */
+static double share_in_column(struct span span, int column, struct span whole)
 {
-	double overlap = fmin(span.end, seconds * (column + 1) / TIMELINE_WIDTH) -
-			 fmax(span.start, seconds * column / TIMELINE_WIDTH);
+	double width = (whole.end - whole.start) / TIMELINE_WIDTH;
+	double overlap = fmin(span.end, whole.start + width * (column + 1)) -
+			 fmax(span.start, whole.start + width * column);
 
-	return overlap > MIN_OVERLAP * seconds ? overlap / (span.end - span.start) : 0;
+	return overlap > MIN_OVERLAP * (whole.end - whole.start) ?
+		       overlap / (span.end - span.start) :
+		       0;
+}
+
+static struct span span_of(const struct traffic *traffic)
+{
+	return (struct span){ traffic->start, traffic->start + traffic->seconds };
 }
 
 static void draw_column(struct timeline *timeline, const struct traffic *traffic, int column)
@@ -22,7 +30,7 @@ static void draw_column(struct timeline *timeline, const struct traffic *traffic
 	for (const struct traffic_interval *each = traffic->intervals;
 	     each < traffic->intervals + traffic->count; each++) {
 		double share = share_in_column((struct span){ each->start, each->end }, column,
-					       traffic->seconds);
+					       span_of(traffic));
 
 		for (int chip = 0; share > 0 && chip < traffic->chips; chip++) {
 			timeline->chips[chip].rates[column] +=
@@ -44,10 +52,13 @@ void timeline_draw_traffic(struct timeline *timeline, const struct traffic *traf
 	timeline->role = traffic->has[ROLE_MISSES] ? ROLE_MISSES : ROLE_INVALIDATIONS;
 	if (!traffic->has[timeline->role] || traffic->count < 2)
 		return;
-	timeline->chip_count = traffic->chips;
+
 	timeline->chips = alloc_array(traffic->chips, sizeof(*timeline->chips));
 	for (int column = 0; column < TIMELINE_WIDTH; column++)
 		draw_column(timeline, traffic, column);
+	for (int chip = 0; chip < traffic->chips; chip++)
+		if (selects_chip(&traffic->selection, timeline->chips[chip].number))
+			timeline->chips[timeline->chip_count++] = timeline->chips[chip];
 }
 
 void timeline_add_kind(struct timeline *timeline, const struct traffic *traffic, enum kind kind)
@@ -61,12 +72,13 @@ void timeline_add_kind(struct timeline *timeline, const struct traffic *traffic,
 		for (int column = 0; misses > 0 && column < TIMELINE_WIDTH; column++)
 			timeline->kinds[kind][column] +=
 				share_in_column((struct span){ each->start, each->end }, column,
-						traffic->seconds) *
+						span_of(traffic)) *
 				misses * TIMELINE_WIDTH / traffic->seconds;
 	}
 }
 
-struct timeline_region *timeline_draw_regions(const struct run *run, const struct store *store)
+struct timeline_region *timeline_draw_regions(const struct run *run, const struct store *store,
+					      struct span whole)
 {
 	struct timeline_region *drawn = alloc_array(run->region_count, sizeof(*drawn));
 	struct cursor cursor = { store, store->first, run->region_count ? store->end : 0 };
@@ -84,7 +96,7 @@ struct timeline_region *timeline_draw_regions(const struct run *run, const struc
 	for (const struct interval *each; (each = cursor_next(&cursor));) {
 		for (int column = 0; column < TIMELINE_WIDTH; column++) {
 			double share = share_in_column((struct span){ each->start, each->end },
-						       column, run->seconds);
+						       column, whole);
 
 			for (size_t i = 0; share > 0 && i < each->histograms[REGION_TIMES].count;
 			     i++) {
@@ -93,7 +105,7 @@ struct timeline_region *timeline_draw_regions(const struct run *run, const struc
 
 				drawn[time->site].shares[column] += share * (double)time->amount /
 								    1e6 * TIMELINE_WIDTH /
-								    run->seconds;
+								    (whole.end - whole.start);
 			}
 		}
 	}

@@ -4,9 +4,6 @@
 #include "thresholds.h"
 #include "traffic.h"
 
-/* A shorter interval has too few samples to tell where a program ran. */
-#define MIN_SECONDS 0.08
-
 /* A burst is a time in which the thread's migrations followed each other closely. */
 struct migrating_thread {
 	uint64_t thread;
@@ -37,8 +34,7 @@ static void take_baseline(struct traffic *traffic, struct interval *baseline)
 	}
 }
 
-void traffic_begin(struct traffic *traffic, const struct run *run, double origin,
-		   struct cursor *cursor, int max_intervals)
+void traffic_begin(struct traffic *traffic, const struct run *run, double origin)
 {
 	const struct schema *schema = run->schema;
 
@@ -59,12 +55,16 @@ void traffic_begin(struct traffic *traffic, const struct run *run, double origin
 	if (run->baseline)
 		take_baseline(traffic, run->baseline);
 	interval_reset(&traffic->whole, run);
+}
 
-	cursor->min_seconds = MIN_SECONDS;
+void traffic_limit(const struct traffic *traffic, struct cursor *cursor, int max_intervals)
+{
+	cursor->min_seconds = MIN_INTERVAL_SECONDS;
 	if (cursor->end - cursor->next > max_intervals)
-		cursor->min_seconds = fmax(
-			MIN_SECONDS,
-			(store_span(cursor->store, cursor->end - 1).end - origin) / max_intervals);
+		cursor->min_seconds =
+			fmax(MIN_INTERVAL_SECONDS,
+			     (store_span(cursor->store, cursor->end - 1).end - traffic->origin) /
+				     max_intervals);
 }
 
 static void add_migrations(struct migrating_thread *thread, const struct traffic_interval *interval,
@@ -102,9 +102,10 @@ static struct histogram take_histogram(struct histogram *histogram)
 
 void traffic_add(struct traffic *traffic, struct interval *interval)
 {
+	double start = traffic->count ? traffic->intervals[traffic->count - 1].end : traffic->start;
 	struct traffic_interval added = {
-		.start = traffic->seconds,
-		.end = fmax(interval->end - traffic->origin, traffic->seconds),
+		.start = start,
+		.end = fmax(interval->end - traffic->origin, start),
 		.chips = alloc_array(traffic->chips, sizeof(*added.chips)),
 		.samples = take_histogram(&interval->histograms[SAMPLES]),
 		.touches = take_histogram(&interval->histograms[TOUCHES]),
@@ -112,7 +113,10 @@ void traffic_add(struct traffic *traffic, struct interval *interval)
 	};
 	int chip = 0;
 
-	interval_merge(&traffic->whole, interval);
+	if (selects_span(&traffic->selection, added.start, added.end))
+		interval_merge(&traffic->whole, interval);
+	else
+		interval_evaluate(interval);
 	for_each_row(row, interval) {
 		double counts[DIAGNOSIS_ROLES];
 
@@ -121,6 +125,7 @@ void traffic_add(struct traffic *traffic, struct interval *interval)
 		added.chips[chip] = (struct chip_traffic){ row->usable_seconds,
 							   row->seconds - row->usable_seconds,
 							   .pages = row->pages };
+		traffic->sampled_seconds += row->cpu_seconds;
 		count_roles(counts, row);
 		for (enum role role = 0; role < DIAGNOSIS_ROLES; role++)
 			added.chips[chip].counts[role] = (float)counts[role];
@@ -137,7 +142,29 @@ void traffic_add(struct traffic *traffic, struct interval *interval)
 	traffic->intervals =
 		grow_array(traffic->intervals, traffic->count, traffic->count + 1, sizeof(added));
 	traffic->intervals[traffic->count++] = added;
-	traffic->seconds = added.end;
+	traffic->seconds = added.end - traffic->start;
+}
+
+static void free_interval(struct traffic_interval *interval)
+{
+	free(interval->chips);
+	free(interval->samples.items);
+	free(interval->touches.items);
+}
+
+void traffic_trim(struct traffic *traffic, int first, int end)
+{
+	struct traffic_interval *kept = traffic->intervals + first;
+
+	for (int i = 0; i < first; i++)
+		histogram_merge(&kept->touches, &traffic->intervals[i].touches);
+	for (int i = 0; i < traffic->count; i++)
+		if (i < first || i >= end)
+			free_interval(&traffic->intervals[i]);
+	traffic->count = end - first;
+	traffic->start = kept->start;
+	traffic->seconds = kept[traffic->count - 1].end - kept->start;
+	memmove(traffic->intervals, kept, traffic->count * sizeof(*kept));
 }
 
 static void free_thread(void *thread)
@@ -148,11 +175,8 @@ static void free_thread(void *thread)
 
 void traffic_free(struct traffic *traffic)
 {
-	for (int i = 0; i < traffic->count; i++) {
-		free(traffic->intervals[i].chips);
-		free(traffic->intervals[i].samples.items);
-		free(traffic->intervals[i].touches.items);
-	}
+	for (int i = 0; i < traffic->count; i++)
+		free_interval(&traffic->intervals[i]);
 	free(traffic->intervals);
 	free(traffic->chip);
 	free(traffic->code);

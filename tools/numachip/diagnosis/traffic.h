@@ -3,6 +3,7 @@
 #ifndef DIAGNOSIS_TRAFFIC_H
 #define DIAGNOSIS_TRAFFIC_H
 
+#include "data/selection.h"
 #include "data/store.h"
 
 enum kind {
@@ -51,11 +52,15 @@ struct sampling_notes {
 	bool has_too_few;
 };
 
+/* A shorter interval has too few samples to tell where a program ran. */
+#define MIN_INTERVAL_SECONDS 0.08
+
 /* Selecting this leaves the traffic that no program of a whole machine has explained. */
 #define NO_PROGRAM (-2)
 
 struct traffic {
 	const struct run *run;
+	struct selection selection;
 	/* The run's chips. Throughout the diagnosis, a chip is its place in this list. */
 	struct traffic_chip {
 		int number;
@@ -77,9 +82,14 @@ struct traffic {
 
 	struct traffic_interval *intervals;
 	int count;
-	/* All of them merged, without their profiles. */
+	/* The selected ones merged, without their profiles. */
 	struct interval whole;
-	double origin, seconds;
+	/* Times count from @origin. The intervals begin at @start, and last for @seconds. */
+	double origin, start, seconds;
+	/* The target's CPU time in the whole run, by the samples. */
+	double sampled_seconds;
+	/* Its findings have ended, and are told in the past tense. */
+	bool is_past;
 	struct map migrating_threads;
 	/* For each of the run's sites. The cause is WAITING or COMMUNICATION if that is what it
 	 * does. */
@@ -100,10 +110,12 @@ struct traffic {
 	bool is_mostly_usable;
 };
 
-/* Set @cursor up to give at most @max_intervals of its range, whose times count from @origin. */
-void traffic_begin(struct traffic *traffic, const struct run *run, double origin,
-		   struct cursor *cursor, int max_intervals);
+void traffic_begin(struct traffic *traffic, const struct run *run, double origin);
+/* Set @cursor up to give at most @max_intervals of its range. */
+void traffic_limit(const struct traffic *traffic, struct cursor *cursor, int max_intervals);
 void traffic_add(struct traffic *traffic, struct interval *interval);
+/* Keep the intervals from @first up to @end. The first touches before them stay. */
+void traffic_trim(struct traffic *traffic, int first, int end);
 void traffic_free(struct traffic *traffic);
 
 static inline struct chip_traffic *traffic_at(const struct traffic *traffic, int interval, int chip)
@@ -114,6 +126,22 @@ static inline struct chip_traffic *traffic_at(const struct traffic *traffic, int
 static inline bool is_selected(const struct traffic *traffic, const struct sample_count *count)
 {
 	return traffic->run->processes[count->process].program == traffic->program;
+}
+
+/* Whether a process is followed, and the user has asked for it and for that chip. */
+static inline bool is_shown(const struct traffic *traffic, int chip, uint32_t process)
+{
+	const struct run_process *found = &traffic->run->processes[process];
+
+	return found->program != OUTSIDE && (process || !traffic->run->sees_others) &&
+	       selects_pid(&traffic->selection, found->pid) &&
+	       (chip == ANY || selects_chip(&traffic->selection, traffic->chip[chip].number));
+}
+
+/* A breakdown is kept for each command of a file, so the later ones get less room. */
+static inline size_t max_weights(const struct traffic *traffic, size_t for_the_first)
+{
+	return for_the_first / (1 + traffic->run->group);
 }
 
 /* A role's count, less what the idle machine would have counted. */
@@ -128,13 +156,12 @@ bool is_migrating(const struct traffic *traffic, uint32_t thread,
 bool is_in_kernel(const struct traffic *traffic, uint32_t site);
 
 /* programs.c. Once all intervals are there; and then to make @program the one to diagnose. */
-void traffic_finish(struct traffic *traffic);
+void traffic_finish(struct traffic *traffic, struct run *run);
 void select_program(struct traffic *traffic, int program);
 /* Those of a whole machine that ran where there was traffic, in a list that ends with NO_PROGRAM.
  */
 int *suspect_programs(const struct traffic *traffic);
-/* The target's CPU time by the samples, and whether that is too little of the truth. */
-double sampled_seconds(const struct traffic *traffic);
+/* Whether the samples have too little of the target's true CPU time. */
 bool is_poorly_sampled(const struct traffic *traffic);
 
 /* kinds.c */

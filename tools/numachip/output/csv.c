@@ -2,12 +2,28 @@
 /* One value a line. */
 #include "output.h"
 
+/* A spreadsheet would take a name that starts with one of these for a formula, quoted or not. */
+static void print_text(FILE *out, const char *text)
+{
+	fputs(strchr("=+-@", text[strspn(text, " ")]) ? "\"'" : "\"", out);
+	for (; *text; text++) {
+		if (*text == '"')
+			fputc('"', out);
+		fputc(*text, out);
+	}
+	fputc('"', out);
+}
+
 static void print_value(FILE *out, int chip, const char *name, long double value, double coverage)
 {
-	const char *quote = strchr(name, ',') ? "\"" : "";
-
 	print_chip(out, chip, 0, "total");
-	fprintf(out, ",%s%s%s,", quote, name, quote);
+	fputc(',', out);
+	/* A recording's names are anybody's. */
+	if (strpbrk(name, ",\"") || strchr("=+-@ ", *name))
+		print_text(out, name);
+	else
+		fputs(name, out);
+	fputc(',', out);
 	print_number(out, value, coverage == 0 ? "not counted" : "n/a");
 	fputc(',', out);
 	print_number(out, coverage, "");
@@ -53,18 +69,6 @@ void write_csv(const struct output *output, const struct interval *interval,
 	}
 	if (summary && (output->intervals || output->repeats))
 		print_summary(out, summary, end);
-}
-
-/* A spreadsheet would take a name that starts with one of these for a formula, quoted or not. */
-static void print_text(FILE *out, const char *text)
-{
-	fputs(strchr("=+-@", text[strspn(text, " ")]) ? "\"'" : "\"", out);
-	for (; *text; text++) {
-		if (*text == '"')
-			fputc('"', out);
-		fputc(*text, out);
-	}
-	fputc('"', out);
 }
 
 void write_region_csv(const struct output *output, const char *name,

@@ -159,11 +159,18 @@ static void print_remarks(const struct comparison *comparison)
 			group->means.net.rows->causes ? "; the counts are multiplexed estimates" :
 							"");
 	}
+	if (!comparison->group[BEFORE]->means.functions.runs ||
+	    !comparison->group[AFTER]->means.functions.runs)
+		puts("Functions and data are compared only if both have samples of ops.");
 	if (comparison->why_no_verdict)
 		printf("No verdict: %s.\n", comparison->why_no_verdict);
 	else
 		puts("+- is the mean's 95% confidence interval.");
 }
+
+#define CHANGES_OF(comparison, totals)                              \
+	changes_to_json(&(comparison)->group[BEFORE]->means.totals, \
+			&(comparison)->group[AFTER]->means.totals)
 
 static void print_text(const struct comparison *comparison)
 {
@@ -190,6 +197,8 @@ static void print_text(const struct comparison *comparison)
 				     comparison->group[AFTER]->is_too_incomplete ?
 			     "Too many intervals are incomplete to compare the findings." :
 			     "Neither has a finding.");
+	print_changes("function", CHANGES_OF(comparison, functions));
+	print_changes("data", CHANGES_OF(comparison, data));
 	print_remarks(comparison);
 }
 
@@ -222,14 +231,60 @@ static void print_as_json(const struct comparison *comparison)
 		if (outcome_of(comparison, kind))
 			json_object_set_new(findings, kind_name(kind),
 					    json_string(outcome_of(comparison, kind)));
-	print_json(stdout, json_pack("{sisososososo}", "version", DIFF_VERSION, "elapsed",
+	print_json(stdout, json_pack("{sisososososososo}", "version", DIFF_VERSION, "functions",
+				     CHANGES_OF(comparison, functions), "data",
+				     CHANGES_OF(comparison, data), "elapsed",
 				     change_to_json(comparison->changes), "metrics", metrics,
 				     "counts", counts, "findings", findings, "no_verdict",
 				     json_text_or_null(comparison->why_no_verdict)));
 }
 
-void report_difference(char *const *paths, bool as_json)
+static int gate_on_regression(const struct comparison *comparison, const struct analysis *analyses)
 {
+	const struct change *change = comparison->changes;
+	const char *why_not = comparison->why_no_verdict;
+
+	for (enum side side = 0; side < SIDES; side++)
+		why_not = *analyses[side].recording.problem ? analyses[side].recording.problem :
+							      why_not;
+	if (why_not || !change->verdict) {
+		warning("the gate cannot judge the elapsed time: %s", why_not ?: "it is not known");
+		return EXIT_FAILURE;
+	}
+	if (strcmp(change->verdict, "regression") != 0)
+		return EXIT_SUCCESS;
+	warning("the gate fails on a regression: the elapsed time has grown by %.0f%%",
+		100 * relative_change(change));
+	return EXIT_GATE;
+}
+
+static int gate_on_new_findings(const struct comparison *comparison,
+				const struct analysis *analyses, char *const *paths)
+{
+	bool has_come = false, may_have_come = false;
+
+	for (enum kind kind = 0; kind < KINDS; kind++) {
+		const char *outcome = outcome_of(comparison, kind);
+
+		if (!group_has(comparison->group[AFTER], kind) || !strcmp(outcome, "stayed"))
+			continue;
+		if (strcmp(outcome, "came") == 0)
+			warning("the gate fails on %s, which has come: %s",
+				finding_label(comparison->group[AFTER]->means.findings[kind]),
+				comparison->group[AFTER]->means.findings[kind]->what);
+		else
+			warning("the gate cannot judge %s: %s has it, and %s cannot show it",
+				kind_name(kind), paths[AFTER], paths[BEFORE]);
+		*(strcmp(outcome, "came") ? &may_have_come : &has_come) = true;
+	}
+	return has_come	     ? EXIT_GATE :
+	       may_have_come ? EXIT_FAILURE :
+			       check_is_judged(&analyses[AFTER], paths[AFTER]);
+}
+
+int report_difference(char *const *paths, bool as_json, int gates)
+{
+	int status = EXIT_SUCCESS;
 	struct comparison comparison = { 0 };
 	struct analysis analyses[SIDES] = { 0 };
 
@@ -244,7 +299,18 @@ void report_difference(char *const *paths, bool as_json)
 	compare(&comparison);
 	(as_json ? print_as_json : print_text)(&comparison);
 
+	fflush(stdout);
+	if (gates & GATE_REGRESSION)
+		status = gate_on_regression(&comparison, analyses);
+	if (gates & GATE_FINDING) {
+		int on_findings = gate_on_new_findings(&comparison, analyses, paths);
+
+		/* A clear failure says more than a doubt. */
+		status = MAX(status, on_findings);
+	}
+
 	free(comparison.changes);
 	for (enum side side = 0; side < SIDES; side++)
 		analysis_free(&analyses[side]);
+	return status;
 }

@@ -26,6 +26,8 @@
 
 struct page_data {
 	char *text;
+	const char *profile;
+	const struct selection *view;
 	size_t size;
 	bool is_too_large;
 };
@@ -76,6 +78,17 @@ static ssize_t write_escaped(void *cookie, const char *text, size_t size)
 	return (ssize_t)size;
 }
 
+/* As in the page's URL. */
+static json_t *view_to_json(const struct selection *view, const struct run *first)
+{
+	double origin = first->zero + first->origin;
+
+	return json_pack("{so* so* ss* so*}", "from",
+			 view->to > 0 ? json_real(origin + view->from) : NULL, "to",
+			 view->to > 0 ? json_real(origin + fmin(view->to, first->seconds)) : NULL,
+			 "chips", view->chips, "pid", view->pid ? json_integer(view->pid) : NULL);
+}
+
 /* Returns whether the first @runs runs fit, in steps of that many seconds. */
 static bool make_data(struct page_data *data, struct analysis *analysis, const char *path, int runs,
 		      double step)
@@ -88,14 +101,15 @@ static bool make_data(struct page_data *data, struct analysis *analysis, const c
 		fopencookie(data, "w", (cookie_io_functions_t){ .write = write_escaped }));
 	struct interval *interval;
 
-	*data = (struct page_data){ data->text };
+	*data = (struct page_data){ data->text, data->profile, data->view };
 	print_members(out, "{",
-		      json_pack("{so so}", "state",
+		      json_pack("{so so so}", "view",
+				view_to_json(data->view, recording->history.runs[0]), "state",
 				replay_to_json(recording, runs, &no_column, path, ""), "catalog",
 				catalog_to_json(recording->catalog)),
 		      ",\"findings\":");
-	print_analysis(out, analysis, runs);
-	fputs("}}\n", out);
+	print_analysis(out, analysis, findings_to_json(analysis, false), runs);
+	fprintf(out, "}}\n%s", data->profile);
 	while (!data->is_too_large && (interval = cursor_next(&cursor)) &&
 	       interval->run->index < runs)
 		print_json(out, interval_to_json(interval, &all_columns));
@@ -160,11 +174,15 @@ static void print_page(FILE *out, const struct page_data *data)
 	fputs(strstr(page, LAST_MARK) + strlen(LAST_MARK), out);
 }
 
-void report_html(const char *page_path, const char *path)
+void report_html(const char *page_path, const char *path, const struct selection *view)
 {
 	struct destination destination = { .is_private = true };
-	struct analysis analysis = { .recording.keeps_history = true };
-	struct page_data data = { alloc_array(MAX_DATA_BYTES + sizeof("\\u003c"), 1) };
+	struct analysis analysis = { .recording = { .selection.run = view->run,
+						    .stacks = STACKS_OVER_TIME,
+						    .keeps_history = true } };
+	struct page_data data = { alloc_array(MAX_DATA_BYTES + sizeof("\\u003c"), 1),
+				  .view = view };
+	char *profile;
 	FILE *out;
 
 	if (strcmp(page_path, "-") != 0)
@@ -172,6 +190,8 @@ void report_html(const char *page_path, const char *path)
 	if (destination.path && destination_is_plain(&destination))
 		check_is_page(page_path);
 	analysis_read_file(&analysis, path);
+	check_selection(&analysis, view, path);
+	data.profile = profile = format_profile(&analysis);
 	fit_data(&data, &analysis, path);
 
 	out = destination_stream(&destination);
@@ -179,5 +199,6 @@ void report_html(const char *page_path, const char *path)
 	print_page(out, &data);
 	destination_close(&destination);
 	free(data.text);
+	free(profile);
 	analysis_free(&analysis);
 }

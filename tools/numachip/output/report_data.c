@@ -35,7 +35,7 @@ static struct short_text format_size(double bytes)
 	return size;
 }
 
-static const char *name_of(const struct run_data *data)
+const char *name_of_data(const struct run_data *data)
 {
 	static const char *const names[DATA_TYPES] = { [DATA_HEAP] = "[heap]",
 						       [DATA_ANONYMOUS] = "[anonymous mapping]",
@@ -53,7 +53,7 @@ static char *describe_title(const struct blamed_data *blamed)
 	size_t size;
 	FILE *out = check_allocation(open_memstream(&text, &size));
 
-	fputs(name_of(data), out);
+	fputs(name_of_data(data), out);
 	if (blamed->bytes > 0) {
 		fprintf(out, "  (%s%s", data->type == DATA_STATIC ? "static, " : "",
 			format_size(blamed->bytes).text);
@@ -181,7 +181,7 @@ json_t *data_to_json(const struct finding *finding)
 		json_array_append_new(
 			list,
 			json_pack("{so ss so so so so so so so so so so so}", "name",
-				  json_text_or_null(name_of(data)), "type",
+				  json_text_or_null(name_of_data(data)), "type",
 				  data_type_names[data->type], "title", json_text_or_null(title),
 				  "function", json_text_or_null(origin->function), "file",
 				  json_text_or_null(file), "line",

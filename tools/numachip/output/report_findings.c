@@ -169,14 +169,17 @@ struct ranked_finding *rank_findings(const struct run_group *groups, int count)
 	return ranked;
 }
 
-void print_findings(FILE *out, const struct run_group *group)
+void print_findings(FILE *out, const struct run_group *group, const struct recording *sources)
 {
 	struct ranked_finding *ranked = rank_findings(group, 1);
 	json_t *notes = notes_to_json(group), *note;
 	size_t i;
 
-	for (i = 0; ranked[i].finding; i++)
+	for (i = 0; ranked[i].finding; i++) {
 		print_finding(out, group, ranked[i].finding);
+		if (sources)
+			print_source(out, ranked[i].finding, sources);
+	}
 	print_other_kinds(out, group);
 	json_array_foreach(notes, i, note) {
 		fputs(i ? "" : "\n", out);

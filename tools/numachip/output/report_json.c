@@ -6,6 +6,7 @@
 
 /* It changes only if a field's meaning does. */
 #define REPORT_VERSION 1
+#define MAX_LISTED_TOTALS 100
 
 static json_t *chips_to_json(const struct finding *finding, const bool *is_chosen)
 {
@@ -79,23 +80,21 @@ static json_t *method_to_json(const struct finding *finding)
 		json_text_or_null(finding->cost_text));
 }
 
-static json_t *finding_to_json(const struct finding *finding, const struct means *means, int group)
+static json_t *finding_to_json(const struct finding *finding, int group, int runs, long first_run)
 {
 	json_t *object = json_pack(
 		"{ss so so so si si so so so so so so so so so so sI}", "kind",
 		kind_name(finding->kind), "chips", chips_to_json(finding, finding->is_affected),
 		"homes", chips_to_json(finding, finding->is_home), "functions",
-		blamed_to_json(&finding->functions, false), "series", group, "runs",
-		means->found[finding->kind], "start", json_number_or_null(finding->start), "end",
-		json_number_or_null(finding->end), "misses",
-		json_number_or_null(round(finding->misses)), "cost",
+		blamed_to_json(&finding->functions, false), "series", group, "runs", runs, "start",
+		json_number_or_null(finding->start), "end", json_number_or_null(finding->end),
+		"misses", json_number_or_null(round(finding->misses)), "cost",
 		json_number_or_null(finding->cost), "headline",
 		json_text_or_null(finding->headline), "evidence",
 		json_text_or_null(finding->evidence), "measured",
 		json_text_or_null(finding->measured), "inferred",
 		json_text_or_null(finding->inferred), "advice", json_text_or_null(finding->advice),
-		"what", json_text_or_null(finding->what), "first_run",
-		(json_int_t)means->first_run[finding->kind]);
+		"what", json_text_or_null(finding->what), "first_run", (json_int_t)first_run);
 
 	json_object_set_new(object, "processes", processes_to_json(finding));
 	json_object_set_new(object, "candidates", json_boolean(finding->are_candidates));
@@ -166,6 +165,29 @@ static json_t *region_to_json(const struct timeline_region *region)
 			 json_number_or_null(region->end));
 }
 
+static int most_misses_first(const void *a, const void *b)
+{
+	return COMPARE(((const struct total *)b)->misses, ((const struct total *)a)->misses);
+}
+
+static json_t *totals_to_json(const struct totals *totals)
+{
+	struct total *sorted = alloc_array(totals->count, sizeof(*sorted));
+	json_t *list = json_array();
+
+	for (size_t i = 0; i < totals->count; i++)
+		sorted[i] = totals->items[i];
+	qsort(sorted, totals->count, sizeof(*sorted), most_misses_first);
+	for (size_t i = 0; i < MIN(totals->count, MAX_LISTED_TOTALS); i++)
+		json_array_append_new(
+			list,
+			json_pack("{so so so}", "name", json_text_or_null(sorted[i].name), "misses",
+				  json_number_or_null(round(sorted[i].misses / totals->runs)),
+				  "samples", json_number_or_null(sorted[i].samples)));
+	free(sorted);
+	return list;
+}
+
 static json_t *sampling_to_json(const struct means *means)
 {
 	const struct sampling_notes *notes = &means->sampling;
@@ -177,7 +199,8 @@ static json_t *sampling_to_json(const struct means *means)
 			fetches, json_pack("{si si so so}", "chip", each->chip, "home", each->home,
 					   "misses", json_number_or_null(round(each->misses)),
 					   "samples", json_number_or_null(each->samples)));
-	return json_pack("{so so}", "fetches", fetches, "waiting_seconds",
+	return json_pack("{so so so so}", "functions", totals_to_json(&means->functions), "data",
+			 totals_to_json(&means->data), "fetches", fetches, "waiting_seconds",
 			 json_number_or_null(notes->waiting_seconds));
 }
 
@@ -209,17 +232,51 @@ static json_t *group_to_json(const struct run_group *group)
 		"why_not_judged", reasons, "notes", notes_to_json(group), "regions", regions);
 }
 
-void print_analysis(FILE *out, const struct analysis *analysis, int max_runs)
+json_t *findings_to_json(const struct analysis *analysis, bool shows_source)
 {
 	struct ranked_finding *ranked = rank_findings(analysis->groups, analysis->count);
-	const char *problem = analysis->recording.problem;
 	json_t *findings = json_array();
 
-	for (const struct ranked_finding *each = ranked; each->finding; each++)
-		json_array_append_new(findings,
-				      finding_to_json(each->finding, &each->group->means,
-						      (int)(each->group - analysis->groups)));
+	for (const struct ranked_finding *each = ranked; each->finding; each++) {
+		const struct means *means = &each->group->means;
+		enum kind kind = each->finding->kind;
+		json_t *object =
+			finding_to_json(each->finding, (int)(each->group - analysis->groups),
+					means->found[kind], means->first_run[kind]);
+
+		if (shows_source)
+			json_object_set_new(object, "source",
+					    source_to_json(each->finding, &analysis->recording));
+		json_array_append_new(findings, object);
+	}
 	free(ranked);
+	return findings;
+}
+
+json_t *episodes_to_json(const struct episodes *episodes, bool only_ongoing, double origin)
+{
+	json_t *list = json_array();
+
+	for_each_episode(each, episodes) {
+		json_t *object;
+
+		if (!each->finding || (only_ongoing && !each->chips))
+			continue;
+		object = finding_to_json(each->finding, 0, 1, 0);
+		json_object_update_new(
+			object, json_pack("{so so sb}", "start",
+					  json_number_or_null(each->finding->start - origin), "end",
+					  json_number_or_null(each->finding->end - origin),
+					  "ongoing", !!each->chips));
+		json_array_insert_new(list, 0, object);
+	}
+	return list;
+}
+
+void print_analysis(FILE *out, const struct analysis *analysis, json_t *findings, int max_runs)
+{
+	const char *problem = analysis->recording.problem;
+
 	print_members(out, "{",
 		      json_pack("{si so so}", "version", REPORT_VERSION, "findings", findings,
 				"problem", json_text_or_null(*problem ? problem : NULL)),
@@ -241,8 +298,15 @@ void print_analysis(FILE *out, const struct analysis *analysis, int max_runs)
 	fputc(']', out);
 }
 
-void print_report_json(FILE *out, const struct analysis *analysis)
+void print_report_json(FILE *out, const struct analysis *analysis, bool shows_source)
 {
-	print_analysis(out, analysis, MAX_RUNS);
+	struct ranked_finding *ranked = rank_findings(analysis->groups, analysis->count);
+	json_t *findings = findings_to_json(analysis, shows_source);
+
+	for (size_t i = 0; ranked[i].finding; i++)
+		json_object_update_new(json_array_get(findings, i),
+				       details_to_json(ranked[i].finding));
+	free(ranked);
+	print_analysis(out, analysis, findings, MAX_RUNS);
 	fputs("}\n", out);
 }

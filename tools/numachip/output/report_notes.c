@@ -46,11 +46,31 @@ static void add_sampling_notes(json_t *notes, const struct run_group *group)
 			"There are no samples of ops (IBS), so findings are inferred from timing, and name no variable.");
 }
 
+static void add_selection_notes(json_t *notes, const struct selection *selection)
+{
+	if (isinf(selection->to))
+		add_note(notes, "Only the intervals from %g s on are used.", selection->from);
+	else if (selection->to > 0)
+		add_note(notes, "Only the intervals from %g s to %g s are used.", selection->from,
+			 selection->to);
+	if (selection->chips)
+		add_note(
+			notes,
+			"Only chips %s and the findings that involve them are shown. A finding's figures are of all its chips.",
+			selection->chips);
+	if (selection->pid)
+		add_note(
+			notes,
+			"Only the findings and fetches of process %ld are shown. The chips do not count by process, so their table is of all.",
+			selection->pid);
+}
+
 json_t *notes_to_json(const struct run_group *group)
 {
 	int left_out = group->run_count - group->whole_runs;
 	json_t *notes = json_array();
 
+	add_selection_notes(notes, &group->selection);
 	if (left_out && group->whole_runs)
 		add_note(
 			notes,
@@ -108,25 +128,4 @@ json_t *notes_to_json(const struct run_group *group)
 			notes,
 			"These are counts alone, of all programs together. numachip record can judge every kind, and names the code.");
 	return notes;
-}
-
-const char *why_not_judged(const struct run_group *group, enum kind kind)
-{
-	if (group->is_too_incomplete)
-		return "cannot be judged, as too few intervals are usable";
-	if (group->is_poorly_sampled)
-		return "cannot tell, as the samples cover too little of the CPU time";
-	if (group->has_too_few_samples)
-		return "cannot tell, as there are too few samples";
-	if (group->schema->command && group->means.has_unknown_traffic)
-		return "cannot tell, as some of the traffic is not explained";
-	if (group->means.found[REMOTE] && (kind == PLACEMENT || kind == SHARING))
-		return "these counts cannot tell which it is";
-	if (group->schema->command)
-		return "cannot be judged from these events";
-	if (kind == PLACEMENT)
-		return "cannot be judged without -M remote_bandwidth";
-	if (kind == SHARING)
-		return "cannot be judged without -M coherence";
-	return "cannot be judged from counts alone";
 }

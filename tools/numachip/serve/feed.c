@@ -11,7 +11,7 @@
 /* A turn ends after this long, or with this much made. */
 #define TURN_NS (SECOND / 500)
 #define PIECE_SIZE (32 << 10)
-/* Without a "since", the findings are of the last minute. */
+/* Without a "since", the tables are of the last minute. */
 #define RECENT_SECONDS 60
 /* More would take more memory than the daemon has to spare. */
 #define MAX_DIAGNOSED_INTERVALS 512
@@ -72,6 +72,8 @@ static enum progress advance_history(struct feed *feed, FILE *out)
 static enum progress advance_findings(struct feed *feed, FILE *out)
 {
 	struct traffic *traffic = &feed->traffic;
+	const struct episodes *episodes = &feed->client->server->episodes;
+	bool is_of_now = isinf(feed->query.since) && isinf(feed->query.until);
 	struct analysis analysis = { 0 };
 
 	if (feed->cursor.next < feed->cursor.end) {
@@ -82,10 +84,14 @@ static enum progress advance_findings(struct feed *feed, FILE *out)
 		return HAS_MORE;
 	}
 	if (traffic->count)
-		analysis_add_run(&analysis, traffic);
-	print_analysis(out, &analysis, 1);
+		analysis_add_run(&analysis, &feed->run, traffic);
+	print_analysis(out, &analysis,
+		       is_of_now ? episodes_to_json(episodes, true, traffic->origin) :
+				   findings_to_json(&analysis, false),
+		       1);
 	print_members(out, ",",
-		      json_pack("{so so}", "start", json_number_or_null(traffic->origin), "end",
+		      json_pack("{so so so}", "episodes", episodes_to_json(episodes, false, 0),
+				"start", json_number_or_null(traffic->origin), "end",
 				json_number_or_null(traffic->origin + traffic->seconds)),
 		      "}\n");
 	analysis_free(&analysis);
@@ -113,8 +119,8 @@ static void begin(struct feed *feed, const struct store *history)
 							   RECENT_SECONDS + 2 * TIME_SLACK);
 	feed->run = *history->runs[0];
 	feed->run.has_ended = true;
-	traffic_begin(&feed->traffic, &feed->run, store_span(history, cursor->next).start, cursor,
-		      MAX_DIAGNOSED_INTERVALS);
+	traffic_begin(&feed->traffic, &feed->run, store_span(history, cursor->next).start);
+	traffic_limit(&feed->traffic, cursor, MAX_DIAGNOSED_INTERVALS);
 }
 
 static enum progress make_piece(struct feed *feed)

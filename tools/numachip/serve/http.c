@@ -143,6 +143,8 @@ static struct status answer(struct client *client, const struct http_request *re
 
 	if (!strcmp(path, "/findings")) {
 		send_page(client, PAGE_FINDINGS, JSON, request->head_only);
+	} else if (!strcmp(path, "/profile") && is_replay) {
+		send_page(client, PAGE_PROFILE, JSON, request->head_only);
 	} else if (!strcmp(path, "/state")) {
 		reread_if_changed(client->server);
 		send_page(client, PAGE_STATE, JSON, request->head_only);
@@ -162,7 +164,8 @@ static enum client_kind kind_of(const struct http_request *request)
 {
 	if (!strcmp(request->path, "/stream"))
 		return CLIENT_STREAM;
-	if (!strcmp(request->path, "/history") || !strcmp(request->path, "/findings"))
+	if (!strcmp(request->path, "/history") || !strcmp(request->path, "/findings") ||
+	    !strcmp(request->path, "/profile"))
 		return CLIENT_HISTORY;
 	return strcmp(request->path, SAMPLE_ROUTE) ? CLIENT_PAGE : CLIENT_SAMPLE;
 }

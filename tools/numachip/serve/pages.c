@@ -43,6 +43,14 @@ static json_t *server_to_json(struct server *server)
 	return state;
 }
 
+static void print_profile(FILE *out, struct analysis *analysis)
+{
+	char *text = format_profile(analysis);
+
+	fputs(text, out);
+	free(text);
+}
+
 static void print_page(FILE *out, struct server *server, enum page page)
 {
 	const struct analysis *analysis = &server->replay.analysis;
@@ -54,7 +62,9 @@ static void print_page(FILE *out, struct server *server, enum page page)
 		print_json(out, catalog_to_json(server->replay.path ? analysis->recording.catalog :
 								      session->catalog));
 	else if (page == PAGE_FINDINGS)
-		print_report_json(out, analysis);
+		print_report_json(out, analysis, false);
+	else if (page == PAGE_PROFILE)
+		print_profile(out, &server->replay.analysis);
 	else if (page == PAGE_METRICS)
 		prometheus_print(out, server);
 	else if (page == PAGE_SAMPLE)

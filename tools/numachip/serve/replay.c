@@ -31,6 +31,7 @@ void replay_read(struct server *server)
 	server->started_ns = clock_ns(CLOCK_REALTIME);
 	*replay->why_stale = '\0';
 	replay->analysis.recording.keeps_history = true;
+	replay->analysis.recording.stacks = STACKS_OVER_TIME;
 	analysis_read(&replay->analysis, fd);
 	server->history = &replay->analysis.recording.history;
 	if (*replay->analysis.recording.problem)

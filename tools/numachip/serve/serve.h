@@ -11,6 +11,7 @@
 #include <sys/stat.h>
 
 #include "diagnosis/analysis.h"
+#include "diagnosis/episodes.h"
 #include "live/session.h"
 #include "access.h"
 #include "parse.h"
@@ -64,6 +65,7 @@ enum page {
 	PAGE_CATALOG,
 	/* A replay's. */
 	PAGE_FINDINGS,
+	PAGE_PROFILE,
 	PAGES,
 };
 
@@ -118,6 +120,7 @@ struct server {
 	struct evbuffer *pages[PAGES];
 	/* What the dashboard shows: the daemon's own latest intervals, or the replay's. */
 	struct store *history, own_history;
+	struct episodes episodes;
 	struct replay replay;
 	struct feeder feeder;
 

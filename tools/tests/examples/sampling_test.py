@@ -2,6 +2,8 @@
 """What a report says of its samples: the details, and where they are few, held or missing."""
 
 import os
+import re
+from pathlib import Path
 
 import pytest
 
@@ -9,7 +11,7 @@ from guest import emu, setting
 from measured import CASES, record
 from profiling import lines
 from recordings import kinds, report
-from support import background, near, run, wait_for
+from support import TOP, background, near, run, wait_for
 
 pytestmark = [pytest.mark.guest, pytest.mark.usefixtures("real_programs")]
 
@@ -29,6 +31,24 @@ def test_each_member_of_a_falsely_shared_line_has_its_writer():
             for each in data["users"]] == [(0, ".sent", "send_all", True, "0"),
                                            (8, ".received", "receive_all", True, "2")]
     assert finding["advice"] == "Put .sent and .received on separate 64-byte lines."
+
+
+def test_the_source_and_the_stacks_are_the_programs_own():
+    record(CASES["members"], 2, "--source")
+    [copy] = [line for line in lines("source") if line["file"].endswith("/patterns.c")]
+    assert copy["lines"] == Path(copy["file"]).read_text().expandtabs().splitlines()
+    assert re.search(r"^ +\d+% +\d+ \| +stats.sent\+\+;", run("numachip report --source").stdout,
+                     re.M)
+    assert re.search(r";send_or_receive;(send|receive)_all \d+$",
+                     run("numachip report --folded").stdout, re.M)
+
+
+def test_a_source_that_is_newer_than_its_program_is_not_taken_for_its_own():
+    run(f"cp {TOP}/build/tests/patterns old")
+    os.utime("old", (1, 1))
+    run("numachip record --source -- ./old mapped")
+    assert not lines("source") and "newer than the program" in " ".join(
+        run("numachip report --source").stdout.split())
 
 
 def test_only_fetched_data_is_listed_and_the_table_says_from_where():

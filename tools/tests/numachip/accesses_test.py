@@ -6,46 +6,9 @@ import random
 
 import pytest
 
-from recordings import FULL, Machine, counts, kinds, report
+from recordings import FULL, counts, kinds, report
+from sampled import (ARRAY, LOAD, LOCKED, MISSED, OTHER, OWN_NODE, PERIOD, SIZE, STORE, Sampled)
 from support import near, run
-
-LOAD, STORE, LOCKED, MISSED, OWN_NODE = 1, 2, 4, 16, 32
-PERIOD = 10000
-ARRAY, OTHER = 0, 1
-SIZE = 1 << 26
-
-
-class Sampled(Machine):
-    """One process with a busy thread on each chip, and two variables."""
-
-    def __init__(self, name="grid", **header):
-        super().__init__(op_rate=4000, **header)
-        self.process(10, "solver")
-        for number, each in enumerate((name, "other")):
-            self.lines.append({"record": "data", "data": number, "type": "static", "name": each})
-
-    def access(self, chip, flags, offset, data=ARRAY, home=0, function="work", ns=1000, width=8,
-               member=None):
-        latency = ns if flags & LOAD and flags & MISSED else 0
-        return [1, PERIOD, latency, chip, home, 0, flags, 100 + chip, self.site(function), data, -1,
-                0, 0, SIZE, offset, data * SIZE + offset, width, *([member] if member else [])]
-
-    def use(self, chip, flags, offset):
-        """A miss of data on chip 0."""
-        return self.access(chip, flags | MISSED | OWN_NODE * (not chip), offset,
-                           ns=1000 if chip else 100)
-
-    def sample(self, count, by_chip, make_accesses, **more):
-        for _ in range(count):
-            self.add(1, by_chip, [(chip, 10, "work", FULL) for chip in range(self.chips)],
-                     accesses=make_accesses(), **more,
-                     ops=[[chip, 400, 400 * PERIOD, 0] for chip in range(self.chips)])
-        return self
-
-    def finding(self):
-        [found] = report(self.save())["findings"]
-        return found
-
 
 @pytest.fixture(autouse=True)
 def same_addresses():

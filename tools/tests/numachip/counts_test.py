@@ -1,8 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""
-What is found in counts alone. Chip 0 is the home and chip 1 the other server, and each
-transaction has the signals that the manual's traffic.rst gives it.
-"""
+"""What is found in counts alone."""
 
 import json
 import re
@@ -10,40 +7,12 @@ import re
 import pytest
 
 from counted import save, stat_lines
-from guest import HIT, MISS
+from exchanges import (BOUNCING, DOWNGRADES, FETCHING, FIRST_TOUCH, IDLE, INVALIDATIONS, MORE,
+                       saved, second)
+from guest import MISS
 from recordings import kinds, report
 from serving import EVENTS, daemon, get
 from support import run
-
-INVALIDATIONS = ("rem_sprb_invalidate", "rem_sprb_read_invalidate")
-DOWNGRADES = "rem_sprb_read_share"
-MORE = (*EVENTS, *INVALIDATIONS)
-
-
-def second(fetched=0, bounced=0, reread=0, cleared=0, local=0):
-    """
-    Chip 1 fetches lines, and writes some that the home then writes or only reads. The home clears
-    lines that chip 1 still holds, and goes through others.
-    """
-    misses = fetched + bounced + reread
-    home = {"cave_out_nonposted": misses,
-            "cave_in_probe": misses + bounced + reread + cleared + local}
-    return [home, {MISS: misses, INVALIDATIONS[0]: cleared, INVALIDATIONS[1]: bounced,
-                   DOWNGRADES: reread, "cave_out_probe": misses + bounced + reread + cleared}]
-
-
-def saved(seconds, events=MORE, name="run.jsonl"):
-    def counts_of(chip, interval):
-        return {event: seconds[interval][chip].get(event, int(event == HIT)) for event in events}
-
-    return save(stat_lines(2, len(seconds), 1, counts_of), name)
-
-
-IDLE, FETCHING, BOUNCING = second(), second(fetched=600000), second(bounced=300000)
-# One thread fills pages of which chip 1 still has lines, and then two threads use them.
-FIRST_TOUCH = [IDLE, second(cleared=500000, local=2500000),
-               second(cleared=400000, fetched=500000, local=3000000), FETCHING,
-               second(fetched=300000, cleared=100000, local=2200000)]
 
 
 @pytest.mark.parametrize("events", [EVENTS, (*EVENTS, DOWNGRADES),
@@ -126,3 +95,9 @@ def test_a_chip_that_was_added_late_is_evidence():
 def test_lesser_doubtful_traffic_beside_a_placement_leaves_sharing_open():
     result = report(saved([*3 * [FETCHING], IDLE, second(reread=300000)]))
     assert kinds(result) == ["placement"] and "sharing" in result["series"][0]["not_judged"]
+
+
+def test_a_kind_that_counts_never_show_is_not_blamed_on_an_offline_chip():
+    lines = stat_lines(2, 20, 1, causes_of=lambda chip, interval: ["lost"] * (chip == 1 < interval))
+    reasons = report(save(lines))["series"][0]["why_not_judged"]
+    assert "from counts alone" in reasons["capacity"] and "too few" in reasons["placement"]

@@ -244,7 +244,11 @@ def test_the_page_needs_no_other_file_and_no_name_can_end_its_data():
     page = Path("page.html").read_text()
     assert not re.search(r'<(script|link)[^>]* (src|href)="(?!data:)', page)
     data = re.search(r'<script id="data"[^>]*>(.*?)</script>', page, re.S)[1].splitlines()
-    assert json.loads(data[0])["findings"] == report(path) and len(data) == 1 + 40
+    expected = report(path)
+    # The page adds these up from the weights in its second line.
+    for picture in ("cache_line", "parts", "lines"):
+        del expected["findings"][0][picture]
+    assert json.loads(data[0])["findings"] == expected and len(data) == 2 + 40
     assert run(f"numachip report --html - {path}").stdout == page
 
 

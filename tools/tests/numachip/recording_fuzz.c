@@ -30,7 +30,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static FILE *nowhere;
 	int fd = memfd_create("recording", 0);
-	struct analysis analysis = { .recording.keeps_history = true };
+	struct analysis analysis = { .recording = { .stacks = STACKS_OVER_TIME,
+						    .keeps_history = true } };
 	struct recording *recording = &analysis.recording;
 	struct cursor cursor = { &recording->history, .step = (double)(size % 3) };
 	const struct choice all_columns = { 0 };
@@ -45,10 +46,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	    recording->runs != recording->history.run_count)
 		abort();
 	for (int i = 0; i < analysis.count; i++) {
-		print_findings(nowhere, &analysis.groups[i]);
+		print_findings(nowhere, &analysis.groups[i], recording);
 		print_tables(nowhere, &analysis.groups[i]);
 	}
-	print_report_json(nowhere, &analysis);
+	print_report_json(nowhere, &analysis, false);
+	free(format_profile(&analysis));
 	print_json(nowhere, replay_to_json(recording, recording->history.run_count, &all_columns,
 					   "recording", ""));
 	cursor.end = recording->history.end;

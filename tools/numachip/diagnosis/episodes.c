@@ -1,0 +1,325 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <math.h>
+
+#include "episodes.h"
+
+/* An interval's kinds depend on this many before it and after it. Then they are settled. */
+#define REACH 2
+
+static int settled_interval(const struct episodes *episodes)
+{
+	return episodes->window.count - 1 - REACH;
+}
+
+static double misses_from(const struct traffic *window, int first, int chip, enum kind kind)
+{
+	double misses = 0;
+
+	for (int i = first; i < window->count; i++)
+		misses += traffic_at(window, i, chip)->misses[kind];
+	return misses;
+}
+
+/* Beside more traffic of a known kind, that of an unknown one is no finding of its own. */
+static void classify_window(struct traffic *window)
+{
+	select_program(window, 0);
+	classify_misses(window);
+	for (int chip = 0; chip < window->chips; chip++) {
+		double known = fmax(misses_from(window, 0, chip, PLACEMENT),
+				    misses_from(window, 0, chip, SHARING));
+
+		if (known <= misses_from(window, 0, chip, REMOTE))
+			continue;
+		for (int i = 0; i < window->count; i++)
+			traffic_at(window, i, chip)->misses[REMOTE] = 0;
+	}
+}
+
+/* All chips' counts are added, as they show who serves the ones that take part. */
+static void add_interval(struct episode_chip *chips, enum kind kind, const struct traffic *window,
+			 int interval)
+{
+	for (int chip = 0; chip < window->chips; chip++) {
+		const struct chip_traffic *counted = traffic_at(window, interval, chip);
+		struct chip_traffic *sums = &chips[chip].sums;
+
+		sums->seconds += counted->seconds;
+		sums->unusable_seconds += counted->unusable_seconds;
+		sums->counts[ROLE_SERVED] += counted->counts[ROLE_SERVED];
+		if (chips[chip].end == 0 || counted->misses[kind] == 0)
+			continue;
+		sums->misses[kind] += counted->misses[kind];
+		sums->counts[ROLE_INVALIDATIONS] += counted->counts[ROLE_INVALIDATIONS];
+		chips[chip].end = window->intervals[interval].end;
+	}
+}
+
+/* Its sums are diagnosed as a run of one interval. */
+static void diagnose_sums(struct episode *episode, const struct episode_chip *chips,
+			  const struct traffic *window, bool is_over)
+{
+	struct traffic_interval whole = { episode->start, episode->start,
+					  .chips = alloc_array(window->chips,
+							       sizeof(*whole.chips)) };
+	struct finding *findings[KINDS] = { 0 };
+	struct traffic traffic = *window;
+
+	for (int chip = 0; chip < window->chips; chip++) {
+		whole.chips[chip] = chips[chip].sums;
+		whole.end = fmax(whole.end, chips[chip].end);
+	}
+	traffic.intervals = &whole;
+	traffic.count = 1;
+	traffic.seconds = whole.end - whole.start;
+	traffic.is_past = is_over;
+	infer_findings(&traffic, findings);
+	finding_free(episode->finding);
+	episode->finding = findings[episode->kind];
+	free(whole.chips);
+}
+
+static void end_episode(struct episode *episode, const struct traffic *window)
+{
+	diagnose_sums(episode, episode->chips, window, true);
+	free(episode->chips);
+	episode->chips = NULL;
+}
+
+static struct episode *insert(struct episodes *episodes, size_t place, enum kind kind, double start)
+{
+	struct episode added = {
+		kind, start, .chips = alloc_array(episodes->window.chips, sizeof(*added.chips))
+	};
+
+	APPEND(episodes->items, episodes->count, episodes->room) = added;
+	memmove(episodes->items + place + 1, episodes->items + place,
+		(episodes->count - 1 - place) * sizeof(added));
+	episodes->items[place] = added;
+	return &episodes->items[place];
+}
+
+/* Chips whose traffic begins together, give or take an interval, are in one episode. */
+static void take_part(struct episodes *episodes, int chip, enum kind kind)
+{
+	const struct traffic_interval *intervals = episodes->window.intervals;
+	int settled = settled_interval(episodes);
+	struct episode *found = NULL;
+
+	for_each_episode(each, episodes) {
+		if (!each->chips || each->kind != kind)
+			continue;
+		if (each->chips[chip].end > 0)
+			return;
+		found = each->start >= intervals[MAX(settled - 1, 0)].start ? each : found;
+	}
+	found = found ?: insert(episodes, episodes->count, kind, intervals[settled].start);
+	found->chips[chip].end = intervals[settled].end;
+}
+
+/* Chips that have been quiet for the whole window leave, with an episode of their own. */
+static void part_with_quiet_chips(struct episodes *episodes, size_t place)
+{
+	const struct traffic *window = &episodes->window;
+	struct episode *ended = NULL, *rest = &episodes->items[place];
+
+	for (int chip = 0; chip < window->chips; chip++) {
+		if (rest->chips[chip].end == 0 || rest->chips[chip].end > window->start)
+			continue;
+		if (!ended) {
+			ended = insert(episodes, place + 1, rest->kind, rest->start);
+			rest = ended - 1;
+			for (int other = 0; other < window->chips; other++) {
+				ended->chips[other].sums = rest->chips[other].sums;
+				ended->chips[other].sums.misses[rest->kind] = 0;
+			}
+		}
+		ended->chips[chip] = rest->chips[chip];
+		rest->chips[chip].end = rest->chips[chip].sums.misses[rest->kind] = 0;
+	}
+	if (ended)
+		end_episode(ended, window);
+}
+
+/* While it goes on, its figures include the intervals that are not settled. */
+static void update(struct episodes *episodes, size_t place)
+{
+	const struct traffic *window = &episodes->window;
+	struct episode *episode = &episodes->items[place];
+	int settled = settled_interval(episodes);
+	struct episode_chip *so_far;
+	bool goes_on = false;
+
+	add_interval(episode->chips, episode->kind, window, settled);
+	for (int chip = 0; chip < window->chips; chip++)
+		goes_on |= episode->chips[chip].end > 0 &&
+			   misses_from(window, settled + 1, chip, episode->kind) > 0;
+
+	so_far = alloc_array(window->chips, sizeof(*so_far));
+	memcpy(so_far, episode->chips, window->chips * sizeof(*so_far));
+	for (int i = settled + 1; i < window->count; i++)
+		add_interval(so_far, episode->kind, window, i);
+	diagnose_sums(episode, so_far, window, false);
+	for (int chip = 0; episode->finding && chip < window->chips; chip++) {
+		struct chip_findings *own = &episodes->chips[window->chip[chip].number];
+
+		own->has_now[episode->kind] |= so_far[chip].end > window->intervals[settled].end;
+		own->episodes[episode->kind] +=
+			so_far[chip].end > 0 && !episode->chips[chip].is_counted;
+		episode->chips[chip].is_counted = so_far[chip].end > 0;
+	}
+	free(so_far);
+	if (!goes_on)
+		end_episode(episode, window);
+}
+
+/* The driver notices interference only when it polls, so counts may have been wrong since the last.
+ */
+static void withdraw(struct episodes *episodes, int chip, double time)
+{
+	const struct traffic *window = &episodes->window;
+
+	for (int i = 0; i < window->count; i++)
+		*traffic_at(window, i, chip) = (struct chip_traffic){ .unusable_seconds = 1 };
+	for_each_episode(each, episodes) {
+		const struct finding *finding = each->finding;
+		bool is_spoiled = each->chips && each->chips[chip].end > 0;
+
+		for (int i = 0; finding && finding->end > time - NUMACHIP_POLL_SECONDS &&
+				i < finding->chip_count;
+		     i++)
+			is_spoiled |= finding->is_affected[i] &&
+				      finding->chip_numbers[i] == window->chip[chip].number;
+		if (!is_spoiled)
+			continue;
+		finding_free(each->finding);
+		free(each->chips);
+		*each = (struct episode){ 0 };
+	}
+}
+
+static void forget_oldest(struct episodes *episodes)
+{
+	size_t past = 0, kept = 0;
+
+	for_each_episode(each, episodes)
+		past += !each->chips && each->finding;
+	for_each_episode(each, episodes) {
+		if (each->chips || (each->finding && past-- <= MAX_PAST_EPISODES))
+			episodes->items[kept++] = *each;
+		else
+			finding_free(each->finding);
+	}
+	episodes->count = kept;
+}
+
+/* The window knows a chip by its place, which changes when another is added. */
+static void begin_window(struct episodes *episodes, const struct interval *first)
+{
+	const struct run *run = first->run;
+	int count = run->chips[run->chip_count - 1].number + 1;
+
+	for_each_episode(each, episodes)
+		if (each->chips)
+			end_episode(each, &episodes->window);
+	traffic_free(&episodes->window);
+	traffic_begin(&episodes->window, run, 0);
+	episodes->window.start = first->start;
+	interval_reset(&episodes->pending, run);
+	episodes->chips =
+		grow_array(episodes->chips, episodes->chip_count, count, sizeof(*episodes->chips));
+	episodes->chip_count = count;
+}
+
+static void settle(struct episodes *episodes)
+{
+	const struct traffic *window = &episodes->window;
+
+	for (int chip = 0; chip < window->chips; chip++)
+		for (enum kind kind = 0; kind < KINDS; kind++)
+			if (traffic_at(window, settled_interval(episodes), chip)->misses[kind] > 0)
+				take_part(episodes, chip, kind);
+	for (size_t i = 0; i < episodes->count; i++) {
+		if (!episodes->items[i].chips)
+			continue;
+		part_with_quiet_chips(episodes, i);
+		update(episodes, i);
+	}
+}
+
+void episodes_add(struct episodes *episodes, const struct interval *interval)
+{
+	struct traffic *window = &episodes->window;
+	struct interval *pending = &episodes->pending;
+
+	if (!interval->run->chip_count)
+		return;
+	if (window->chips != interval->run->chip_count)
+		begin_window(episodes, interval);
+	interval_copy(&episodes->latest, interval, NULL, NULL);
+	episodes->latest.is_lean = true;
+	interval_merge(pending, &episodes->latest);
+	if (pending->end - pending->start < MIN_INTERVAL_SECONDS)
+		return;
+
+	traffic_add(window, pending);
+	traffic_trim(window, window->count > 2 * REACH + 1, window->count);
+	for_each_row(row, pending)
+		if (row->causes & NUMACHIP_INTERFERENCE)
+			withdraw(episodes, (int)(row - pending->rows), pending->start);
+	interval_reset(pending, interval->run);
+	for (int chip = 0; chip < episodes->chip_count; chip++)
+		memset(episodes->chips[chip].has_now, 0, sizeof(episodes->chips->has_now));
+	classify_window(window);
+	if (settled_interval(episodes) >= 0)
+		settle(episodes);
+	forget_oldest(episodes);
+}
+
+bool episodes_can_show(const struct episodes *episodes, enum kind kind)
+{
+	return episodes->window.run && can_judge(&episodes->window, kind) &&
+	       (kind == REMOTE || episodes->window.has_all_invalidations);
+}
+
+char *episodes_describe(const struct episodes *episodes)
+{
+	const struct finding *worst = NULL;
+	int count = 0;
+
+	for_each_episode(each, episodes) {
+		if (!each->chips || !each->finding)
+			continue;
+		count++;
+		if (!worst ||
+		    each->finding->misses / each->finding->seconds > worst->misses / worst->seconds)
+			worst = each->finding;
+	}
+	if (count > 1)
+		return xasprintf("Now: %d findings; the worst is %s: %s", count,
+				 finding_label(worst), worst->what);
+	if (worst)
+		return xasprintf("Now: %s: %s", finding_label(worst), worst->what);
+	if (settled_interval(episodes) < 0)
+		return xstrdup("Now: not judged yet");
+	if (!episodes_can_show(episodes, REMOTE))
+		return xstrdup("Now: cannot be judged without -M remote_bandwidth");
+	for (int chip = 0; chip < episodes->window.chips; chip++)
+		if (traffic_at(&episodes->window, episodes->window.count - 1, chip)->seconds == 0)
+			return xstrdup(
+				"Now: nothing found, but not every chip's counts are usable");
+	return xstrdup("Now: nothing found");
+}
+
+void episodes_free(struct episodes *episodes)
+{
+	for_each_episode(each, episodes) {
+		finding_free(each->finding);
+		free(each->chips);
+	}
+	free(episodes->items);
+	free(episodes->chips);
+	traffic_free(&episodes->window);
+	interval_free(&episodes->pending);
+	interval_free(&episodes->latest);
+}
