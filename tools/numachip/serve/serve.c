@@ -96,6 +96,7 @@ static void on_tick(evutil_socket_t fd, short what, void *data)
 		store_add(server->history, &server->session.latest, 0);
 		/* So that no request has to wait while the whole history is added up. */
 		store_total(server->history);
+		episodes_add(&server->episodes, &server->session.latest);
 	}
 	prometheus_record(server);
 	session_tell(&server->session, NUMACHIP_LOST | NUMACHIP_INTERFERENCE);
@@ -204,6 +205,7 @@ void server_run(struct server *server)
 	feeder_stop(server);
 	replay_close(&server->replay);
 	store_free(&server->own_history);
+	episodes_free(&server->episodes);
 	event_base_free(server->base);
 	session_end(&server->session);
 	opener_stop(&server->opener);

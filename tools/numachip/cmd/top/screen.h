@@ -7,7 +7,7 @@
 
 #include "view.h"
 
-#define HEADER_LINES 4
+#define HEADER_LINES 5
 
 /* screen.c */
 SCREEN *screen_open(void);

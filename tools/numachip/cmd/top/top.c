@@ -5,6 +5,7 @@
 
 #include "cmd/commands.h"
 #include "common/clock.h"
+#include "diagnosis/episodes.h"
 #include "live/multiplexing.h"
 #include "screen.h"
 
@@ -24,6 +25,7 @@ struct top {
 	struct session session;
 	struct job job;
 	struct view view;
+	struct episodes episodes;
 	/* For when the screen is given back. */
 	FILE *notices;
 };
@@ -81,6 +83,8 @@ static void show_interval(struct top *top)
 	bool is_first = !view->length;
 
 	view_add_interval(view);
+	free(view->findings);
+	view->findings = episodes_describe(&top->episodes);
 	if (is_first && view->is_table)
 		select_first(view, view->order);
 	if (view->shows_processes)
@@ -101,6 +105,7 @@ static void end_interval(struct top *top)
 	const char *notice;
 
 	session_read(&top->session);
+	episodes_add(&top->episodes, &top->session.latest);
 	/* A new chip changes the map, so even a paused one is drawn afresh. */
 	if (!view->is_paused || view->chips != top->session.run.chip_count)
 		show_interval(top);
@@ -192,6 +197,7 @@ int top_main(int argc, char **argv)
 
 	has_lost_daemon = top.session.daemon.problem;
 	view_free(&top.view);
+	episodes_free(&top.episodes);
 	session_end(&top.session);
 	job_free(&top.job);
 	return has_lost_daemon ? EXIT_FAILURE : EXIT_SUCCESS;

@@ -22,6 +22,7 @@ void view_free(struct view *view)
 		interval_free(&view->history[age]);
 	processes_free(&view->processes);
 	free(view->why_multiplexed);
+	free(view->findings);
 }
 
 bool view_is_estimate(const struct view *view, int row, int column)

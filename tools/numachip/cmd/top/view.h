@@ -25,7 +25,7 @@ struct view {
 	int length, chips;
 	struct processes processes;
 	bool shows_processes, has_interference;
-	char notice[256], *why_multiplexed;
+	char notice[256], *why_multiplexed, *findings;
 	int64_t notice_ns;
 
 	/* The value that colours the chips, and the row of the chosen chip. */

@@ -1,0 +1,97 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Live findings, interval by interval, in counts whose faults begin and end at known times."""
+
+import pytest
+
+from counted import save, stat_lines
+from exchanges import BOUNCING, FETCHING, FIRST_TOUCH, IDLE, MORE, saved, second
+from guest import HIT, MISS
+from serving import EVENTS
+from support import json_lines, run
+
+
+def listed(path):
+    """After each interval."""
+    return [each["episodes"] for each in json_lines(run(f"episodes_of {path}").stdout)]
+
+
+def spans(episodes):
+    return [(each["kind"], each["chips"], each["start"], each["end"], each["ongoing"])
+            for each in episodes]
+
+
+def fetching(spans_by_chip, intervals=40, seconds=1, **options):
+    def counts_of(chip, interval):
+        start, end = spans_by_chip.get(chip, (0, 0))
+        return dict.fromkeys(MORE, 0) | {HIT: 1,
+                                         MISS: round(500000 * seconds) * (start <= interval < end)}
+
+    return listed(save(stat_lines(4, intervals, seconds, counts_of, **options)))
+
+
+@pytest.mark.parametrize("traffic, events, kind, past", [
+    (second(fetched=500000), MORE, "placement", "chip 1 fetched 32.0 MB/s from chip 0"),
+    (BOUNCING, MORE, "sharing", "other servers invalidated 300 thousand lines a second on chip 1"),
+    (FETCHING, EVENTS, "remote", "chip 1 fetched 38.4 MB/s from chip 0")])
+@pytest.mark.parametrize("length", [1, 2, 9])
+def test_it_comes_and_goes_within_three_intervals_and_then_stays_as_it_is(traffic, events, kind,
+                                                                          past, length):
+    end = 70 + length
+    after = listed(saved(70 * [IDLE] + length * [traffic] + 200 * [IDLE], events))
+    assert not any(after[:70])
+    assert [(each["kind"], each["start"]) for each in after[72]] == [(kind, 70)]
+    assert all(each[0]["ongoing"] for each in after[72:end])
+    assert spans(after[end + 1]) == [(kind, [1], 70, end, False)]
+    assert all(each == after[end + 1] for each in after[end + 1:])
+    assert after[-1][0]["misses"] == length * traffic[1][MISS] and past in after[-1][0]["what"]
+
+
+def test_a_healthy_hour_has_none():
+    """A program starts every tenth second, and others clear pages and work on them."""
+    minute = 6 * [second(fetched=100000), *4 * [second(fetched=15000, local=9000000)],
+                  second(cleared=500000, local=2500000), *4 * [IDLE]]
+    assert not any(listed(saved(60 * minute)))
+
+
+def test_first_touches_of_reused_pages_are_one_placement():
+    [episode] = listed(saved([*FIRST_TOUCH, *5 * [IDLE]]))[-1]
+    assert episode["kind"] == "placement"
+
+
+def test_a_pause_of_one_interval_is_no_end_but_one_of_two_is():
+    after = listed(saved([FETCHING, IDLE, FETCHING, IDLE, IDLE, FETCHING, IDLE, IDLE]))
+    assert spans(after[-1]) == [("placement", [1], 5, 6, False), ("placement", [1], 0, 3, False)]
+
+
+def test_chips_are_in_one_episode_only_for_as_long_as_they_keep_step():
+    after = fetching({0: (5, 10), 1: (5, 20), 2: (6, 20), 3: (12, 40)})
+    assert spans(after[8]) == [("placement", [0, 1, 2], 5, 9, True)]
+    assert spans(after[-1]) == [("placement", [3], 12, 40, True), ("placement", [0], 5, 10, False),
+                                ("placement", [1, 2], 5, 20, False)]
+    assert [each["misses"] for each in after[-1]] == [500000 * each for each in (28, 5, 29)]
+
+
+def test_short_intervals_are_taken_together():
+    [episode] = fetching({1: (100, 200)}, 300, 0.01)[-1]
+    assert episode["misses"] == 500000
+    assert 0.9 < episode["start"] <= 1 and 2 <= episode["end"] < 2.1
+
+
+def test_interference_takes_back_what_the_driver_had_not_checked():
+    after = fetching({1: (0, 5), 2: (80, 85), 3: (90, 95)}, 110,
+                     causes_of=lambda chip, interval: ["interference"] * (chip in (1, 2) and
+                                                                          interval == 100))
+    assert [[each["chips"] for each in after[i]] for i in (99, 100)] == [[[3], [2], [1]], [[3], [1]]]
+
+
+def test_the_latest_hundred_are_kept():
+    episodes = listed(saved(120 * [FETCHING, IDLE, IDLE]))[-1]
+    assert [each["start"] for each in episodes] == list(range(357, 57, -3))
+
+
+def test_the_line_says_what_is_wrong_now():
+    lines = [each["line"] for each in
+             json_lines(run(f"episodes_of {saved([*3 * [IDLE], *4 * [FETCHING], IDLE, IDLE])}").stdout)]
+    assert (lines[0], lines[2], lines[6], lines[8]) == (
+        "Now: not judged yet", "Now: nothing found",
+        "Now: likely placement: chip 1 fetches 38.4 MB/s from chip 0", "Now: nothing found")
