@@ -42,6 +42,16 @@ groups:
           summary: "Chip {{ $labels.chip }} of {{ $labels.instance }} has not been read for an hour"
           description: "See: journalctl -u numachip"
 
+      # The daemon's dashboard also lists the shorter ones.
+      - alert: NumachipFinding
+        expr: numachip_finding == 1
+        for: 15s
+        labels:
+          severity: info
+        annotations:
+          summary: "Chip {{ $labels.chip }} of {{ $labels.instance }} has a finding: {{ $labels.kind }}"
+          description: "To find the program, run: numachip analyze -a --duration 10"
+
       - alert: NumachipMultiplexed
         expr: numachip_interval_spoiled{cause="multiplexed"} == 1
         for: 1h

@@ -61,6 +61,8 @@ void prometheus_check_names(const struct session *session)
 					   "coverage_ratio",
 					   "chip_info",
 					   "interference_total",
+					   "finding",
+					   "findings_total",
 					   "interval_spoiled",
 					   "spoiled_intervals_total",
 					   "last_read_timestamp_seconds" };
@@ -185,6 +187,25 @@ static void print_last_reads(FILE *out, const struct server *server)
 				(double)server->records[row].last_read_ns / SECOND);
 }
 
+/* A kind that these events cannot show is left out, as 0 would say that it is not there. */
+static void print_findings_of_chips(FILE *out, const struct server *server, const char *family,
+				    const char *help, bool is_total)
+{
+	const struct episodes *episodes = &server->episodes;
+
+	print_header(out, family, is_total ? "counter" : "gauge", help);
+	for (int row = 0; row < episodes->window.chips; row++) {
+		int chip = episodes->window.chip[row].number;
+
+		for (enum kind kind = 0; kind < KINDS; kind++)
+			if (episodes_can_show(episodes, kind))
+				fprintf(out, "%s{chip=\"%d\",kind=\"%s\"} %ld\n", family, chip,
+					kind_name(kind),
+					is_total ? episodes->chips[chip].episodes[kind] :
+						   episodes->chips[chip].has_now[kind]);
+	}
+}
+
 void prometheus_print(FILE *out, const struct server *server)
 {
 	const struct session *session = &server->session;
@@ -197,6 +218,11 @@ void prometheus_print(FILE *out, const struct server *server)
 			      false);
 	print_causes_of_chips(out, server, "numachip_spoiled_intervals_total",
 			      "Intervals that this cause kept from being exact", true);
+
+	print_findings_of_chips(out, server, "numachip_finding",
+				"Whether the chip has a finding of this kind now", false);
+	print_findings_of_chips(out, server, "numachip_findings_total",
+				"Findings of this kind that the chip has had", true);
 
 	print_header(out, "numachip_events_total", "counter",
 		     "Events since the daemon started, scaled up where they were multiplexed");

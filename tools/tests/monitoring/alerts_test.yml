@@ -26,7 +26,21 @@ tests:
         values: 0+60x90
       - series: numachip_last_read_timestamp_seconds{instance="box",chip="1"}
         values: 120x90
+      - series: numachip_finding{instance="box",chip="0",kind="sharing"}
+        values: 0x90
+      - series: numachip_finding{instance="box",chip="1",kind="sharing"}
+        values: 0 1 0 1 1 0x10
     alert_rule_test:
+      - {alertname: NumachipFinding, eval_time: 3m}
+      - alertname: NumachipFinding
+        eval_time: 4m
+        exp_alerts:
+          - exp_labels: {severity: info, instance: box, chip: "1", kind: sharing}
+            exp_annotations:
+              summary: "Chip 1 of box has a finding: sharing"
+              description: "To find the program, run: numachip analyze -a --duration 10"
+      - {alertname: NumachipFinding, eval_time: 5m}
+
       - {alertname: NumachipDaemonDown, eval_time: 5m}
       - alertname: NumachipDaemonDown
         eval_time: 6m

@@ -25,6 +25,7 @@ GUEST = """
 numachip-emu profile all streaming
 next() {{ /run/busybox nc -l -p {cue} -e true; }}
 numachip serve -I 500 -l 0.0.0.0:{port} 2>&1 &
+next; numachip-emu profile all idle
 next; echo 0 >/sys/devices/system/cpu/cpu2/online
 next; /run/busybox devmem 0x3fff0010bfc4 32 0; /run/busybox devmem 0x3fff0010bfc0 32 0
 wait
@@ -114,7 +115,9 @@ def test_every_query_of_the_grafana_dashboard_finds_its_data(site):
 
 
 def test_the_alerts_fire_when_it_happens(site):
-    assert site.firing() == set()
+    wait_for(lambda: site.firing() == {("NumachipFinding", chip) for chip in "012"})
+    site.go_on()
+    wait_for(lambda: not site.firing())
     site.go_on()
     assert wait_for(site.firing) == {("NumachipChipLost", "2")}
     [lost], [live] = (site.query(f'numachip_last_read_timestamp_seconds{{chip="{chip}"}}')
