@@ -53,6 +53,17 @@ class Page:
         self.script("arguments[0].scrollIntoView({ block: 'center' })", node)
         node.click()
 
+    def copy(self, selector):
+        """What a click on it puts on the clipboard."""
+        self.script("addEventListener('copy', (event) =>"
+                    " (window.copied = event.clipboardData.getData('text/plain')))")
+        self.click(selector)
+        return self.script("return copied")
+
+    def open_details(self):
+        self.script("for (const each of document.querySelectorAll('#findings details'))"
+                    " each.open = true")
+
     def text(self, selector):
         """Empty for what is not on the screen."""
         return self.script("const node = document.querySelector(arguments[0]);"

@@ -1,11 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 # Running the tests and the linters.
 
-TEST_PACKAGES := libcmocka-dev python3-pytest tmux procps pkg-config
+TEST_PACKAGES := libcmocka-dev python3-pytest tmux procps pkg-config libdevel-nytprof-perl
 BROWSER_PACKAGES := chromium chromium-driver python3-selenium fonts-dejavu-core
 MORE_TEST_PACKAGES := clang libclang-rt-dev $(BROWSER_PACKAGES) sysbench mbw gfortran libcap2-bin dwz
 TOOL_TESTS = $(addprefix $(OUT)/tests/,catalog_test tally_test library_test meter_test \
-	interval_test heap_test papi_reader marked example vendor_program vendor_helpers)
+	interval_test heap_test episodes_of papi_reader marked example vendor_program vendor_helpers)
 TEST_PROGRAMS := $(addprefix build/tests/,model_test scenario_test trace_test workload marked allocator)
 MORE_TEST_PROGRAMS := $(addprefix build/tests/,sweep remap faults patterns jacobi catalog_fuzz serve_fuzz \
 	recording_fuzz papi_reader solver touches sharers signal_log marked_fortran large_kernel.so) \
@@ -35,6 +35,11 @@ $(OUT)/tests/heap_test: $(call objects,tools/tests/numachip/heap_test.c $(COMMON
 		$(patsubst %,tools/numachip/profiler/%.c,heap preload block_history)) $(LIBRARY) \
 		| $(HEAP_LIBRARIES)
 	$(link) $(WITH_LIBRARY) -lcmocka -lm
+
+$(OUT)/tests/episodes_of: $(call objects,tools/tests/numachip/episodes_of.c $(COMMON_SOURCES) \
+		$(wildcard $(patsubst %,tools/numachip/%/*.c,diagnosis output dashboard data target))) \
+		$(LIBRARY)
+	$(link) $(WITH_LIBRARY) -ljansson -lz -lm
 
 build/tests/allocator: $(call objects,tools/tests/numachip/allocator.c)
 	$(link)
@@ -157,6 +162,7 @@ more-test-programs: test-programs helper-module-6.1
 	@$(MAKE) -s FILES_ONLY=1 $(MORE_TEST_PROGRAMS)
 	@tools/perf/build.sh
 	@tools/tests/prometheus.sh
+	@tools/tests/javascript.sh
 
 sanitized: $(PROGRAMS) $(TOOL_TESTS)
 
@@ -181,7 +187,7 @@ check-kernels: more-test-programs $(MORE_KERNELS:%=helper-module-%)
 
 check-diagnosis: more-test-programs
 	@tools/tests/run.py measured8-5 measured2-5 costs inferred-all \
-		$(patsubst %,diagnosis-%-5,roomy cramped8 cramped2) owners-5 diff
+		$(patsubst %,diagnosis-%-5,roomy cramped8 cramped2) owners-5 diff gate healthy-hour
 
 check-languages: test-programs
 	@$(SETUP)/packages.sh $(LANGUAGE_PACKAGES)

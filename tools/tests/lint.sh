@@ -6,22 +6,8 @@
 # shellcheck source=tools/emulator/setup/common.sh
 . "$(dirname "$0")/../emulator/setup/common.sh"
 
-# Debian 12's ESLint and tsc are too old for the dashboard's JavaScript.
-need_javascript_linters() (
-	local manifests=("$top"/tools/tests/javascript/package{,-lock}.json)
-
-	lock javascript
-	is_current "$cache/javascript" "$(digest "${manifests[@]}")" && exit
-	command -v npm >/dev/null || need_packages npm
-	say "Fetching ESLint and TypeScript into the cache"
-	mkdir -p "$cache/javascript"
-	cp "${manifests[@]}" "$cache/javascript"
-	logged "$cache/javascript.log" npm ci --prefix "$cache/javascript" --ignore-scripts
-	digest "${manifests[@]}" >"$cache/javascript/.stamp"
-)
-
 need_packages perl sparse clang-format clang-tidy shellcheck flake8 mypy git
-need_javascript_linters
+"$top/tools/tests/javascript.sh"
 cd "$top"
 
 c_options=("$@")

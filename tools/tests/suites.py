@@ -135,6 +135,7 @@ SUITES = [
           [*cmocka("catalog tally interval heap"),
            sanitized("numachip/command numachip/report numachip/reader numachip/http"
                      " numachip/counts numachip/processes numachip/accesses numachip/history"
+                     " numachip/exports numachip/gate numachip/episodes"
                      " bindings/papi released/released"),
            pytest("layout lib/interface packaging/install")], Tier.QUICK),
     Suite("model", None, cmocka("model scenario trace", "build"), Tier.QUICK),
@@ -144,7 +145,7 @@ SUITES = [
     Suite("limits", None, [pytest("numachip/limits")]),
     Suite("statics", None, cmocka("statics")),
     Suite("fuzz", None, [pytest("fuzz")]),
-    Suite("page", None, [pytest("numachip/page")]),
+    Suite("page", None, [pytest("numachip/page numachip/pictures")]),
     *diagnosis("", 1, Tier.REST),
     measured("measured", "", f"test_blame and {SIX_PROGRAMS} or sampling_test and not silent",
              Tier.REST),
@@ -157,7 +158,8 @@ SUITES = [
     Suite("turns", "--chips 8", [pytest("emulator/turns", "-rP")]),
     Suite("record", "--chips 3", [sanitized("numachip/record")]),
     Suite("boot", None, ["tools/tests/emulator/boot_test.sh"], boots_its_own=True),
-    Suite("programs", TWO_CHIPS, [pytest("emulator/stall examples/programs")]),
+    Suite("programs", TWO_CHIPS, [pytest("emulator/stall examples/programs examples/live",
+                                         "-k 'not healthy_hour'")]),
     ibs("6.12", Tier.REST),
     ibs("6.1", Tier.REST),
     Suite("capacity", "--chips 2 --remote-cache-mb 8", [pytest("examples/capacity")]),
@@ -185,6 +187,8 @@ SUITES = [
           Tier.OWN),
     Suite("languages", TWO_CHIPS, [pytest("profiler/languages")], Tier.OWN),
     Suite("diff", TWO_CHIPS, [pytest("examples/diagnosis", "-k diff")], Tier.OWN),
+    Suite("gate", "--chips 4", [pytest("examples/gated")], Tier.OWN),
+    Suite("healthy-hour", TWO_CHIPS, [pytest("examples/live", "-k healthy_hour")], Tier.OWN),
     # So many nodes take the memory past the PCI hole.
     Suite("high-memory", "--chips 48 --cpus-per-chip 1 --traffic programs",
           ["tools/tests/emulator/high_memory_test.sh"], Tier.OWN),

@@ -2,55 +2,59 @@
 // The dashboard's one state, and all that changes it.
 
 import { Charts } from "./charts.js";
-import { element, patch } from "./dom.js";
+import { copyText, element } from "./dom.js";
 import { Embedded } from "./embedded.js";
 import { showFindings } from "./findings.js";
-import { showHeader } from "./header.js";
+import { noticeText, showHeader, showOwed } from "./header.js";
 import { isLive } from "./intervals.js";
 import { drawnNames, sceneOf, takePicture } from "./picture.js";
-import { Unreachable } from "./remote.js";
+import { ProfileViews } from "./profile.js";
+import { Unreachable, server } from "./remote.js";
 import { connect } from "./sources.js";
 import { showTable, tableText } from "./table.js";
+import { followTheme } from "./theme.js";
 import { hashOf, parseView, toggled } from "./view.js";
 
 /** @typedef {import("./sources.js").Source} Source */
 /** @typedef {import("./view.js").View} View */
+/** @typedef {import("./picture.js").Picture} Picture */
 /**
  * @typedef {object} State
  * @property {Source | null} served what the daemon gives, or what the page came with
  * @property {"up" | "slow" | "lost"} connection to the server
- * @property {import("./intervals.js").Outline | null} pausedAt
  * @property {View} view
- * @property {import("./table.js").TableView} table
- * @property {import("./picture.js").Picture | null} picture
+ * @property {Picture | null} picture
+ * @property {Picture | null} paused the one that the page stood still on, which the daemon may no longer have
  * @property {boolean} isOwed whether the view has asked for a picture that has not come yet
+ * @property {string} dismissed the notice that the user has closed
  */
 
 const [FASTEST_POLL_MS, SLOWEST_POLL_MS] = [500, 2000];
 /** The page rests this many times as long as an update has taken, but no longer than that. */
 const [REST_FACTOR, MAX_REST_MS] = [2, 5000];
-/** After this long without an answer, the page no longer calls itself live. */
+/** After this long without a whole answer, the page no longer calls itself live. */
 const SLOW_MS = 10000;
 
+const embedded = element("data") && new Embedded(element("data").textContent);
 /** @type {State} */
 const state = {
-  served: element("data") && new Embedded(element("data").textContent),
+  served: embedded,
   connection: "up",
-  pausedAt: null,
-  view: parseView(location.hash),
-  table: { part: "", isExact: false, sortBy: "chip", isDescending: false },
+  view: parseView(location.hash || (embedded?.hash ?? "")),
   picture: null,
+  paused: null,
   isOwed: true,
+  dismissed: "",
 };
 
 /** @type {import("./view.js").Actions} */
 const actions = {
+  change: changeView,
   zoom: (range) => changeView({ range }),
-  choose: (chips) => changeView({ chips }),
   toggleChip: (chip) => changeView({ chips: toggled(state.view.chips, chip) }),
-  toggleSeries: (name) => changeView({ hidden: toggled(state.view.hidden, name) }),
+  toggleSeries: (name) => changeView({ hide: toggled(state.view.hide, name) }),
 };
-const charts = new Charts(actions);
+const [charts, profileViews] = [new Charts(actions), new ProfileViews(actions)];
 
 /** @returns {import("./picture.js").Scene | null} */
 function currentScene() {
@@ -60,20 +64,17 @@ function currentScene() {
 
 function renderHeader() {
   showHeader(state, currentScene());
-}
-
-function renderTable() {
-  const scene = currentScene();
-  if (scene) showTable(scene, state.table, actions, sortTable);
+  showOwed(state);
 }
 
 async function render() {
   const scene = currentScene();
-  showHeader(state, scene);
+  renderHeader();
   /** @type {HTMLElement} */ (document.querySelector("main")).hidden = !scene;
   if (!scene?.column) return;
   showFindings(scene, actions);
-  showTable(scene, state.table, actions, sortTable);
+  showTable(scene, actions);
+  profileViews.show(scene);
   await charts.show(scene, scene.column);
 }
 
@@ -81,6 +82,10 @@ async function render() {
 function setConnection(connection) {
   state.connection = connection;
   renderHeader();
+}
+
+function noteSilence() {
+  if (state.connection === "up") setConnection("slow");
 }
 
 /** @param {unknown} error */
@@ -95,67 +100,77 @@ function noteLoss(error) {
  * @returns {Promise<T>}
  */
 function watched(answer) {
-  const watchdog = setTimeout(() => state.connection === "up" && setConnection("slow"), SLOW_MS);
+  const watchdog = setTimeout(noteSilence, SLOW_MS);
   return answer.finally(() => clearTimeout(watchdog));
+}
+
+/**
+ * @param {Source} source
+ * @param {View} view
+ * @returns {Promise<Picture>} with a pause, that of the time when the page was paused, and its findings
+ */
+async function pictureFor(source, view) {
+  const { outline } = source;
+  const paused = state.paused?.outline.end === view.pause ? state.paused : null;
+  if (view.pause === null || !isLive(outline)) return takePicture(source, outline, view);
+  if (paused && !view.range && !paused.asked.range && paused.asked.value === view.value) return paused;
+  const picture = await takePicture(source, paused?.outline ?? { ...outline, end: view.pause }, view);
+  return paused && picture.report ? { ...picture, report: { ...picture.report, episodes: paused.report?.episodes } } : picture;
 }
 
 let latestRequest = 0;
 
 /** Get the picture that the view asks for. */
 async function load() {
-  const { served: source, pausedAt, view } = state;
+  const { served: source, view } = state;
   const request = ++latestRequest;
   if (!source) return;
-  const range = view.range ?? (pausedAt && [pausedAt.start, pausedAt.end]);
-  const picture = await watched(takePicture(source, pausedAt ?? source.outline, range, view.value));
+  const picture = await watched(pictureFor(source, view));
   if (request !== latestRequest) return;
-  // What the daemon has dropped since is still worth seeing.
-  if (picture.intervals.length || !currentScene()?.intervals.length) state.picture = picture;
+  // What the daemon has dropped since is still worth seeing over time.
+  const kept = !picture.intervals.length && state.picture?.asked.value === view.value && currentScene()?.intervals;
+  state.picture = kept ? { ...picture, intervals: kept } : picture;
   state.isOwed = false;
   await render();
 }
 
-/** If the picture cannot be had, the one on the screen stays, and the next poll tries again. */
+/** If the picture cannot be had, the page says so, and the next poll tries again. */
 function requestPicture() {
   state.isOwed = true;
   return load().catch(noteLoss);
 }
 
-/** @param {Partial<View>} change */
-function changeView(change) {
-  state.view = { ...state.view, ...change };
-  history.replaceState(null, "", hashOf(state.view) || location.pathname + location.search);
+/** @param {View} view */
+function showView(view) {
+  const asked = (/** @type {View} */ { range, value, pause }) => hashOf({ ...parseView(""), range, value, pause });
+  const needsPicture = asked(view) !== asked(state.view);
+  state.view = view;
   getSelection()?.removeAllRanges();
-  if ("value" in change) renderHeader();
-  else render();
-  if ("range" in change || "value" in change) requestPicture();
+  if (needsPicture) requestPicture();
+  render();
 }
 
 /**
- * @param {string} sortBy
- * @param {boolean} isNumber
+ * Back goes to the view before. The letters of one search are one step.
+ * @param {Partial<View>} change
  */
-function sortTable(sortBy, isNumber) {
-  changeTable({ sortBy, isDescending: sortBy === state.table.sortBy ? !state.table.isDescending : isNumber });
-}
-
-/** @param {Partial<State["table"]>} change */
-function changeTable(change) {
-  Object.assign(state.table, change);
-  getSelection()?.removeAllRanges();
-  renderTable();
+function changeView(change) {
+  const view = { ...state.view, ...change };
+  const address = hashOf(view) || (embedded?.hash.length > 1 ? "#all" : location.pathname + location.search);
+  if (hashOf(view) !== hashOf(state.view)) history[change.search !== undefined && state.view.search ? "replaceState" : "pushState"](null, "", address);
+  showView(view);
 }
 
 /** @returns {boolean} whether what the daemon has now would change the screen */
 function isFollowing() {
-  const { pausedAt, view, picture } = state;
+  const { view, picture } = state;
   const isZoomedIntoPast = view.range && picture && view.range[1] <= picture.outline.end;
-  return !pausedAt && !isZoomedIntoPast;
+  return !picture || (view.pause === null && !isZoomedIntoPast);
 }
 
 async function catchUp() {
   const served = await connect(state.served);
-  if (served !== state.served) Object.assign(state, { served, picture: null, pausedAt: null, isOwed: true });
+  if (served !== state.served) Object.assign(state, { served, picture: null, paused: null, isOwed: true });
   renderHeader();
 
   const { view, picture, isOwed, connection } = state;
@@ -182,40 +197,15 @@ async function keepPolling() {
 }
 
 function showAll() {
-  changeView({ range: null, chips: [], hidden: [] });
-}
-
-/** The clipboard's own interface is only for pages that come by HTTPS. */
-function copyTable() {
-  const scene = currentScene();
-  document.addEventListener("copy", (event) => {
-    if (scene) event.clipboardData?.setData("text/plain", tableText(scene, state.table));
-    event.preventDefault();
-  }, { once: true });
-  patch(element("copy"), [document.execCommand("copy") ? "Copied" : "Cannot copy"]);
-  setTimeout(() => patch(element("copy"), ["Copy"]), 2000);
-}
-
-/** @param {boolean} isToggled */
-function setTheme(isToggled) {
-  const { classList } = document.documentElement;
-  classList.toggle("dark", isToggled ? undefined : matchMedia("(prefers-color-scheme: dark)").matches);
-  try {
-    if (isToggled) localStorage.theme = classList.contains("dark") ? "dark" : "light";
-    if (localStorage.theme) classList.toggle("dark", localStorage.theme === "dark");
-  } catch {
-    // A page in a mail's preview has no storage.
-  }
-  render();
+  // The button is about to go.
+  if (document.activeElement === element("unzoom")) element("link").focus();
+  changeView({ range: null, chips: [], hide: [], pid: "", frame: "" });
 }
 
 element("pause").onclick = () => {
-  state.pausedAt = state.pausedAt ? null : state.picture?.outline ?? null;
-  // An update that is on its way must not move the charts any more.
-  latestRequest++;
-  if (!state.pausedAt) actions.zoom(null);
-  else if (state.isOwed) requestPicture();
-  renderHeader();
+  const isPaused = state.view.pause !== null;
+  if (!isPaused) state.paused = state.picture;
+  changeView(isPaused ? { pause: null, range: null } : { pause: state.picture?.outline.end ?? null });
 };
 element("run").onchange = () => {
   const whole = state.picture?.outline.runs[element("run").value]?.whole;
@@ -223,16 +213,25 @@ element("run").onchange = () => {
 };
 element("unzoom").onclick = showAll;
 element("metric").onchange = () => changeView({ value: element("metric").value });
-element("part").onchange = () => changeTable({ part: element("part").value });
-element("exact").onchange = () => changeTable({ isExact: element("exact").checked });
-element("copy").onclick = copyTable;
-element("skip").onclick = () => element("metric").focus();
-element("theme").onclick = () => setTheme(true);
-addEventListener("keydown", ({ key }) => key === "Escape" && showAll());
-addEventListener("hashchange", () => changeView(parseView(location.hash)));
+element("part").onchange = () => changeView({ part: element("part").value });
+element("exact").onchange = () => changeView({ exact: element("exact").checked ? "1" : "" });
+element("copy").onclick = () => {
+  const scene = currentScene();
+  if (scene) copyText(element("copy"), "Copy", tableText(scene));
+};
+element("link").onclick = () => copyText(element("link"), "Copy link", location.href);
+element("dismiss").onclick = () => {
+  state.dismissed = noticeText(state);
+  element("link").focus();
+  renderHeader();
+};
+element("skip").onclick = () => /** @type {HTMLElement | null} */ (document.querySelector("#chips ~ :not(.empty, [hidden]) .surface"))?.focus();
+addEventListener("keydown", ({ key, target }) => key === "Escape" && target !== element("search") && showAll());
+addEventListener("hashchange", () => showView(parseView(location.hash || (embedded?.hash ?? ""))));
 addEventListener("resize", render);
-document.addEventListener("selectionchange", () => element("held").hidden || renderTable());
+server.addEventListener("silence", noteSilence);
+document.addEventListener("selectionchange", () => element("held").hidden || render());
 
-setTheme(false);
+followTheme(render);
 if (state.served) requestPicture();
 else keepPolling();

@@ -29,6 +29,15 @@
 	MODULE(X, lanes) \
 	MODULE(X, table) \
 	MODULE(X, charts) \
+	MODULE(X, weights) \
+	MODULE(X, grid) \
+	MODULE(X, fetches) \
+	MODULE(X, parts) \
+	MODULE(X, cacheline) \
+	MODULE(X, source) \
+	MODULE(X, flame) \
+	MODULE(X, profile) \
+	MODULE(X, theme) \
 	MODULE(X, header) \
 	MODULE(X, app)
 /* clang-format on */

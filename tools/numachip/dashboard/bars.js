@@ -57,7 +57,7 @@ export class Bars extends Chart {
 
   /** @type {Chart["narrow"]} */
   narrow(from, to) {
-    this.actions.choose(this.scene.chips.slice(Math.max(Math.round(from), 0), Math.round(to) + 1));
+    this.actions.change({ chips: this.scene.chips.slice(Math.max(Math.round(from), 0), Math.round(to) + 1) });
   }
 
   /** @type {Chart["zoomAbout"]} */
@@ -65,7 +65,7 @@ export class Bars extends Chart {
     const { allChips, chips } = this.scene;
     const count = Math.ceil(factor * chips.length);
     const first = Math.max(Math.min(allChips.indexOf(chips[x]) - (count >> 1), allChips.length - count), 0);
-    this.actions.choose(count < allChips.length ? allChips.slice(first, first + count) : []);
+    this.actions.change({ chips: count < allChips.length ? allChips.slice(first, first + count) : [] });
   }
 
   /** @param {CanvasRenderingContext2D} canvas */
@@ -83,14 +83,14 @@ export class Bars extends Chart {
    * @param {string} caption
    */
   show(scene, bars, caption) {
-    const { chips, view } = scene;
-    const visibility = bars.map(({ label }) => !view.hidden.includes(label));
+    this.scene = scene;
+    const { chips } = scene;
+    const visibility = bars.map(({ label }) => this.shows(label));
     const edge = bars.map(() => null);
     const heights = (/** @type {number} */ chip) => bars.map(({ valueOf }) => this.unit.factor * valueOf(chip)).map((value) => (Number.isFinite(value) ? value : null));
-    this.scene = scene;
     this.#shown = bars.filter((_, i) => visibility[i]);
     patch(this.legend, [
-      ...bars.map(({ label }, i) => legendButton(label, BAR_COLORS[i], visibility[i], () => this.actions.toggleSeries(label))),
+      ...bars.map(({ label }, i) => legendButton(label, BAR_COLORS[i], visibility[i], () => this.toggle(label))),
       make("span", {}, caption),
       ...CAUSES.map(({ bit, name, color }) =>
         chips.some((chip) => causesAt(scene.sum, chip) & bit) && make("span", {}, swatch(color), name)),

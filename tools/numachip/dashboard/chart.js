@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 // What all charts share: a plot of dygraphs', and one way to work it by pointer, finger or key.
 
-import { element, make, patch, swatch } from "./dom.js";
+import { element, make, patch, setAbsent, swatch } from "./dom.js";
 
 /** @typedef {import("./picture.js").Scene} Scene */
 /** @typedef {import("./view.js").Actions} Actions */
@@ -62,15 +62,14 @@ export class Chart {
     this.actions = actions;
     /** @type {Scene} */
     this.scene;
-    this.absent = make("p", { class: "absent" });
     this.plot = make("div", { class: "plot", style: "width: 100%; height: 210px" });
     this.dot = make("div", { class: "cursor", hidden: "" });
     this.sweep = make("div", { class: "sweep", hidden: "" });
     this.surface = make("div", { class: "surface", tabindex: 0, role: "application", "aria-describedby": "keys" }, this.sweep, this.dot);
     this.readout = make("div", { class: "readout" });
     this.legend = make("div", { class: "legend" });
-    this.body = make("div", {}, make("div", { class: "frame" }, this.plot, this.surface), this.readout, this.legend);
-    this.section.append(this.absent, this.body);
+    this.body = make("div", { class: "body" }, make("div", { class: "frame" }, this.plot, this.surface), this.readout, this.legend);
+    this.section.append(make("p", { class: "absent" }), this.body);
 
     this.graph = new Dygraph(this.plot, [[0, null]], {
       labels: ["x", "y"],
@@ -108,6 +107,11 @@ export class Chart {
     return null;
   }
 
+  /** @param {number} chip as describe() gave it */
+  pick(chip) {
+    this.actions.toggleChip(chip);
+  }
+
   /** @type {(from: number, to: number) => void} narrow the view to this part of the x axis */
   narrow() {}
 
@@ -119,11 +123,20 @@ export class Chart {
    * @returns {boolean} whether there is something
    */
   setAbsent(reason) {
-    patch(this.absent, [reason]);
-    this.absent.hidden = !reason;
-    this.body.hidden = Boolean(reason);
-    this.section.classList.toggle("empty", Boolean(reason));
-    return !reason;
+    return setAbsent(this.section, reason);
+  }
+
+  /**
+   * @param {string} label
+   * @returns {boolean} whether that series of this chart is switched on
+   */
+  shows(label) {
+    return !this.scene.view.hide.includes(`${this.section.id}.${label}`);
+  }
+
+  /** @param {string} label */
+  toggle(label) {
+    this.actions.toggleSeries(`${this.section.id}.${label}`);
   }
 
   /** @param {object} options */
@@ -217,7 +230,7 @@ export class Chart {
       "+": () => this.zoomAbout(stops[stop], 0.5),
       "=": () => this.zoomAbout(stops[stop], 0.5),
       "-": () => this.zoomAbout(stops[stop], 2),
-      Enter: () => here && this.actions.toggleChip(here.chip),
+      Enter: () => here && this.pick(here.chip),
     };
     if (!Object.hasOwn(keys, event.key)) return;
     event.preventDefault();

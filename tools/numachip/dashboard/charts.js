@@ -8,6 +8,7 @@ import { HeatMap } from "./heatmap.js";
 import { INTERFERENCE, causesAt, isLive, valueAt } from "./intervals.js";
 import { showLanes } from "./lanes.js";
 import { Lines } from "./lines.js";
+import { chosenColumn } from "./picture.js";
 import { evaluate } from "./sums.js";
 import { sumText } from "./table.js";
 
@@ -51,12 +52,13 @@ function whyNoIntervals({ outline, intervals }) {
  * @param {Scene} scene
  * @param {Column} column
  */
-function showMenu({ columns, catalog }, column) {
+function showMenu({ outline, columns, catalog, view }, column) {
   const options = (/** @type {boolean} */ areEvents) =>
     columns.filter(({ is_event }) => is_event === areEvents).map((other) => make("option", { value: other.name }, titleOf(other)));
   const { summary, description } = catalog[column.name] ?? {};
   patch(element("metric"), [make("optgroup", { label: "Metrics" }, ...options(false)), make("optgroup", { label: "Events a second" }, ...options(true))]);
-  if (element("metric").value !== column.name) element("metric").value = column.name;
+  const chosen = chosenColumn(outline, view.value)?.name;
+  if (element("metric").value !== chosen) element("metric").value = chosen;
   element("meaning").hidden = !summary;
   patch(element("meaning"), [make("summary", {}, summary), make("p", {}, make("code", {}, column.name), `: ${description ?? summary}`)]);
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 // A daemon that is counting, followed across its restarts.
 
-import { SLACK, mergedSeconds, intervalsIn } from "./intervals.js";
+import { mergedSeconds, intervalsIn } from "./intervals.js";
 import { Remote, ask } from "./remote.js";
 
 /** @typedef {import("./intervals.js").Catalog} Catalog */
@@ -9,9 +9,6 @@ import { Remote, ask } from "./remote.js";
 /** @typedef {import("./intervals.js").Range} Range */
 /** @typedef {import("./intervals.js").Interval} Interval */
 /** @typedef {import("./findings.js").Report} Report */
-
-/** How often the findings of the whole history are asked for. The daemon's default covers the rest. */
-const EARLIER_MS = 60000;
 
 /**
  * Times are the calendar's, so that they keep their meaning when the daemon restarts.
@@ -22,8 +19,6 @@ export class Daemon extends Remote {
   #past = [];
   /** @type {{key: string, intervals: Interval[]}} all of this life, so that only what is new is fetched */
   #overview = { key: "", intervals: [] };
-  /** @type {{asked: number, reports: Report[]}} */
-  #earlier = { asked: -Infinity, reports: [] };
   #start = 0;
 
   /** @param {Catalog} catalog */
@@ -39,7 +34,6 @@ export class Daemon extends Remote {
       runs = this.outline.runs;
       this.#past = [...this.#past, ...this.#overview.intervals];
       this.#overview = { key: "", intervals: [] };
-      this.#earlier = { asked: -Infinity, reports: [] };
       this.firstRun = runs.length;
     }
     // A calendar that has been set back must not put this life on top of the last.
@@ -71,27 +65,19 @@ export class Daemon extends Remote {
   }
 
   /**
-   * @param {string} query
-   * @returns {Promise<Report[]>}
+   * @param {Range | null} range
+   * @returns {Promise<Report | undefined>} that of the range or the last minute, with all episodes
    */
-  async #findings(query) {
+  async report(range) {
     const { shift } = this;
-    const [report] = await ask(`findings?${query}`, this.outline.started);
-    return [{ ...report, start: report.start + shift, end: report.end + shift }];
+    if (range && range[1] <= this.#start) return undefined;
+    const [report] = await ask(`findings?${range ? this.query(range) : ""}`, this.outline.started);
+    const shifted = (/** @type {{start: number, end: number}} */ each) => ({ ...each, start: each.start + shift, end: each.end + shift });
+    return { ...report, ...shifted(report), episodes: report.episodes.map(shifted) };
   }
 
-  /**
-   * @param {Range | null} range
-   * @returns {Promise<Report[]>} the range's; or the last minute's, and then the whole history's
-   */
-  async reports(range) {
-    if (range) return range[1] > this.#start ? this.#findings(this.query(range)) : [];
-    const [recent] = await this.#findings("");
-    const earlier = this.#earlier;
-    if (Number(recent.start) > this.#start + SLACK && performance.now() - earlier.asked > EARLIER_MS) {
-      earlier.asked = performance.now();
-      this.#findings("since=0").then((reports) => (earlier.reports = reports), () => (earlier.asked = -Infinity));
-    }
-    return [recent, ...earlier.reports];
+  /** @returns {Promise<undefined>} as it has counts alone */
+  async profile() {
+    return undefined;
   }
 }

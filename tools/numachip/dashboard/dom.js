@@ -52,16 +52,14 @@ function copyInto(old, fresh) {
   }
   old.onclick = fresh.onclick;
   if (old instanceof HTMLInputElement) old.checked = fresh.checked;
-  patch(old, [...fresh.childNodes]);
+  patchChildren(old, [...fresh.childNodes]);
 }
 
 /**
- * Change only what differs, so that the focus stays and a screen reader is told of nothing else.
  * @param {Element} parent
- * @param {Child[]} children
+ * @param {Node[]} nodes
  */
-export function patch(parent, children) {
-  const nodes = nodesOf(children);
+function patchChildren(parent, nodes) {
   while (parent.childNodes.length > nodes.length) parent.lastChild?.remove();
   nodes.forEach((node, i) => {
     const old = parent.childNodes[i];
@@ -69,6 +67,49 @@ export function patch(parent, children) {
     else if (old.nodeName !== node.nodeName) old.replaceWith(node);
     else copyInto(old, node);
   });
+}
+
+/**
+ * Change only what differs, so that the focus stays and a screen reader is told of nothing else.
+ * If a control with a `data-key` has moved to another row, the focus goes with it.
+ * @param {Element} parent
+ * @param {Child[]} children
+ */
+export function patch(parent, children) {
+  const key = parent.contains(document.activeElement) && document.activeElement?.getAttribute("data-key");
+  patchChildren(parent, nodesOf(children));
+  if (!key || document.activeElement?.getAttribute("data-key") === key) return;
+  /** @type {HTMLElement | null} */ (parent.querySelector(`[data-key="${CSS.escape(key)}"]`))?.focus({ preventScroll: true });
+}
+
+/**
+ * Put a reason in the place of a section's picture, and move the section to the foot of the page.
+ * @param {HTMLElement} section with an `.absent` and a `.body`
+ * @param {string} reason or ""
+ * @returns {boolean} whether there is a picture
+ */
+export function setAbsent(section, reason) {
+  const [absent, body] = /** @type {HTMLElement[]} */ ([".absent", ".body"].map((name) => section.querySelector(name)));
+  patch(absent, [reason]);
+  absent.hidden = !reason;
+  body.hidden = Boolean(reason);
+  section.classList.toggle("empty", Boolean(reason));
+  return !reason;
+}
+
+/**
+ * The clipboard's own interface is only for pages that come by HTTPS.
+ * @param {HTMLElement} button
+ * @param {string} label
+ * @param {string} text
+ */
+export function copyText(button, label, text) {
+  document.addEventListener("copy", (event) => {
+    event.clipboardData?.setData("text/plain", text);
+    event.preventDefault();
+  }, { once: true });
+  patch(button, [document.execCommand("copy") ? "Copied" : "Cannot copy"]);
+  setTimeout(() => patch(button, [label]), 2000);
 }
 
 /**

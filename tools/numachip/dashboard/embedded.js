@@ -8,13 +8,17 @@ import { intervalsIn } from "./intervals.js";
 export class Embedded {
   /** @param {string} text */
   constructor(text) {
-    const [{ state, catalog, findings }, ...all] = text.trimEnd().split("\n").map((line) => JSON.parse(line));
+    const [{ view, state, catalog, findings }, profile, ...all] = text.trimEnd().split("\n").map((line) => JSON.parse(line));
     /** @type {import("./intervals.js").Outline} */
     this.outline = state;
     /** @type {import("./intervals.js").Catalog} */
     this.catalog = catalog;
     /** @type {import("./findings.js").Report} */
-    this.report = findings;
+    this.findings = findings;
+    /** @type {import("./weights.js").Profile} */
+    this.weights = profile;
+    /** What the page opens on, as in its URL. */
+    this.hash = `#${new URLSearchParams(view)}`;
     /** @type {Interval[]} */
     this.all = all;
   }
@@ -30,8 +34,13 @@ export class Embedded {
   /** Every interval here has its means and counts. */
   parts = this.intervals;
 
-  /** @returns {Promise<import("./findings.js").Report[]>} */
-  async reports() {
-    return [this.report];
+  /** @returns {Promise<import("./findings.js").Report>} */
+  async report() {
+    return this.findings;
+  }
+
+  /** @returns {Promise<import("./weights.js").Profile>} */
+  async profile() {
+    return this.weights;
   }
 }

@@ -2,7 +2,7 @@
 // The top of the page: what numachip has found, what it cannot judge, and which counts are not exact.
 
 import { element, make, patch } from "./dom.js";
-import { NO_LONGER_KEPT, UNITS, chipsText, spanText, valueText } from "./format.js";
+import { NO_LONGER_KEPT, UNITS, chipsText, runAt, spanText, timeText, valueText } from "./format.js";
 import { CAUSES, SLACK } from "./intervals.js";
 
 /** @typedef {import("./picture.js").Scene} Scene */
@@ -12,23 +12,26 @@ import { CAUSES, SLACK } from "./intervals.js";
 /** @typedef {Place & {share?: number, bytes?: number, caller?: Place | null, mapping?: string | null}} BlamedSite */
 /** @typedef {{pid: number, command: string, share: number, rank: number | null} & Record<"user" | "cgroup" | "job" | "arguments", string | null>} Process */
 /** @typedef {BlamedSite & {offset: number | null, member: string | null, writes: boolean, chips: string}} User */
-/** @typedef {{title: string, share: number, samples: number, users: User[]}} Data */
+/** @typedef {{name: string, title: string, share: number, samples: number, users: User[]}} Data */
 /**
  * @typedef {{kind: string, what: string, start: number, end: number, series: number, runs: number, first_run: number,
  *   evidence: string | null, measured: string, inferred: string, advice: string, functions: BlamedSite[], first_touch?: BlamedSite[],
- *   processes: Process[], candidates: boolean, ranks: string | null, label: string, method: string, cost_text: string | null, data: Data[]}} Finding
+ *   processes: Process[], candidates: boolean, ranks: string | null, label: string, method: string, cost_text: string | null, data: Data[],
+ *   chips: number[], ongoing?: boolean}} Finding
  */
 /**
  * @typedef {{command: string | null, runs: {kinds: string[], spans: Range[]}[], run_count: number, averaged: number, found: Record<string, number>,
  *   notes: string[], why_not_judged: Record<string, string>,
  *   chips: ({chip: number | string, causes: string[]} & Record<"metrics" | "counts", Record<string, number | null>>)[]}} Series a group of runs
  */
-/** @typedef {{findings: Finding[], series: Series[], start?: number, end?: number}} Report as from "numachip report --json" */
+/** @typedef {{findings: Finding[], series: Series[], start?: number, end?: number, episodes?: Finding[]}} Report as from /findings */
+/** @typedef {Finding & {range: Range, isPast: boolean, place: number}} PlacedFinding */
 
 const KINDS = ["placement", "sharing", "capacity", "migration", "neighbour"];
 const MAX_SITES = 3;
 const MIN_SHOWN = 0.05;
 const MAX_SPANS = 6;
+const MAX_OPEN_FINDINGS = 3;
 
 /** @type {Record<string, string>} what to add to counts alone */
 const HINTS = {
@@ -37,19 +40,26 @@ const HINTS = {
 };
 
 /**
- * A kind that the daemon has found in the last minute is not given again for its whole history.
+ * A daemon's findings are its episodes, whose figures do not depend on the view.
  * @param {Scene} scene
- * @returns {(Finding & {range: Range, isPast: boolean, of: Series})[]}
+ * @returns {PlacedFinding[]}
  */
-export function placedFindings({ reports, outline }) {
-  return reports.flatMap((report, i) => report.findings
-    .filter(({ kind }) => !i || !reports[0].findings.some((recent) => recent.kind === kind))
-    .map((finding) => {
-      const origin = report.start ?? outline.runs[finding.first_run]?.origin;
-      /** @type {Range} */
-      const range = [origin + finding.start, origin + finding.end];
-      return { ...finding, range, isPast: i > 0, of: report.series[finding.series] };
-    }));
+export function placedFindings({ report, outline }) {
+  return (report?.episodes ?? report?.findings ?? []).map((finding, place) => {
+    const origin = report?.episodes ? 0 : outline.runs[finding.first_run]?.origin;
+    /** @type {Range} */
+    const range = [origin + finding.start, origin + finding.end];
+    return { ...finding, range, place, isPast: finding.ongoing === false && finding.end < outline.end };
+  }).filter(({ range }) => !report?.episodes || range[0] < outline.end);
+}
+
+/**
+ * @param {Scene} scene
+ * @returns {PlacedFinding | undefined} the one whose pictures are shown
+ */
+export function chosenFinding(scene) {
+  const findings = placedFindings(scene);
+  return findings[Number(scene.view.finding)] ?? findings[0];
 }
 
 /**
@@ -66,7 +76,7 @@ function timeButton({ outline }, range, actions) {
  * @param {Place} place
  * @returns {string}
  */
-function whereText({ file, line, object }) {
+export function whereText({ file, line, object }) {
   return file ? `${file.split("/").at(-1)}:${line}` : object?.split("/").at(-1) ?? "";
 }
 
@@ -125,41 +135,59 @@ function processRows({ processes, candidates }) {
 }
 
 /**
+ * One line, which opens to give the rest.
  * @param {Scene} scene
+ * @param {PlacedFinding} finding
  * @param {Actions} actions
- * @returns {HTMLElement[]}
+ * @returns {HTMLElement}
  */
-function findingCards(scene, actions) {
-  return placedFindings(scene).map((finding) => {
-    const { label, what, range, isPast, evidence, of: series } = finding;
-    const sites = [...dataRows(finding), ...processRows(finding), ...siteRows("first touched in", finding.first_touch ?? []),
-      ...siteRows("running meanwhile", finding.method === "sampled" ? [] : finding.functions)];
-    return make("div", { class: `finding ${isPast ? "past" : ""}` },
-      make("div", {}, make("h3", {}, `${isPast ? "Earlier, " : ""}${isPast ? label : label[0].toUpperCase() + label.slice(1)}: ${what}`), " ", range[0] < Infinity && timeButton(scene, range, actions)),
-      scene.reports[0].series.length > 1 && make("p", {}, "In ", make("code", {}, series.command ?? `run ${finding.first_run + 1}`)),
-      series.run_count > 1 && make("p", {}, `Found in ${finding.runs} of ${series.run_count} runs; the figures are of the first of those.`),
+function findingCard(scene, finding, actions) {
+  const { label, what, range, chips, place, isPast, evidence, data: [data] } = finding;
+  const [all, isChosen] = [scene.report?.series ?? [], scene.profile && chosenFinding(scene)?.place === place];
+  const series = all[finding.series];
+  const sites = [...dataRows(finding), ...processRows(finding), ...siteRows("first touched in", finding.first_touch ?? []),
+    ...siteRows("running meanwhile", finding.method === "sampled" ? [] : finding.functions)];
+  const select = () => actions.change({ chips, range: range[0] < Infinity ? range : null, finding: scene.profile && place ? String(place) : "" });
+  const key = `${finding.kind} ${finding.start} ${scene.profile ? place : chips[0]}`;
+  return make("div", { class: `finding ${isPast ? "past" : ""} ${isChosen ? "chosen" : ""}` },
+    make("button", { class: "plain", "data-key": key, title: `${what}. Select its chips and its time.`, onclick: select },
+      make("span", {}, make("strong", {}, label[0].toUpperCase() + label.slice(1), data && " in ", data && make("code", {}, data.name)), `: ${what}`),
+      range[0] < Infinity && make("span", { class: "when" }, spanText(scene.outline.runs, ...range))),
+    make("details", {}, make("summary", { "aria-label": `Details of ${label}` }, "Details"),
+      make("p", { class: "narrow" }, `${what}${range[0] < Infinity ? `, ${spanText(scene.outline.runs, ...range)}` : ""}.`),
+      all.length > 1 && make("p", {}, "In ", make("code", {}, series.command ?? `run ${finding.first_run + 1}`)),
+      series?.run_count > 1 && make("p", {}, `Found in ${finding.runs} of ${series.run_count} runs; the figures are of the first of those.`),
       evidence && make("p", {}, `${evidence}.`),
       finding.ranks && make("p", {}, `MPI ranks: ${finding.ranks}`),
       sites.length > 0 && make("table", {}, make("tbody", {}, ...sites)),
       make("p", { class: "faint" }, `Measured: ${finding.measured}. Inferred: ${finding.inferred}.`),
-      make("p", {}, `${finding.cost_text ?? ""} ${finding.advice}`.trim()));
-  });
+      make("p", {}, `${finding.cost_text ?? ""} ${finding.advice}`.trim())));
+}
+
+/**
+ * @param {Scene} scene
+ * @param {PlacedFinding[]} findings
+ * @param {Actions} actions
+ * @returns {HTMLElement}
+ */
+function findingList(scene, findings, actions) {
+  const cards = findings.map((finding) => findingCard(scene, finding, actions));
+  return make("div", {}, ...cards.slice(0, MAX_OPEN_FINDINGS), cards.length > MAX_OPEN_FINDINGS &&
+    make("details", {}, make("summary", { class: "faint" }, `${cards.length - MAX_OPEN_FINDINGS} more`), ...cards.slice(MAX_OPEN_FINDINGS)));
 }
 
 /**
  * Kinds of which the same is said share a line.
- * @param {Report[]} reports
+ * @param {PlacedFinding[]} findings
  * @param {Series} series
- * @param {number} index
  * @returns {HTMLElement[]}
  */
-function otherKinds([{ findings }, earlier], { command, why_not_judged: reasons, found, run_count }, index) {
+function otherKinds(findings, { command, why_not_judged: reasons, found, run_count }) {
   /** @type {Map<string, string[]>} */
   const groups = new Map();
-  for (const kind of KINDS.filter((name) => !findings.some((each) => each.kind === name && each.series === index))) {
+  for (const kind of KINDS.filter((name) => !findings.some((each) => each.kind === name))) {
     const hint = !command && /-M|counts alone/.test(reasons[kind] ?? "") ? HINTS[kind] : "";
-    const absence = earlier?.findings.some((each) => each.kind === kind) ? "not found in the last minute" : "nothing found";
-    const remark = `${reasons[kind] ?? (found[kind] ? `seen in only ${found[kind]} of ${run_count} runs` : absence)}${hint ?? ""}`;
+    const remark = `${reasons[kind] ?? (found[kind] && run_count > 1 ? `seen in only ${found[kind]} of ${run_count} runs` : "nothing found")}${hint ?? ""}`;
     groups.set(remark, [...(groups.get(remark) ?? []), kind]);
   }
   return [...groups].map(([remark, kinds]) => make("li", {}, make("strong", {}, kinds.join(", ")),
@@ -168,29 +196,31 @@ function otherKinds([{ findings }, earlier], { command, why_not_judged: reasons,
 
 /**
  * @param {Scene} scene
+ * @param {PlacedFinding[]} findings those that are not past
  * @returns {string}
  */
-function headline({ reports: [report], outline }) {
-  if (!report?.series.length) return "Not judged";
-  const when = report.start === undefined ? "" : `, ${spanText(outline.runs, report.start, Number(report.end))}`;
-  const unjudged = new Set(report.series.flatMap((series) => Object.keys(series.why_not_judged))).size;
-  if (report.findings.length) return `${report.findings.length} finding${report.findings.length > 1 ? "s" : ""}${when}`;
-  if (unjudged === KINDS.length) return `Not judged${when}`;
-  return `${unjudged ? `No finding, but ${unjudged} of ${KINDS.length} kinds cannot be judged` : "Nothing found"}${when}`;
+function headline({ report, outline, view }, findings) {
+  const unjudged = new Set(report?.series.flatMap((series) => Object.keys(series.why_not_judged))).size;
+  const when = !report?.episodes ? "" : view.pause !== null || view.range ? `At ${timeText(runAt(outline.runs, outline.end), outline.end, 0)}: ` : "Now: ";
+  if (findings.length) return `${when}${findings.length} finding${findings.length > 1 ? "s" : ""}`;
+  if (!report?.series.length || unjudged === KINDS.length) return `${when}Not judged`;
+  return when + (unjudged ? `No finding, but ${unjudged} of ${KINDS.length} kinds cannot be judged` : "Nothing found");
 }
 
 /**
  * @param {Scene} scene
+ * @param {PlacedFinding[]} findings
  * @returns {import("./dom.js").Child[]}
  */
-function remarksOf({ reports }) {
-  const [report] = reports;
+function remarksOf({ report }, findings) {
   if (!report) return [NO_LONGER_KEPT];
-  return report.series.flatMap((series, i) => [
+  const judged = findings.filter(({ range }) => report.start === undefined || range[1] > report.start);
+  const remarks = report.series.flatMap((series, i) => [
     report.series.length > 1 && make("p", {}, make("code", {}, series.command ?? "numachip stat")),
-    make("ul", {}, ...otherKinds(reports, series, i)),
+    make("ul", {}, ...otherKinds(judged.filter((each) => each.series === i), series)),
     make("p", { class: "notes" }, series.notes.join(" ")),
   ]);
+  return findings.length ? [make("details", {}, make("summary", {}, "Other kinds, and notes"), ...remarks)] : remarks;
 }
 
 /**
@@ -223,12 +253,14 @@ function markCards(scene, actions) {
  * @param {Actions} actions
  */
 export function showFindings(scene, actions) {
-  const series = scene.reports[0]?.series ?? [];
+  const [series, findings] = [scene.report?.series ?? [], placedFindings(scene)];
+  const [present, past] = [false, true].map((wanted) => findings.filter(({ isPast }) => isPast === wanted));
   const command = series.length === 1 && series[0].command;
   patch(element("findings"), [
-    make("h2", {}, headline(scene), command && " in ", command && make("code", {}, command)),
-    make("div", {}, ...findingCards(scene, actions)),
+    make("h2", {}, headline(scene, present), command && " in ", command && make("code", {}, command)),
+    findingList(scene, present, actions),
+    make("div", { id: "earlier" }, past.length > 0 && make("h3", {}, "Earlier"), findingList(scene, past, actions)),
     make("div", { id: "marks" }, ...markCards(scene, actions)),
-    make("div", { class: "faint" }, ...remarksOf(scene)),
+    make("div", { class: "faint" }, ...remarksOf(scene, findings)),
   ]);
 }

@@ -17,7 +17,7 @@ const NARROWEST_PIXELS = 3;
  * @param {number} share from 0 to 1
  * @returns {string}
  */
-function ramp(share) {
+export function ramp(share) {
   const place = Math.min(Math.max(share, 0), 1) * (VIRIDIS.length - 1);
   const low = Math.min(Math.floor(place), VIRIDIS.length - 2);
   return `rgb(${VIRIDIS[low].map((c, i) => Math.round(c + (VIRIDIS[low + 1][i] - c) * (place - low)))})`;

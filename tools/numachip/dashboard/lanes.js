@@ -30,11 +30,14 @@ function regionLanes({ outline }) {
  * @returns {Map<string, Range[]>} when each kind was found, in whichever run
  */
 function findingLanes(scene) {
-  const { outline, reports } = scene;
-  if (isLive(outline)) return new Map(placedFindings(scene).map(({ kind, range }) => [kind, [range]]));
-  const outcomes = reports[0].series.map(({ runs }) => runs.values());
+  const { outline, report } = scene;
+  const outcomes = report?.series.map(({ runs }) => runs.values()) ?? [];
   /** @type {Map<string, Range[]>} */
   const lanes = new Map();
+  if (isLive(outline)) {
+    for (const { kind, range } of placedFindings(scene).reverse()) lanes.set(kind, [...(lanes.get(kind) ?? []), range]);
+    return lanes;
+  }
   for (const { series, origin } of outline.runs) {
     const { kinds = [], spans = [] } = outcomes[series].next().value ?? {};
     kinds.forEach((kind, i) => lanes.set(kind, lanes.get(kind) ?? []).get(kind)?.push([origin + spans[i][0], origin + spans[i][1]]));

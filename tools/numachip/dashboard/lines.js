@@ -132,11 +132,11 @@ export class Lines extends TimeChart {
    * @param {Remarks} [remarks]
    */
   #showLegend(lines, remarks) {
-    const { chips, colors, view } = this.scene;
+    const { chips, colors } = this.scene;
     const merged = this.scene.intervals.reduce((most, interval) => Math.max(most, interval.intervals), 0);
     patch(this.legend, [
       ...lines.map(({ label }, i) => label &&
-        legendButton(label, i ? DASHES : "currentColor", !view.hidden.includes(label), () => this.actions.toggleSeries(label))),
+        legendButton(label, i ? DASHES : "currentColor", this.shows(label), () => this.toggle(label))),
       ...(colors.size > PALETTE.length
         ? [make("span", {}, `${chips.length} chips; tick some in the table to tell them apart`)]
         : [...colors].map(([chip, color]) =>
@@ -153,10 +153,10 @@ export class Lines extends TimeChart {
    * @param {Remarks} [remarks]
    */
   show(scene, lines, unit, remarks) {
-    const { chips, colors, view } = scene;
-    const shown = lines.map((line, i) => ({ ...line, isDashed: i > 0 })).filter(({ label }) => !label || !view.hidden.includes(label));
-    const isCrowded = chips.length > PALETTE.length;
     this.scene = scene;
+    const { chips, colors } = scene;
+    const shown = lines.map((line, i) => ({ ...line, isDashed: i > 0 })).filter(({ label }) => !label || this.shows(label));
+    const isCrowded = chips.length > PALETTE.length;
     this.#unit = unit;
     this.#series = chips.flatMap((chip) => shown.map((line) => ({ ...line, chip })));
     this.#showLegend(lines, remarks);

@@ -10,7 +10,12 @@ import { SLACK, mergedSeconds, intervalsIn } from "./intervals.js";
 /** @typedef {import("./findings.js").Report} Report */
 
 const HISTORY_TIMEOUT_MS = 120000;
+/** A daemon begins each reply at once, however long the rest takes. */
+const SILENCE_MS = 3000;
 const WHOLE_RUNS = 1e15;
+
+/** It fires "silence" when a reply has not begun in time. */
+export const server = new EventTarget();
 
 /** The daemon is gone, or has not answered as it should. */
 export class Unreachable extends Error {}
@@ -23,8 +28,9 @@ export class Unreachable extends Error {}
  * @returns {Promise<any[]>} the reply's lines
  */
 export async function ask(route, started, timeout = HISTORY_TIMEOUT_MS) {
+  const watchdog = setTimeout(() => server.dispatchEvent(new Event("silence")), SILENCE_MS);
   try {
-    const reply = await fetch(route, { signal: AbortSignal.timeout(timeout) });
+    const reply = await fetch(route, { signal: AbortSignal.timeout(timeout) }).finally(() => clearTimeout(watchdog));
     if (!reply.ok || (started && reply.headers.get("Numachip-Started") !== started)) throw new Error(reply.statusText);
     return (await reply.text()).trimEnd().split("\n").map((line) => JSON.parse(line));
   } catch (cause) {
@@ -89,11 +95,18 @@ export class Remote {
 }
 
 export class Replay extends Remote {
-  /** @type {Report[] | undefined} */
-  #reports;
+  /** @type {Report | undefined} */
+  #report;
+  /** @type {import("./weights.js").Profile | undefined} */
+  #profile;
 
-  /** @returns {Promise<Report[]>} those of the whole file */
-  async reports() {
-    return (this.#reports ??= await ask("findings", this.outline.started));
+  /** @returns {Promise<Report>} that of the whole file */
+  async report() {
+    return (this.#report ??= (await ask("findings", this.outline.started))[0]);
+  }
+
+  /** @returns {Promise<import("./weights.js").Profile>} */
+  async profile() {
+    return (this.#profile ??= (await ask("profile", this.outline.started))[0]);
   }
 }

@@ -9,7 +9,6 @@ import { columnsOf } from "./sums.js";
 
 /** @typedef {import("./picture.js").Scene} Scene */
 /** @typedef {import("./format.js").Unit} Unit */
-/** @typedef {{part: "last" | "mean" | "counts" | "", isExact: boolean, sortBy: string, isDescending: boolean}} TableView */
 /** @typedef {{key: string, title: string, hint?: string, unit?: Unit, valueOf: (chip: number) => number | string}} Field */
 
 /**
@@ -36,11 +35,10 @@ function shownRuns({ outline, run, sum }) {
 
 /**
  * @param {Scene} scene
- * @param {TableView} table
  * @returns {"last" | "mean" | "counts"}
  */
-function partOf({ outline, run }, { part }) {
-  if (part) return part;
+function partOf({ outline, run, view: { part } }) {
+  if (part === "last" || part === "mean" || part === "counts") return part;
   if (outline.runs[run].columns[0].is_event) return "counts";
   return isLive(outline) ? "last" : "mean";
 }
@@ -64,19 +62,27 @@ function fieldsOf(scene, part) {
     ...shown.map((column) => {
       const unit = part === "counts" ? UNITS.count : unitOf(column);
       const valueOf = (/** @type {number} */ chip) => unit.factor * valueAt(interval, part, column.name, chip);
-      return { key: `value ${column.name}`, title: titleOf(column), hint: catalog[column.name]?.summary, unit, valueOf };
+      return { key: `value.${column.name}`, title: titleOf(column), hint: catalog[column.name]?.summary, unit, valueOf };
     }),
     { key: "causes", title: "Counts are", valueOf: (chip) => (placeOf(interval, chip) < 0 ? "n/a" : causesText(causesAt(interval, chip)) || "exact") },
   ];
 }
 
 /**
+ * @param {import("./view.js").View} view
+ * @returns {{sortBy: string, isDescending: boolean}}
+ */
+function orderOf({ sort }) {
+  return { sortBy: sort.replace(/^-/, "") || "chip", isDescending: sort.startsWith("-") };
+}
+
+/**
  * @param {Scene} scene
  * @param {Field[]} fields
- * @param {TableView} table
  * @returns {number[]} with n/a last, whichever way it is sorted
  */
-function sortedChips(scene, fields, { sortBy, isDescending }) {
+function sortedChips(scene, fields) {
+  const { sortBy, isDescending } = orderOf(scene.view);
   const { valueOf } = fields.find(({ key }) => key === sortBy) ?? fields[0];
   return [...new Set(shownRuns(scene).flatMap(({ whole }) => whole.chips))].sort((first, second) => {
     const [a, b] = [valueOf(first), valueOf(second)];
@@ -87,16 +93,15 @@ function sortedChips(scene, fields, { sortBy, isDescending }) {
 
 /**
  * @param {Scene} scene
- * @param {TableView} table
  * @returns {string} with tabs, and with nothing that a spreadsheet would take for a formula or a date
  */
-export function tableText(scene, table) {
-  const fields = fieldsOf(scene, partOf(scene, table));
+export function tableText(scene) {
+  const fields = fieldsOf(scene, partOf(scene));
   const asText = (/** @type {string} */ text) => text.replace(/\s/g, " ").replace(/^(?= *[=+\-@"\d])/, "'");
   const cell = (/** @type {number | string} */ value) => (typeof value === "string" ? asText(value) : Number.isFinite(value) ? exactNumber(value) : "");
   return [
     fields.map(({ title, unit }) => asText(unit?.name ? `${title} (${unit.name})` : title)),
-    ...sortedChips(scene, fields, table).map((chip) => fields.map(({ valueOf }) => cell(valueOf(chip)))),
+    ...sortedChips(scene, fields).map((chip) => fields.map(({ valueOf }) => cell(valueOf(chip)))),
   ].map((cells) => `${cells.join("\t")}\n`).join("");
 }
 
@@ -115,14 +120,13 @@ function tableCell({ unit, valueOf }, chip, isExact) {
 
 /**
  * @param {Scene} scene
- * @param {TableView} table
  * @param {import("./view.js").Actions} actions
- * @param {(key: string, isNumber: boolean) => void} sort
  */
-export function showTable(scene, table, actions, sort) {
+export function showTable(scene, actions) {
   const { outline: { runs }, run, latest, sum, colors, chips, view } = scene;
-  const [part, node] = [partOf(scene, table), element("chips").querySelector("table")];
-  const fields = fieldsOf(scene, part);
+  const [part, node] = [partOf(scene), element("chips").querySelector("table")];
+  const [fields, { sortBy, isDescending }] = [fieldsOf(scene, part), orderOf(view)];
+  const sort = (/** @type {string} */ key, /** @type {boolean} */ isNumber) => actions.change({ sort: (key === sortBy ? !isDescending : isNumber) ? `-${key}` : key });
   // Numbers that are being selected have to keep still.
   const selection = getSelection();
   const isHeld = Boolean(selection && !selection.isCollapsed && node.contains(selection.anchorNode));
@@ -130,17 +134,18 @@ export function showTable(scene, table, actions, sort) {
   if (isHeld) return;
 
   element("part").value = part;
+  element("exact").checked = Boolean(view.exact);
   patch(element("covered"), [part === "last" ? latest && `interval that ended at ${timeText(runs[run], latest.end, 3)}` : sumText(scene)]);
   patch(node, [
     make("thead", {}, make("tr", {}, ...fields.map(({ key, title, hint, unit }) =>
-      make("th", { scope: "col", class: unit ? undefined : "words", "aria-sort": key === table.sortBy ? (table.isDescending ? "descending" : "ascending") : undefined },
+      make("th", { scope: "col", class: unit ? undefined : "words", "aria-sort": key === sortBy ? (isDescending ? "descending" : "ascending") : undefined },
         make("button", { class: "plain", title: hint, onclick: () => sort(key, Boolean(unit)) }, title))))),
-    make("tbody", {}, ...sortedChips(scene, fields, table).map((chip) =>
+    make("tbody", {}, ...sortedChips(scene, fields).map((chip) =>
       make("tr", { class: `${chips.includes(chip) ? "" : "unchosen"} ${causesAt(part === "last" ? latest : sum, chip) ? "inexact" : ""}` },
         make("th", { scope: "row", class: "words" }, make("label", {},
-          make("input", { type: "checkbox", "aria-label": `Chart chip ${chip}`, checked: view.chips.includes(chip), onclick: () => actions.toggleChip(chip) }),
+          make("input", { type: "checkbox", "data-key": chip, "aria-label": `Chart chip ${chip}`, checked: view.chips.includes(chip), onclick: () => actions.toggleChip(chip) }),
           swatch((colors.size <= PALETTE.length && colors.get(chip)) || "none"),
           String(chip))),
-        ...fields.slice(1).map((field) => tableCell(field, chip, table.isExact))))),
+        ...fields.slice(1).map((field) => tableCell(field, chip, Boolean(view.exact)))))),
   ]);
 }

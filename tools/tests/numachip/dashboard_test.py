@@ -113,6 +113,8 @@ def test_the_totals_are_the_chips_true_counts_and_an_idle_chip_has_no_ratio(page
 
 def test_the_top_has_the_findings_and_says_what_it_cannot_judge(page):
     page.wait_for_text("#findings", "Remote: traffic of an unknown kind; chip")
+    page.open_details()
+    assert page.text("#findings h2") == "Now: 1 finding"
     assert re.search("placement, sharing: these counts cannot tell which it is\n"
                      "capacity: cannot be judged .*-M overview,eviction_rate",
                      page.text("#findings"))
@@ -123,6 +125,40 @@ def test_the_top_has_the_findings_and_says_what_it_cannot_judge(page):
     order("serve_with_sharing")
     page.wait_for_text("#findings", "placement, sharing: nothing found")
     assert not page.text("#marks") and not page.text("#rates .absent")
+
+
+def test_a_finding_that_has_ended_is_apart_and_a_pause_keeps_it_as_it_was(page):
+    page.wait_for_text("#findings", "Now: 1 finding")
+    page.click("#pause")
+    paused, rows = page.text("#findings"), page.plotted("hits")
+    order("stop_chips")
+    [episode] = wait_for(lambda: [each for each in get(PORT, "/findings")[0]["episodes"]
+                                  if not each["ongoing"]])
+    page.drag("hits", rows[0][0], rows[1][0])
+    page.click("#unzoom")
+    wait_for(lambda: page.plotted("hits") == rows)
+    assert page.text("#findings") == paused and " fetch" in paused and "fetched" not in paused
+
+    page.click("#pause")
+    page.wait_for_text("#earlier", episode["what"])
+    assert "fetched" in episode["what"] and page.text("#findings h2").startswith("Now: No")
+    page.click("#earlier button")
+    start, end = page.graph("heat", "g.xAxisRange()")
+    assert end - start == pytest.approx(episode["end"] - episode["start"], abs=1e-3)
+    assert [chip for chip in range(4) if page.find(f"#chips [data-key='{chip}']").is_selected()] == \
+        episode["chips"]
+
+
+def test_a_paused_view_is_the_same_from_its_link(page):
+    page.click("#pause")
+    page.click("#chips th:nth-child(4) button")
+    page.click("#exact")
+    table, rows = page.table(), page.plotted("hits")
+    let_the_daemon_count()
+    page.go(page.copy("#link"))
+    page.wait_for_text("#chips", "Chip")
+    assert (page.text("#status"), page.plotted("hits")) == ("Paused", rows)
+    assert list(page.table().items()) == list(table.items())
 
 
 def test_scrambled_counts_are_marked_and_not_drawn(page):

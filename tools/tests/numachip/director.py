@@ -73,6 +73,7 @@ ORDERS = {
     "serve_two_chips_briefly": lambda: serve("-c 0-1 --keep 10"),
     "serve_with_sharing": lambda: serve("-M overview,invalidation_rate"),
     "serve_with_short_history": lambda: serve("--keep 4"),
+    "stop_chips": lambda: emu("stop"),
     "scramble": lambda: emu("set scramble 7"),
     "share_chip_2": lambda: run("numachip stat -c 2 -M coherence -- sleep 2").returncode,
 }

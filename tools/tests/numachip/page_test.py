@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """The dashboard in Chromium, on recordings: replayed, and as one file."""
 
-import contextlib
 import json
 import re
 import signal
@@ -11,12 +10,15 @@ from pathlib import Path
 import pytest
 from selenium.webdriver.common.keys import Keys
 
-from browser import TIME_CHARTS, Page
+from browser import TIME_CHARTS
 from counted import TAG_EVENTS, encode, ratio_lines, save, stat_lines, steady, with_dip
 from guest import HIT, MISS
+from pages import replaying
 from recordings import FULL, INTERFERENCE, badly_placed, counts, report
 from serving import EVENTS, daemon, free_port, get, url
 from support import TOP, near, run, wait_for
+
+pytest_plugins = ["pages"]
 
 RELEASED = TOP / "tools/tests/released/stat-v1.jsonl"
 RATIO = "remote_cache_hit_ratio"
@@ -26,26 +28,6 @@ HEALTHY, ALARMING = [64, 34, 106], [189, 219, 61]
 DARKEST, BRIGHTEST = [68, 1, 84], [253, 231, 37]
 
 
-@pytest.fixture(scope="module")
-def browser():
-    page = Page()
-    with page.driver:
-        yield page
-
-
-@pytest.fixture
-def page(browser):
-    yield browser
-    assert not browser.errors()
-
-
-@contextlib.contextmanager
-def replaying(page, path, fragment=""):
-    with daemon(f"numachip serve -l 0 --replay {path}") as server:
-        page.visit(server.ports[0], fragment)
-        yield server
-
-
 @pytest.fixture
 def served(page):
     """A page that has a small recording from its daemon."""
@@ -53,26 +35,8 @@ def served(page):
         yield page
 
 
-@pytest.fixture(params=["replayed", "as one file"])
-def show(request, page):
-    """Shows a file in both ways."""
-    with contextlib.ExitStack() as stack:
-        def show_file(path):
-            if request.param == "replayed":
-                stack.enter_context(replaying(page, path))
-            else:
-                run(f"numachip report --html page.html {path}")
-                page.go(Path("page.html").absolute().as_uri())
-            page.wait_for_text("#status", f"Replay of {path.name}")
-            page.wait_for_text("#chips", "Chip")
-        yield show_file
-
-
 def copied(page):
-    page.script("addEventListener('copy', (event) =>"
-                " (window.copied = event.clipboardData.getData('text/plain')))")
-    page.click("#copy")
-    return [line.split("\t") for line in page.script("return copied").splitlines()]
+    return [line.split("\t") for line in page.copy("#copy").splitlines()]
 
 
 def rising(chip, interval):
@@ -408,6 +372,8 @@ def test_a_notice_is_seen_from_the_foot_of_the_page(page):
         page.script("scrollTo(0, 1e6)")
         assert page.script("return scrollY > 400 &&"
                            " document.querySelector('#notice').getBoundingClientRect().top > 0")
+        page.click("#dismiss")
+        assert not page.text("#notice")
 
 
 def test_a_page_never_mixes_two_readings_of_a_file(page):
@@ -457,6 +423,7 @@ def test_a_recorded_program_has_its_findings_code_and_regions(page, show):
     recording.add(30, {0: counts(served=100000), 1: counts(misses=100000)},
                   [(0, "relax", FULL), (1, "relax", FULL)], regions=[[1, 0, 100000, 2]])
     show(Path(recording.save()))
+    page.open_details()
     for text in ("1 finding in solver", "Likely placement: chip 1 fetches 64.0 MB/s from chip 0",
                  "03:04:06.0 to 03:04:09.0", "first touched in\tload_grid\tsolver.c:10\t200 MB",
                  "running meanwhile\trelax\tsolver.c:20\t100%",
@@ -478,7 +445,8 @@ def test_one_selection_and_range_are_in_the_url_and_one_action_undoes_them(serve
         wait_for(lambda: served.bars("requests") == [[sum(range(3020, 3041)), 21 * 9000]])
         ranges = {tuple(served.graph(chart, "g.xAxisRange()")) for chart in TIME_CHARTS}
         assert all(abs(start - 0.205) + abs(end - 0.405) < 0.005 for start, end in ranges)
-        assert [row[1:] for row in served.plotted("rates")] == 21 * [[900000]]
+        assert [row[2] for row in served.plotted("rates")] == 21 * [900000]
+        assert served.graph("probes", "g.visibility()") == [True, True]
         assert served.graph("requests", "g.visibility()") == [False, True]
         assert "Zoom" in served.text("#scope") and "chip 2 of 4" in served.text("#scope")
         served.go(url)
@@ -487,6 +455,44 @@ def test_one_selection_and_range_are_in_the_url_and_one_action_undoes_them(serve
     served.click("#unzoom")
     wait_for(lambda: len(served.plotted("rates")) == 100)
     assert len(served.plotted("rates")[0]) == 9 and "#" not in served.driver.current_url
+    assert served.script("return document.activeElement.id") == "link"
+
+
+def test_back_undoes_one_change_and_the_link_has_the_tables_view(served):
+    served.drag("rates", 0.205, 0.405)
+    served.click("#chips th:nth-child(4) button")
+    served.click("#exact")
+    served.choose("#part", "counts")
+    served.driver.back()
+    wait_for(lambda: "Requests in" in served.table()[0])
+    shown = served.table()
+    served.go(served.copy("#link"))
+    wait_for(lambda: served.text("#chips") and served.table() == shown)
+    assert list(served.table()) == [3, 2, 1, 0] and served.find("#exact").is_selected()
+
+    served.drag("rates", 0.25, 0.3)
+    served.driver.back()
+    wait_for(lambda: served.graph("heat", "g.xAxisRange()") == pytest.approx([0.205, 0.405], 0.02))
+
+
+def test_the_focus_follows_its_chip_when_the_rows_move(served):
+    served.script("document.querySelector('#chips tbody input').focus();"
+                  "location.hash = 'sort=-chip'")
+    wait_for(lambda: list(served.table()) == [3, 2, 1, 0])
+    served.press(Keys.SPACE)
+    served.wait_for_text("#scope", "chip 0 of 4")
+
+
+def test_what_cannot_be_fetched_is_named_and_not_shown_under_its_name(page):
+    with replaying(page, save(stat_lines(intervals=100))):
+        page.wait_for_text("#heat .legend", "highest")
+    page.choose("#metric", RATIO)
+    page.wait_for_text("#heat", f"Could not fetch {RATIO}")
+    assert not page.text("#heat .legend") and "MB/s" in page.text("#chips").replace("kB", "MB")
+    zoom(page, 2, 4)
+    for section in ("#chips", "#probes"):
+        page.wait_for_text(section, "Could not fetch the counts of this zoom")
+    assert "B/s" not in page.text("#chips")
 
 
 def test_the_keyboard_alone_reads_values_and_zooms(served):
@@ -533,3 +539,10 @@ def test_the_theme_can_be_switched(served):
     before = served.find("body").value_of_css_property("background-color")
     served.click("#theme")
     assert served.find("body").value_of_css_property("background-color") != before
+
+
+def test_the_theme_follows_the_system(served):
+    for theme in ("dark", "light"):
+        served.command("Emulation.setEmulatedMedia",
+                       features=[{"name": "prefers-color-scheme", "value": theme}])
+        wait_for(lambda: served.find("html").value_of_css_property("color-scheme") == theme)
