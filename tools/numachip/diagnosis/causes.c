@@ -118,10 +118,10 @@ struct data_uses find_causes(const struct traffic *traffic)
 			continue;
 		if (!uses.items || uses.items[uses.count - 1].data != data)
 			APPEND(uses.items, uses.count, uses.room) =
-				(struct data_use){ { access }, data, is_message_buffer(data) };
+				(struct data_use){ { access }, data };
 		uses.items[uses.count - 1].accesses.count++;
 		if (access->flags & ACCESS_MISSED)
-			access->cause = uses.items[uses.count - 1].is_message_buffer ?
+			access->cause = passes_message(data, &run->sites[access->site]) ?
 						COMMUNICATION :
 						traffic->code[access->site].cause;
 	}

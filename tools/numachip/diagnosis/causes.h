@@ -66,7 +66,7 @@ struct data_use {
 	/* By block and offset. */
 	struct access_list accesses;
 	const struct run_data *data;
-	bool is_message_buffer;
+
 	enum sharing sharing;
 	enum fix fix;
 	/* The sums over those that went through a chip, and the times of the first and the last. */
@@ -97,7 +97,7 @@ void add_uncounted_trips(const struct data_uses *uses, const struct traffic *tra
 
 /* runtimes.c */
 struct code_role role_of_code(const struct code_site *site);
-bool is_message_buffer(const struct run_data *data);
+bool passes_message(const struct run_data *data, const struct code_site *site);
 
 /* overlap.c. Set each use's contended trips and its overlap. */
 void compare_lines(struct data_uses *uses);

@@ -34,8 +34,14 @@ struct code_role role_of_code(const struct code_site *site)
 	return (struct code_role){ NO_CAUSE };
 }
 
-bool is_message_buffer(const struct run_data *data)
+/* MPI_Win_allocate_shared() puts a program's data in such a segment too, so the code has to tell.
+ */
+bool passes_message(const struct run_data *data, const struct code_site *site)
 {
-	return data->type == DATA_FILE && MATCHES(data->name, "*/mpich_shar*", "*/vader_segment*",
-						  "*/sm_segment*", "*/ucx_shm*");
+	if (data->type != DATA_FILE || !MATCHES(data->name, "*/mpich_shar*", "*/vader_segment*",
+						"*/sm_segment*", "*/ucx_shm*"))
+		return false;
+	return !site->object || site->caller >= 0 || MATCHES(basename(site->object), "libc[.-]*") ||
+	       MATCHES(site->function, "*memcpy*", "*memmove*", "MPI[_DRL]*", "PMPI_*", "ompi_*",
+		       "opal_*", "mca_*");
 }

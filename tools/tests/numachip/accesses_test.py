@@ -139,13 +139,25 @@ def test_a_barriers_lines_are_no_finding(function):
     assert kinds(result) == [] and "Waiting: " in " ".join(result["series"][0]["notes"])
 
 
-def test_a_segment_of_mpis_is_communication():
+def in_mpis_segment():
     made = Sampled("/dev/shm/mpich_shar_tmpA1", chips=3)
     made.lines[-2]["type"] = "file"
+    return made
+
+
+@pytest.mark.parametrize("function", ["__memmove_sse2_unaligned", "MPIDI_POSIX_eager_send"])
+def test_a_segment_of_mpis_is_communication(function):
+    made = in_mpis_segment()
     result = report(made.sample(10, BOUNCING, lambda: [
-        made.access(chip, LOAD | STORE | MISSED, 8 * chip, home=2)
+        made.access(chip, LOAD | STORE | MISSED, 8 * chip, home=2, function=function)
         for chip in (0, 1) for _ in range(5)]).save())
     assert kinds(result) == [] and "Communication: " in " ".join(result["series"][0]["notes"])
+
+
+def test_a_window_that_the_programs_own_code_uses_is_its_data():
+    made = in_mpis_segment()
+    assert made.sample(10, FETCHING, lambda: [
+        made.use(1, LOAD, somewhere()) for _ in range(5)]).finding()["fix"] == "first_touch"
 
 
 def test_a_program_that_only_computes_beside_a_hog_has_a_neighbour():

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from guest import MISS, true_counts
 from profiling import (PROGRAMS, commonest_stack, line_of, lines, place, placement,
                        record_placement)
 from recordings import report
@@ -52,6 +53,14 @@ def test_an_mpi_job_is_one_recording():
     assert finding["functions"][0]["name"] == "sweep_part"
     assert finding["first_touch"][0]["function"] == "fill_part"
     assert {line.get("rank") for line in lines("process") if line["name"] == "ranks"} == {0, 1}
+
+
+def test_traffic_through_mpi_is_no_fault_of_the_programs_data():
+    with true_counts(MISS) as counts:
+        run(f"numachip record -- {MPIRUN} {PROGRAMS}/ranks fixed")
+    assert sum(counts[MISS]) > 300_000, "the barriers should be enough for a finding"
+    assert report()["findings"] == [], run("numachip report").stdout
+    assert "Communication: " in " ".join(report()["series"][0]["notes"])
 
 
 def test_a_recorder_for_each_rank():
