@@ -135,5 +135,6 @@ void accesses_print(struct accesses *accesses, FILE *out)
 void accesses_free(struct accesses *accesses)
 {
 	unwinder_free(&accesses->unwinder);
+	file_touches_free(&accesses->files);
 	free(accesses->rows);
 }

@@ -48,7 +48,7 @@ struct thread {
 	/* Where it was last seen running and when, or 0. */
 	int chip;
 	int64_t time;
-	uint32_t latest_range;
+	uint32_t latest_range, latest_range_of_file;
 	/* Its process, and the addresses that its stack has been seen to have, and when. */
 	pid_t pid;
 	uint64_t stack_start, stack_end;
@@ -69,7 +69,16 @@ struct accesses {
 	struct access_row *rows;
 	size_t count, room, named;
 	double ns_per_cycle;
+	/* For file_touches.c, by inode. */
+	struct map files;
 };
+
+/* file_touches.c. The first is as touches_add(), if the range lies in a mapping of a file. */
+void file_touches_add(struct map *files, const struct process *process, struct touched_range range,
+		      uint64_t max_step, uint64_t faults, uint32_t *latest);
+/* Explain the rows of one mapping that their own process's faults do not. */
+void file_touches_find(const struct map *files, struct access_row *rows, size_t count);
+void file_touches_free(struct map *files);
 
 /* accesses.c. @process is the number of the access's process, or -1. */
 void accesses_add(struct accesses *accesses, int chip, int process,

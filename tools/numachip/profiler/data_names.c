@@ -157,6 +157,11 @@ static void name_batch(struct batch *batch)
 		place_row(batch, &batch->rows[i]);
 	touches_find(&batch->process->family->touches, batch->process->pid, &batch->rows->page,
 		     batch->count, sizeof(*batch->rows));
+	for (size_t first = 0, end = 0; first < batch->count; first = end) {
+		while (end < batch->count && batch->rows[end].mapping == batch->rows[first].mapping)
+			end++;
+		file_touches_find(&batch->accesses->files, batch->rows + first, end - first);
+	}
 	for (struct access_row *row = batch->rows; row < batch->rows + batch->count; row++) {
 		if (row->page.touch)
 			row->fields[FIELD_TOUCHER] = row->page.touch->site;

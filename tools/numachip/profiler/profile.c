@@ -96,14 +96,17 @@ static void take_touch(struct profile *profile, int chip, const struct first_tou
 {
 	struct thread *thread = map_get(&profile->threads, touch->tid, sizeof(*thread));
 	uint64_t size = touch->page_size ?: PAGE, start = touch->address & -size;
+	uint64_t max_step = touch->page_size == PAGE ? MAX_SMALL_STEP : MAX_HUGE_STEP;
 	struct touched_range range = { start,	    start + size,
 				       size,	    MAX(touch->weight, touch->period),
 				       touch->time, touch->process->pid,
 				       chip,	    name_own_site(&profile->names, touch->stack) };
 
-	touches_add(&touch->process->family->touches, range,
-		    touch->page_size == PAGE ? MAX_SMALL_STEP : MAX_HUGE_STEP, touch->weight,
+	touches_add(&touch->process->family->touches, range, max_step, touch->weight,
 		    &thread->latest_range);
+	if (profile->collectors.plan.op_cpus)
+		file_touches_add(&profile->accesses.files, touch->process, range, max_step,
+				 touch->weight, &thread->latest_range_of_file);
 	profile->faulted_bytes += touch->weight * size;
 }
 
