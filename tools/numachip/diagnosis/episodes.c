@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "episodes.h"
+#include "thresholds.h"
 
 /* An interval's kinds depend on this many before it and after it. Then they are settled. */
 #define REACH 2
@@ -52,6 +53,8 @@ static void add_interval(struct episode_chip *chips, enum kind kind, const struc
 		sums->misses[kind] += counted->misses[kind];
 		sums->counts[ROLE_INVALIDATIONS] += counted->counts[ROLE_INVALIDATIONS];
 		chips[chip].end = window->intervals[interval].end;
+		chips[chip].busy_seconds += counted->seconds;
+		chips[chip].busy_intervals++;
 	}
 }
 
@@ -65,13 +68,15 @@ static void diagnose_sums(struct episode *episode, const struct episode_chip *ch
 	struct finding *findings[KINDS] = { 0 };
 	struct traffic traffic = *window;
 
+	traffic.seconds = 0;
 	for (int chip = 0; chip < window->chips; chip++) {
+		traffic.seconds = fmax(traffic.seconds, chips[chip].busy_seconds);
 		whole.chips[chip] = chips[chip].sums;
 		whole.end = fmax(whole.end, chips[chip].end);
 	}
 	traffic.intervals = &whole;
 	traffic.count = 1;
-	traffic.seconds = whole.end - whole.start;
+
 	traffic.is_past = is_over;
 	infer_findings(&traffic, findings);
 	finding_free(episode->finding);
@@ -117,28 +122,56 @@ static void take_part(struct episodes *episodes, int chip, enum kind kind)
 	found->chips[chip].end = intervals[settled].end;
 }
 
-/* Chips that have been quiet for the whole window leave, with an episode of their own. */
-static void part_with_quiet_chips(struct episodes *episodes, size_t place)
+/* It goes on serving the others. */
+static void leave(struct episode_chip *chip, enum kind kind)
 {
-	const struct traffic *window = &episodes->window;
-	struct episode *ended = NULL, *rest = &episodes->items[place];
+	*chip = (struct episode_chip){ chip->sums };
+	chip->sums.misses[kind] = 0;
+}
 
-	for (int chip = 0; chip < window->chips; chip++) {
-		if (rest->chips[chip].end == 0 || rest->chips[chip].end > window->start)
-			continue;
-		if (!ended) {
-			ended = insert(episodes, place + 1, rest->kind, rest->start);
-			rest = ended - 1;
-			for (int other = 0; other < window->chips; other++) {
-				ended->chips[other].sums = rest->chips[other].sums;
-				ended->chips[other].sums.misses[rest->kind] = 0;
-			}
-		}
-		ended->chips[chip] = rest->chips[chip];
-		rest->chips[chip].end = rest->chips[chip].sums.misses[rest->kind] = 0;
+/* Whether its latest intervals are all far below its mean rate, or all far above it. */
+static bool has_changed(const struct episodes *episodes, const struct episode *episode, int chip)
+{
+	const struct episode_chip *own = &episode->chips[chip];
+	double low = INFINITY, high = 0, mean;
+
+	if (!own->busy_intervals)
+		return false;
+	mean = own->sums.misses[episode->kind] / own->busy_seconds;
+	for (int i = settled_interval(episodes); i < episodes->window.count; i++) {
+		const struct chip_traffic *counted = traffic_at(&episodes->window, i, chip);
+		double rate = counted->seconds > 0 ?
+				      counted->misses[episode->kind] / counted->seconds :
+				      0;
+
+		low = fmin(low, rate);
+		high = fmax(high, rate);
 	}
-	if (ended)
-		end_episode(ended, window);
+	/* The first interval has only a part of the rate. */
+	return high * threshold(EPISODE_CHANGE) < mean ||
+	       (own->busy_intervals > REACH && low > mean * threshold(EPISODE_CHANGE));
+}
+
+/* Such chips leave with an episode of their own, unless that would be too small to be listed. */
+static void part_with_changed_chips(struct episodes *episodes, size_t place)
+{
+	struct episode *ended, *rest = &episodes->items[place];
+	int chips = episodes->window.chips;
+	double misses = 0;
+
+	for (int chip = 0; chip < chips; chip++)
+		misses += has_changed(episodes, rest, chip) ?
+				  rest->chips[chip].sums.misses[rest->kind] :
+				  0;
+	if (misses < threshold(MIN_MISSES))
+		return;
+	ended = insert(episodes, place + 1, rest->kind, rest->start);
+	rest = ended - 1;
+	for (int chip = 0; chip < chips; chip++) {
+		ended->chips[chip] = rest->chips[chip];
+		leave(&(has_changed(episodes, rest, chip) ? rest : ended)->chips[chip], rest->kind);
+	}
+	end_episode(ended, &episodes->window);
 }
 
 /* While it goes on, its figures include the intervals that are not settled. */
@@ -173,6 +206,12 @@ static void update(struct episodes *episodes, size_t place)
 		end_episode(episode, window);
 }
 
+static void forget(struct episode *past)
+{
+	finding_free(past->finding);
+	past->finding = NULL;
+}
+
 /* The driver notices interference only when it polls, so counts may have been wrong since the last.
  */
 static void withdraw(struct episodes *episodes, int chip, double time)
@@ -183,33 +222,42 @@ static void withdraw(struct episodes *episodes, int chip, double time)
 		*traffic_at(window, i, chip) = (struct chip_traffic){ .unusable_seconds = 1 };
 	for_each_episode(each, episodes) {
 		const struct finding *finding = each->finding;
-		bool is_spoiled = each->chips && each->chips[chip].end > 0;
+		bool is_spoiled = false;
 
+		if (each->chips) {
+			leave(&each->chips[chip], each->kind);
+			continue;
+		}
 		for (int i = 0; finding && finding->end > time - NUMACHIP_POLL_SECONDS &&
 				i < finding->chip_count;
 		     i++)
 			is_spoiled |= finding->is_affected[i] &&
 				      finding->chip_numbers[i] == window->chip[chip].number;
-		if (!is_spoiled)
-			continue;
-		finding_free(each->finding);
-		free(each->chips);
-		*each = (struct episode){ 0 };
+		if (is_spoiled)
+			forget(each);
 	}
 }
 
 static void forget_oldest(struct episodes *episodes)
 {
-	size_t past = 0, kept = 0;
+	size_t past, kept = 0;
 
+	do {
+		struct episode *oldest = NULL;
+
+		past = 0;
+		for_each_episode(each, episodes) {
+			if (each->chips || !each->finding)
+				continue;
+			oldest = past++ && oldest->finding->end <= each->finding->end ? oldest :
+											each;
+		}
+		if (past > MAX_PAST_EPISODES)
+			forget(oldest);
+	} while (past > MAX_PAST_EPISODES);
 	for_each_episode(each, episodes)
-		past += !each->chips && each->finding;
-	for_each_episode(each, episodes) {
-		if (each->chips || (each->finding && past-- <= MAX_PAST_EPISODES))
+		if (each->chips || each->finding)
 			episodes->items[kept++] = *each;
-		else
-			finding_free(each->finding);
-	}
 	episodes->count = kept;
 }
 
@@ -235,16 +283,16 @@ static void settle(struct episodes *episodes)
 {
 	const struct traffic *window = &episodes->window;
 
+	for (size_t i = 0; i < episodes->count; i++)
+		if (episodes->items[i].chips)
+			part_with_changed_chips(episodes, i);
 	for (int chip = 0; chip < window->chips; chip++)
 		for (enum kind kind = 0; kind < KINDS; kind++)
 			if (traffic_at(window, settled_interval(episodes), chip)->misses[kind] > 0)
 				take_part(episodes, chip, kind);
-	for (size_t i = 0; i < episodes->count; i++) {
-		if (!episodes->items[i].chips)
-			continue;
-		part_with_quiet_chips(episodes, i);
-		update(episodes, i);
-	}
+	for (size_t i = 0; i < episodes->count; i++)
+		if (episodes->items[i].chips)
+			update(episodes, i);
 }
 
 void episodes_add(struct episodes *episodes, const struct interval *interval)

@@ -21,6 +21,9 @@ struct episode {
 		struct chip_traffic sums;
 		/* When it last had that traffic, or 0 if it takes no part. */
 		double end;
+		/* The length of the intervals that had it, and their number. */
+		double busy_seconds;
+		int busy_intervals;
 		bool is_counted;
 	} * chips;
 };

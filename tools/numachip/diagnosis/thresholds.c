@@ -77,6 +77,12 @@ const struct threshold thresholds[THRESHOLDS] = {
 			    "What a migration costs is over soon, so pinning the threads would not stop the rest." },
 	[HOME_SHARE] = { 0.25, 100, "% of the busiest chip's traffic gets another chip named",
 			 "The chips that are left out would not change the advice." },
+	[EPISODE_CHANGE] = { 4, 1,
+			     " times more or less than a chip's mean rate, for three intervals, begins a new live finding",
+			     "Otherwise its figures would say little of what is going on now." },
+	[MAX_UNCLEAR_GROWTH] = { 0.5, 100,
+				 "% is the most that the elapsed time may grow without a verdict, and pass the gate",
+				 "With more, the runs vary too much to be judged." },
 	[MIN_CHANGE] = { 0.05, 100, "% is the least change that diff calls clear",
 			 "Two recordings are made at different times, and a machine drifts. The two 95%"
 			 " confidence intervals must also be apart." },

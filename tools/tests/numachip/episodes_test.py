@@ -20,13 +20,19 @@ def spans(episodes):
             for each in episodes]
 
 
-def fetching(spans_by_chip, intervals=40, seconds=1, **options):
+def at_rates(rate_of, intervals, seconds=1, **options):
     def counts_of(chip, interval):
-        start, end = spans_by_chip.get(chip, (0, 0))
-        return dict.fromkeys(MORE, 0) | {HIT: 1,
-                                         MISS: round(500000 * seconds) * (start <= interval < end)}
+        return dict.fromkeys(MORE, 0) | {HIT: 1, MISS: round(seconds * rate_of(chip, interval))}
 
     return listed(save(stat_lines(4, intervals, seconds, counts_of, **options)))
+
+
+def fetching(spans_by_chip, intervals=40, seconds=1, **options):
+    def rate_of(chip, interval):
+        start, end = spans_by_chip.get(chip, (0, 0))
+        return 500000 * (start <= interval < end)
+
+    return at_rates(rate_of, intervals, seconds, **options)
 
 
 @pytest.mark.parametrize("traffic, events, kind, past", [
@@ -69,6 +75,31 @@ def test_chips_are_in_one_episode_only_for_as_long_as_they_keep_step():
     assert spans(after[-1]) == [("placement", [3], 12, 40, True), ("placement", [0], 5, 10, False),
                                 ("placement", [1, 2], 5, 20, False)]
     assert [each["misses"] for each in after[-1]] == [500000 * each for each in (28, 5, 29)]
+
+
+@pytest.mark.parametrize("rates, now", [((25000, 5000000), "320 MB/s"),
+                                        ((5000000, 25000), "1.6 MB/s")])
+def test_a_rate_that_changes_several_times_over_begins_another(rates, now):
+    after = at_rates(lambda chip, interval: (chip == 1) * rates[interval >= 60], 70)
+    assert spans(after[-1]) == [("placement", [1], 60, 70, True), ("placement", [1], 0, 60, False)]
+    assert now in after[-1][0]["what"]
+
+
+def test_what_was_listed_does_not_vanish_as_its_chips_stop_one_by_one():
+    after = at_rates(lambda chip, interval: 100000 * (10 <= interval < (0, 20, 24, 0)[chip]), 40, 0.1)
+    assert [each["misses"] for each in after[-1]] == [240000]
+
+
+def test_a_long_one_is_not_the_first_to_be_forgotten():
+    after = at_rates(lambda chip, interval: 500000 * (0, interval < 500, interval % 4 == 3, 0)[chip],
+                     510)
+    assert ("placement", [1], 0, 500, False) in spans(after[-1])
+
+
+def test_interference_leaves_the_other_chips_of_an_episode_their_part():
+    after = at_rates(lambda chip, _: 500000 * (chip in (1, 2)), 100,
+                     causes_of=lambda *at: ["interference"] * (at == (2, 90)))
+    assert spans(after[-1]) == [("placement", [2], 91, 100, True), ("placement", [1], 0, 100, True)]
 
 
 def test_short_intervals_are_taken_together():
