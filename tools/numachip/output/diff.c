@@ -247,6 +247,10 @@ static int gate_on_regression(const struct comparison *comparison, const struct 
 	for (enum side side = 0; side < SIDES; side++)
 		why_not = *analyses[side].recording.problem ? analyses[side].recording.problem :
 							      why_not;
+	if (!why_not && change->verdict && strcmp(change->verdict, "regression") != 0 &&
+	    relative_change(change) > threshold(MAX_UNCLEAR_GROWTH))
+		why_not =
+			"it has grown much, but the runs vary too much to be sure; record more of them";
 	if (why_not || !change->verdict) {
 		warning("the gate cannot judge the elapsed time: %s", why_not ?: "it is not known");
 		return EXIT_FAILURE;
@@ -277,9 +281,11 @@ static int gate_on_new_findings(const struct comparison *comparison,
 				kind_name(kind), paths[AFTER], paths[BEFORE]);
 		*(strcmp(outcome, "came") ? &may_have_come : &has_come) = true;
 	}
-	return has_come	     ? EXIT_GATE :
-	       may_have_come ? EXIT_FAILURE :
-			       check_is_judged(&analyses[AFTER], paths[AFTER]);
+	return has_come ?
+		       EXIT_GATE :
+	       may_have_come ?
+		       EXIT_FAILURE :
+		       check_is_judged(&analyses[AFTER], paths[AFTER], comparison->group[BEFORE]);
 }
 
 int report_difference(char *const *paths, bool as_json, int gates)

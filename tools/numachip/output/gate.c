@@ -8,7 +8,8 @@ static int cannot_judge(const char *path, const char *subject, const char *reaso
 	return EXIT_FAILURE;
 }
 
-int check_is_judged(const struct analysis *analysis, const char *path)
+int check_is_judged(const struct analysis *analysis, const char *path,
+		    const struct run_group *before)
 {
 	if (*analysis->recording.problem)
 		return cannot_judge(path, "", analysis->recording.problem);
@@ -20,10 +21,15 @@ int check_is_judged(const struct analysis *analysis, const char *path)
 		if (group->whole_runs < group->run_count)
 			return cannot_judge(path, "",
 					    "a run failed, was interrupted or is cut off");
-		for (enum kind kind = 0; kind <= last; kind++)
+		for (enum kind kind = 0; kind <= last; kind++) {
 			if (!group->means.judged[kind])
 				return cannot_judge(path, kind_name(kind),
 						    why_not_judged(group, kind));
+			if (group->means.found[kind] > 1 && !group_has(group, kind) &&
+			    !(before && before->means.found[kind]))
+				return cannot_judge(path, kind_name(kind),
+						    "several runs have it, but most do not");
+		}
 	}
 	return EXIT_SUCCESS;
 }
@@ -37,5 +43,5 @@ int gate_on_findings(const struct analysis *analysis, const char *path)
 		warning("the gate fails on %s: %s", finding_label(each->finding),
 			each->finding->what);
 	free(ranked);
-	return has_any ? EXIT_GATE : check_is_judged(analysis, path);
+	return has_any ? EXIT_GATE : check_is_judged(analysis, path, NULL);
 }

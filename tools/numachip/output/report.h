@@ -28,8 +28,10 @@ int report_difference(char *const *paths, bool as_json, int gates);
 
 /* gate.c. These tell why, unless they return EXIT_SUCCESS. */
 int gate_on_findings(const struct analysis *analysis, const char *path);
-/* Whether a finding of each kind that matters would have shown. */
-int check_is_judged(const struct analysis *analysis, const char *path);
+/* Whether each kind that matters would have shown. @before, or NULL, has the faults that are known.
+ */
+int check_is_judged(const struct analysis *analysis, const char *path,
+		    const struct run_group *before);
 
 /* With @sources, each is followed by the source around its lines. */
 void print_findings(FILE *out, const struct run_group *group, const struct recording *sources);

@@ -27,6 +27,10 @@ def recordings():
         healthy(40 + more, chip0=counts(causes=INTERFERENCE)).save("spoiled")
         healthy(40 + more).save("failed", status=more)
     healthy(40).save("single")
+    for intervals in (60, 200, 400):
+        healthy(intervals).save("noisy")
+    for made in (*3 * [healthy(40)], *2 * [badly_placed()]):
+        made.save("sometimes")
     Path("cut").write_bytes(Path("good").read_bytes()[:-30])
 
 
@@ -35,7 +39,8 @@ def recordings():
     ("good", "slow", 3, 0), ("good", "faulty", 0, 3), ("good", "both", 3, 3),
     ("faulty", "both", 3, 0), ("single", "good", 1, 0), ("single", "faulty", 1, 3),
     ("good", "spoiled", 0, 1), ("spoiled", "faulty", 0, 1), ("good", "failed", 1, 1),
-    ("good", "cut", 1, 1)])
+    ("good", "cut", 1, 1), ("good", "noisy", 1, 0), ("good", "sometimes", 0, 1),
+    ("sometimes", "sometimes", 0, 0)])
 def test_diff_passes_fails_or_cannot_judge(before, after, regression, finding):
     for words, status in (("regression", regression), ("finding", finding),
                           ("finding,regression", max(regression, finding))):
@@ -47,7 +52,7 @@ def test_diff_passes_fails_or_cannot_judge(before, after, regression, finding):
 
 
 @pytest.mark.parametrize("path, status", [("good", 0), ("single", 0), ("faulty", 3), ("spoiled", 1),
-                                          ("failed", 1), ("cut", 1)])
+                                          ("failed", 1), ("cut", 1), ("sometimes", 1)])
 def test_report_does_so_for_one_recording(path, status):
     assert json.loads(run(f"numachip report --json --fail-on finding {path}", status).stdout)
 
