@@ -41,7 +41,9 @@ bool passes_message(const struct run_data *data, const struct code_site *site)
 	if (data->type != DATA_FILE || !MATCHES(data->name, "*/mpich_shar*", "*/vader_segment*",
 						"*/sm_segment*", "*/ucx_shm*"))
 		return false;
-	return !site->object || site->caller >= 0 || MATCHES(basename(site->object), "libc[.-]*") ||
-	       MATCHES(site->function, "*memcpy*", "*memmove*", "MPI[_DRL]*", "PMPI_*", "ompi_*",
-		       "opal_*", "mca_*");
+	return !site->object || site->caller >= 0 ||
+	       (site->function && !strncmp(site->function, "MPI", 3)) ||
+	       MATCHES(basename(site->object), "libc[.-]*") ||
+	       MATCHES(site->function, "*memcpy*", "*memmove*", "PMPI_*", "ompi_*", "opal_*",
+		       "mca_*");
 }

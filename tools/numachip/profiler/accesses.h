@@ -69,7 +69,7 @@ struct accesses {
 	struct access_row *rows;
 	size_t count, room, named;
 	double ns_per_cycle;
-	/* For file_touches.c, by inode. */
+	/* For file_touches.c. */
 	struct map files;
 };
 

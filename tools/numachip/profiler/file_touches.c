@@ -6,9 +6,15 @@
 #define MAX_FILES 1024
 
 struct touched_file {
-	uint64_t inode;
+	uint64_t key;
 	struct touches touches;
 };
+
+/* An inode's number can come again in another file system. The tasks keep one copy of each path. */
+static uint64_t key_of(const struct mapping *mapping)
+{
+	return (uintptr_t)mapping->path * 0x9e3779b97f4a7c15 + mapping->inode;
+}
 
 void file_touches_add(struct map *files, const struct process *process, struct touched_range range,
 		      uint64_t max_step, uint64_t faults, uint32_t *latest)
@@ -21,9 +27,9 @@ void file_touches_add(struct map *files, const struct process *process, struct t
 		    mapping->time > range.time)
 			continue;
 		if (*mapping->path != '/' || is_system_path(mapping->path) ||
-		    (files->count == MAX_FILES && !map_find(files, mapping->inode)))
+		    (files->count == MAX_FILES && !map_find(files, key_of(mapping))))
 			return;
-		file = map_get(files, mapping->inode, sizeof(*file));
+		file = map_get(files, key_of(mapping), sizeof(*file));
 		range.start += mapping->offset - mapping->start;
 		range.end += mapping->offset - mapping->start;
 		touches_add(&file->touches, range, max_step, faults, latest);
@@ -35,7 +41,7 @@ void file_touches_find(const struct map *files, struct access_row *rows, size_t 
 {
 	const struct mapping *mapping = rows->mapping;
 	const struct touched_file *file =
-		mapping && *mapping->path == '/' ? map_find(files, mapping->inode) : NULL;
+		mapping && *mapping->path == '/' ? map_find(files, key_of(mapping)) : NULL;
 	struct touched_page *pages;
 
 	if (!file)

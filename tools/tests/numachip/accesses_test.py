@@ -120,7 +120,8 @@ def test_a_segment_of_mpis_is_communication(function):
 def test_a_window_that_the_programs_own_code_uses_is_its_data():
     made = in_mpis_segment()
     assert made.sample(10, FETCHING, lambda: [
-        made.use(1, LOAD, somewhere()) for _ in range(5)]).finding()["fix"] == "first_touch"
+        made.access(1, LOAD | MISSED, somewhere(), function="mpi_sweep")
+        for _ in range(5)]).finding()["fix"] == "first_touch"
 
 
 def test_a_program_that_only_computes_beside_a_hog_has_a_neighbour():
