@@ -3,6 +3,8 @@
 #include "record_lines.h"
 
 #define NAMESAKES_SEARCHED 64
+/* A deeper stack loses its outer frames. No sample has room for as many. */
+#define MAX_STACK_DEPTH 2048
 
 int compare_numbers(const void *key, const void *item)
 {
@@ -152,6 +154,9 @@ bool parse_frame(struct parser *parser, struct value line)
 	if (frame.number <= run->frames[run->frame_count - 1].number || frame.site < 0 ||
 	    frame.number >= MAX_FRAMES + 2 * MAX_SITES)
 		return false;
+	frame.depth =
+		frame.parent > 0 ? (run->frames[frame.parent].depth + 1) % MAX_STACK_DEPTH : 0;
+	frame.parent = frame.depth ? frame.parent : -1;
 	run->frames =
 		grow_array(run->frames, run->frame_count, run->frame_count + 1, sizeof(frame));
 	run->frames[run->frame_count++] = frame;

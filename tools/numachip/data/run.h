@@ -36,7 +36,7 @@ struct code_site {
 /* A call, or the innermost place of a stack. Its site and its parent are places in the run's
  * tables. */
 struct call_frame {
-	int number, site, parent;
+	int number, site, parent, depth;
 };
 
 /* What a process that is not followed has for a program. */

@@ -59,6 +59,8 @@ void export_folded(FILE *out, struct analysis *analysis, const char *path, bool 
 		is_inferred |= each->home == ANY;
 	if (analysis->groups->run_count > 1)
 		warning("these are the stacks of run %ld; --run chooses another", stacks->run + 1);
+	if (!by_cpu_time && !stacks->misses.count)
+		warning("the samples have no misses; --weight cpu gives the CPU time");
 	if (is_inferred)
 		warning("where there are no samples of ops, the misses are shared out by timing, which may be wrong");
 	print_stacks(out, stacks, by_cpu_time ? &stacks->cpu_time : &stacks->misses,

@@ -174,6 +174,23 @@ static void print_page(FILE *out, const struct page_data *data)
 	fputs(strstr(page, LAST_MARK) + strlen(LAST_MARK), out);
 }
 
+static void check_view(const struct analysis *analysis, const struct selection *view,
+		       const char *path)
+{
+	bool has_process = !view->pid;
+
+	check_selection(analysis, view, path);
+	for (int i = 0; i < analysis->count; i++)
+		for (size_t at = 0; at < analysis->groups[i].means.stacks.process_count; at++)
+			has_process |=
+				analysis->groups[i].means.stacks.processes[at].pid == view->pid;
+	if (!has_process)
+		fatal(EXIT_FAILURE, "the page of %s has no samples of process %ld", path,
+		      view->pid);
+	if (view->to > 0 && view->from >= analysis->recording.history.runs[0]->seconds)
+		fatal(EXIT_FAILURE, "the first run of %s has no interval of that time", path);
+}
+
 void report_html(const char *page_path, const char *path, const struct selection *view)
 {
 	struct destination destination = { .is_private = true };
@@ -190,7 +207,7 @@ void report_html(const char *page_path, const char *path, const struct selection
 	if (destination.path && destination_is_plain(&destination))
 		check_is_page(page_path);
 	analysis_read_file(&analysis, path);
-	check_selection(&analysis, view, path);
+	check_view(&analysis, view, path);
 	data.profile = profile = format_profile(&analysis);
 	fit_data(&data, &analysis, path);
 

@@ -90,6 +90,21 @@ def test_many_stacks_keep_their_exact_cpu_time_and_their_sum_of_misses():
     near(sum(folded("--time 3,").values()), 200 * 30000, 1e-3)
 
 
+def test_an_endless_stack_is_cut():
+    made = Solver()
+    first = len(made.frames)
+    made.lines += [{"record": "frame", "frame": frame, "site": 0, "parent": frame - 1}
+                   for frame in range(first, first + 20000)]
+    made.add(1).lines[-1]["samples"] = [[0, 0, 1, 100, 0, 0, first + 19999]]
+    made.save()
+    [stack] = folded("--weight cpu --time 3,")
+    assert stack.count(";") <= 2048
+
+
+def test_no_misses_are_no_silence(solver):
+    assert "no misses" in run("numachip report --folded --time ,1").stderr
+
+
 def test_flamegraph_pl_draws_them(solver):
     svg = run(f"perl {FLAMEGRAPH}", input=run("numachip report --folded").stdout).stdout
     drawn = dict(re.findall(r"<title>(\w+) \(([\d,]+) samples", svg))
@@ -128,7 +143,8 @@ def test_one_run_of_several(solver):
     ("-c x", 2, "list of chips"), ("-p 12", 1, "no samples of process 12"),
     ("--run 2", 1, "no run 2"), ("--csv --trace", 2, "choose one"),
     ("--weight cpu", 2, "for --folded"), ("--folded --weight x", 2, "misses or cpu"),
-    ("--csv -o numachip.data", 2, "is a recording"), ("--html p.html -c 9", 1, "no chip 9")])
+    ("--csv -o numachip.data", 2, "is a recording"), ("--html p.html -c 9", 1, "no chip 9"),
+    ("--html p.html --time 9,", 1, "that time"), ("--html p.html -p 12", 1, "process 12")])
 def test_a_mistake_is_named(solver, options, status, cause):
     before = Path("numachip.data").read_bytes()
     fails(f"numachip report {options}", status, cause)
