@@ -6,7 +6,7 @@ import { copyText, element } from "./dom.js";
 import { Embedded } from "./embedded.js";
 import { showFindings } from "./findings.js";
 import { noticeText, showHeader, showOwed } from "./header.js";
-import { isLive } from "./intervals.js";
+import { SLACK, isLive } from "./intervals.js";
 import { drawnNames, sceneOf, takePicture } from "./picture.js";
 import { ProfileViews } from "./profile.js";
 import { Unreachable, server } from "./remote.js";
@@ -111,7 +111,7 @@ function watched(answer) {
  */
 async function pictureFor(source, view) {
   const { outline } = source;
-  const paused = state.paused?.outline.end === view.pause ? state.paused : null;
+  const paused = Math.abs(Number(state.paused?.outline.end) - Number(view.pause)) < SLACK ? state.paused : null;
   if (view.pause === null || !isLive(outline)) return takePicture(source, outline, view);
   if (paused && !view.range && !paused.asked.range && paused.asked.value === view.value) return paused;
   const picture = await takePicture(source, paused?.outline ?? { ...outline, end: view.pause }, view);

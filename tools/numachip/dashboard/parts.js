@@ -44,7 +44,7 @@ export class Parts extends Grid {
       labelsAreEdges: true,
       colorOf: (row, part) => {
         const [near, far, here] = samplesAt(row, part);
-        return far > near ? REMOTE_COLOR : near ? LOCAL_COLOR : here ? HOLDS_COLOR : undefined;
+        return far ? REMOTE_COLOR : near ? LOCAL_COLOR : here ? HOLDS_COLOR : undefined;
       },
       textOf: (row, part) => {
         const [near, far, here] = samplesAt(row, part);

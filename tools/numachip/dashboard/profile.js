@@ -88,7 +88,7 @@ export class ProfileViews {
     setTitle("flame", "Flame graph", ofRun);
     // A chart takes its size from the page, so every section is placed before any is drawn.
     const has = {
-      fetches: this.fetches.setAbsent(common || (hasHomes ? "" : "No sample of an op (IBS) in the recording has missed the remote cache.")),
+      fetches: this.fetches.setAbsent(common || (hasHomes ? "" : `No sample of an op (IBS) in ${runs.length > 1 ? `run ${Number(stacks?.run) + 1}` : "the recording"} has missed the remote cache.`)),
       flame: this.flame.setAbsent(common || (stacks?.cpu_time.length || stacks?.misses.length ? "" : "The recording has no samples of the program.")),
     };
     this.#showFinding(scene, lack);
