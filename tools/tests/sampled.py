@@ -50,8 +50,8 @@ SOURCE = "".join(f"\tstatement({number});\n" for number in range(1, 200))
 class Solver(Sampled):
     """
     Two ranks with stacks, in three seconds. In the second, chips 1 and 2 fetch their quarters of
-    grid from chip 0: 1 in relax, and 2 in memcpy, called from halo. In the last, chips 1 and 3 write
-    two members of one line of other, which lies on chip 0.
+    grid from chip 0: 1 in relax, and 2 in memcpy, called from halo. In the last, chips 1 and 3
+    write two members of one line of other, which lies on chip 0.
     """
 
     def __init__(self, chips=4, names=None, **header):

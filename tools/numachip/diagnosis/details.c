@@ -24,47 +24,51 @@ static void add_weight(struct breakdown *breakdown, const struct traffic *traffi
 
 static int by_user(const void *first, const void *second, void *run)
 {
-	const struct access *a = *(void *const *)first, *b = *(void *const *)second;
+	const struct access *a = first, *b = second;
 	const struct code_site *sites = ((const struct run *)run)->sites;
+	int order = COMPARE(a->physical, b->physical) ?: COMPARE(a->thread, b->thread);
 
-	return COMPARE(a->physical, b->physical)				 ?:
-		       COMPARE(a->thread, b->thread)				 ?:
-		       COMPARE(a->width, b->width)				 ?:
-		       COMPARE(a->flags & ACCESS_STORE, b->flags & ACCESS_STORE) ?:
-		       COMPARE(sites[a->site].function, sites[b->site].function);
+	order = order ?: COMPARE(a->width, b->width);
+	order = order ?: COMPARE(a->flags & ACCESS_STORE, b->flags & ACCESS_STORE);
+	return order ?: COMPARE(sites[a->site].function, sites[b->site].function);
+}
+
+static struct line_user user_of(const struct run *run, const struct access *access)
+{
+	return (struct line_user){
+		.offset = (int)(access->physical % LINE_BYTES),
+		.width = access->width,
+		.thread = (int)access->thread,
+		.writes = access->flags & ACCESS_STORE,
+		.data = run->data[access->data],
+		.at = *own_site_of(run, access->site),
+	};
 }
 
 static void add_cache_line(struct details *details, const struct traffic *traffic,
 			   const struct data_uses *uses, uint64_t line)
 {
-	const struct run *run = traffic->run;
-	const struct access **sorted = NULL;
-	size_t count = 0, room = 0;
+	struct access_list sorted = { 0 };
+	void *run = (void *)traffic->run;
 
 	for_each_use(use, uses)
 		for_each_access(access, &use->accesses)
 			if (access->is_concurrent && access->physical / LINE_BYTES == line)
-				APPEND(sorted, count, room) = access;
-	if (sorted)
-		qsort_r((void *)sorted, count, sizeof(void *), by_user, (void *)run);
-	for (size_t i = 0; i < count; i++) {
-		const struct access *access = sorted[i];
+				APPEND(sorted.items, sorted.count, sorted.room) = *access;
+	if (sorted.items)
+		qsort_r(sorted.items, sorted.count, sizeof(*sorted.items), by_user, run);
+	for_each_access(access, &sorted) {
 		struct line_user *user;
 
-		if (!i || by_user(&sorted[i - 1], &sorted[i], (void *)run))
+		if (access == sorted.items || by_user(access - 1, access, run))
 			APPEND(details->users, details->user_count, details->user_room) =
-				(struct line_user){ (int)(access->physical % LINE_BYTES),
-						    access->width,
-						    (int)access->thread,
-						    access->flags & ACCESS_STORE,
-						    run->data[access->data],
-						    .at = *own_site_of(run, access->site) };
+				user_of(run, access);
 		user = &details->users[details->user_count - 1];
 		user->member = user->member ?: access->member;
 		add_weight(&details->line_samples, traffic, access, (int)details->user_count - 1,
 			   access->samples);
 	}
-	free((void *)sorted);
+	free(sorted.items);
 }
 
 static bool is_first_touch(const struct run *run, const struct access *access)

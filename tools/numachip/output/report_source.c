@@ -103,7 +103,7 @@ static void print_line(FILE *out, const struct details *details, const char *fil
 		if (share_of_line(details, i) >= MIN_SHARE)
 			sprintf(label.text, "%.0f%%", 100 * share_of_line(details, i));
 		else if (line->remark)
-			strcpy(label.text, line->remark);
+			snprintf(label.text, sizeof(label.text), "%s", line->remark);
 	}
 	fprintf(out, "  %11s %5d |%s%s\n", label.text, number, text && *text ? " " : "",
 		text ?: "");

@@ -103,7 +103,8 @@ def measure(what: str, path: Path) -> tuple[float, float]:
     visits = [time_page(page) for _ in range(ROUNDS)]
     task, size = max(each[-1] for each in replays + visits), page.stat().st_size / 1e6
     print(f"{what}, {path.stat().st_size / 1e6:.0f} MB: the daemon starts in"
-          f" {min(each[1] for each in replays):.1f} s, and its page draws in {min(replays)[0]:.2f} s;"
+          f" {min(each[1] for each in replays):.1f} s, and its page draws in"
+          f" {min(replays)[0]:.2f} s;"
           f" one file of {size:.1f} MB draws in {min(visits)[0]:.2f} s; the longest task is"
           f" {task:.2f} s")
     require(task < 1, "no task of a second")

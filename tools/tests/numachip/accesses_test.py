@@ -7,8 +7,9 @@ import random
 import pytest
 
 from recordings import FULL, counts, kinds, report
-from sampled import (ARRAY, LOAD, LOCKED, MISSED, OTHER, OWN_NODE, PERIOD, SIZE, STORE, Sampled)
+from sampled import ARRAY, LOAD, LOCKED, MISSED, OTHER, OWN_NODE, PERIOD, SIZE, STORE, Sampled
 from support import near, run
+
 
 @pytest.fixture(autouse=True)
 def same_addresses():

@@ -145,8 +145,8 @@ def test_a_finding_that_has_ended_is_apart_and_a_pause_keeps_it_as_it_was(page):
     page.click("#earlier button")
     start, end = page.graph("heat", "g.xAxisRange()")
     assert end - start == pytest.approx(episode["end"] - episode["start"], abs=1e-3)
-    assert [chip for chip in range(4) if page.find(f"#chips [data-key='{chip}']").is_selected()] == \
-        episode["chips"]
+    assert episode["chips"] == [chip for chip in range(4)
+                                if page.find(f"#chips [data-key='{chip}']").is_selected()]
 
 
 def test_a_paused_view_is_the_same_from_its_link(page):

@@ -86,13 +86,12 @@ def test_a_rate_that_changes_several_times_over_begins_another(rates, now):
 
 
 def test_what_was_listed_does_not_vanish_as_its_chips_stop_one_by_one():
-    after = at_rates(lambda chip, interval: 100000 * (10 <= interval < (0, 20, 24, 0)[chip]), 40, 0.1)
+    after = at_rates(lambda chip, at: 100000 * (10 <= at < (0, 20, 24, 0)[chip]), 40, 0.1)
     assert [each["misses"] for each in after[-1]] == [240000]
 
 
 def test_a_long_one_is_not_the_first_to_be_forgotten():
-    after = at_rates(lambda chip, interval: 500000 * (0, interval < 500, interval % 4 == 3, 0)[chip],
-                     510)
+    after = at_rates(lambda chip, at: 500000 * (0, at < 500, at % 4 == 3, 0)[chip], 510)
     assert ("placement", [1], 0, 500, False) in spans(after[-1])
 
 
@@ -112,7 +111,8 @@ def test_interference_takes_back_what_the_driver_had_not_checked():
     after = fetching({1: (0, 5), 2: (80, 85), 3: (90, 95)}, 110,
                      causes_of=lambda chip, interval: ["interference"] * (chip in (1, 2) and
                                                                           interval == 100))
-    assert [[each["chips"] for each in after[i]] for i in (99, 100)] == [[[3], [2], [1]], [[3], [1]]]
+    assert [each["chips"] for each in after[99]] == [[3], [2], [1]]
+    assert [each["chips"] for each in after[100]] == [[3], [1]]
 
 
 def test_the_latest_hundred_are_kept():
@@ -121,8 +121,8 @@ def test_the_latest_hundred_are_kept():
 
 
 def test_the_line_says_what_is_wrong_now():
-    lines = [each["line"] for each in
-             json_lines(run(f"episodes_of {saved([*3 * [IDLE], *4 * [FETCHING], IDLE, IDLE])}").stdout)]
+    path = saved([*3 * [IDLE], *4 * [FETCHING], IDLE, IDLE])
+    lines = [each["line"] for each in json_lines(run(f"episodes_of {path}").stdout)]
     assert (lines[0], lines[2], lines[6], lines[8]) == (
         "Now: not judged yet", "Now: nothing found",
         "Now: likely placement: chip 1 fetches 38.4 MB/s from chip 0", "Now: nothing found")

@@ -46,14 +46,16 @@ def finding_of(kind, options):
 def readouts(page, section, rows, columns):
     """Of each cell, by the keyboard."""
     return page.script("""
-        const [section, rows, columns] = [document.getElementById(arguments[0]), arguments[1], arguments[2]];
-        const press = (key) => section.querySelector(".surface").dispatchEvent(new KeyboardEvent("keydown", { key }));
+        const [id, rows, columns] = arguments;
         const texts = [];
+        const press = (key) => document.querySelector(`#${id} .surface`)
+          .dispatchEvent(new KeyboardEvent("keydown", { key }));
         for (let row = 0; row < rows; row++, press("ArrowDown")) {
           press("Home");
-          for (let column = 0; column < columns; column++, press("ArrowRight")) texts.push(section.querySelector(".readout").textContent);
+          for (let column = 0; column < columns; column++, press("ArrowRight"))
+            texts.push(document.querySelector(`#${id} .readout`).textContent);
         }
-        return texts;""".replace("        ", ""), section, rows, columns)
+        return texts;""", section, rows, columns)
 
 
 def frames(page):
@@ -113,7 +115,8 @@ def test_the_data(page, solver, fragment, options):
             expected[each["chip"], part, each["chip"] == each["home"]] += each["samples"]
     chips = len({chip for chip, _, _ in expected})
     for i, text in enumerate(readouts(page, "parts", chips, 16)):
-        chip, *samples = map(int, re.match(r"chip (\d).*: (\d+) .*, (\d+) .* (\d+) ", text).groups())
+        numbers = re.match(r"chip (\d).*: (\d+) .*, (\d+) .* (\d+) ", text).groups()
+        chip, *samples = map(int, numbers)
         shown.update({(chip, i % 16, what): each
                       for what, each in zip((False, True, "holds"), samples)})
     assert +shown == expected != {}
@@ -175,10 +178,11 @@ def test_two_findings_take_a_line_each_and_a_picture_is_on_the_first_screen(page
         page.driver.refresh()
         page.wait_for_text("#parts .legend", "holds it")
         *heights, bottom, width = page.script(
-            "return [...[...document.querySelectorAll('.finding')].map((each) => each.offsetHeight),"
+            "return [...[...document.querySelectorAll('.finding')].map((one) => one.offsetHeight),"
             " document.querySelector('#parts .plot').getBoundingClientRect().bottom,"
             " document.documentElement.scrollWidth]")
-        assert len(heights) == 2 and max(heights) <= 44 and bottom < screen[1] and width <= screen[0]
+        assert len(heights) == 2 and max(heights) <= 44
+        assert bottom < screen[1] and width <= screen[0]
 
 
 def test_a_page_opens_on_the_selection_that_it_was_made_with(page):
