@@ -122,7 +122,7 @@ static void take_part(struct episodes *episodes, int chip, enum kind kind)
 	found->chips[chip].end = intervals[settled].end;
 }
 
-/* It goes on serving the others. */
+/* Its counts stay, as it may be the home of the others. */
 static void leave(struct episode_chip *chip, enum kind kind)
 {
 	*chip = (struct episode_chip){ chip->sums };
@@ -212,8 +212,7 @@ static void forget(struct episode *past)
 	past->finding = NULL;
 }
 
-/* The driver notices interference only when it polls, so counts may have been wrong since the last.
- */
+/* The driver checks only when it polls, so the counts may have been wrong for that long. */
 static void withdraw(struct episodes *episodes, int chip, double time)
 {
 	const struct traffic *window = &episodes->window;

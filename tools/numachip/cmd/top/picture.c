@@ -62,7 +62,8 @@ static void draw_header(const struct view *view)
 	    view->has_interference ? "  ANOTHER TOOL WROTE THE REGISTERS" : "");
 	put(1, 0, A_NORMAL, "%s", column->summary);
 	draw_scale(view);
-	put(3, 0, A_BOLD, "%s", view->findings);
+	if (SHOWS_FINDINGS)
+		put(3, 0, A_BOLD, "%s", view->findings);
 	draw_causes(view);
 }
 

@@ -7,7 +7,9 @@
 
 #include "view.h"
 
-#define HEADER_LINES 5
+/* The smallest window has no room for the line of findings. */
+#define SHOWS_FINDINGS (LINES > 8)
+#define HEADER_LINES (4 + SHOWS_FINDINGS)
 
 /* screen.c */
 SCREEN *screen_open(void);
