@@ -67,14 +67,15 @@ modules:
 	@test -f $(KDIR)/Makefile || { echo "No kernel headers in $(KDIR):" \
 		"install linux-headers-$$(uname -r), or set KDIR" >&2; exit 1; }
 	@mkdir -p $(MODULE_DIR)
+	@find $(MODULE_DIR) -maxdepth 1 -xtype l -delete
 	@ln -sf $(abspath $(MODULE_SOURCES)) $(MODULE_DIR)
 	$(MAKE) -C $(KDIR) M=$(abspath $(MODULE_DIR)) NUMACHIP_INCLUDE=$(CURDIR)/include modules
-	@$(if $(findstring s,$(firstword -$(MAKEFLAGS))),:,echo "Built $(MODULE_DIR)/numachip_pmu.ko")
+	@$(if $(findstring s,$(firstword -$(MAKEFLAGS))),:,echo "Built numachip_pmu.ko and numachip2_pmu.ko in $(MODULE_DIR)")
 
 # User-space C.
 
 CFLAGS ?= -O2 -g
-C_OPTIONS = -std=gnu11 -D_GNU_SOURCE -Iinclude -Iinclude/uapi -pthread \
+C_OPTIONS = -std=gnu11 -D_GNU_SOURCE -Iinclude -pthread \
 	-Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers
 
 # SANITIZE=1 builds a second copy, with ASan and UBSan.

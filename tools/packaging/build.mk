@@ -10,7 +10,6 @@ DRIVER_DIR = $(prefix)/src/$(DKMS_NAME)-$(VERSION)
 stage-driver:
 	install -D -m 644 -t $(DESTDIR)$(DRIVER_DIR)/drivers/perf/numachip $(MODULE_SOURCES)
 	install -D -m 644 -t $(DESTDIR)$(DRIVER_DIR)/include/linux include/linux/*.h
-	install -D -m 644 -t $(DESTDIR)$(DRIVER_DIR)/include/uapi/linux include/uapi/linux/*.h
 	sed 's/^PACKAGE_VERSION=.*/PACKAGE_VERSION="$(VERSION)"/' dkms.conf \
 		>$(DESTDIR)$(DRIVER_DIR)/dkms.conf
 

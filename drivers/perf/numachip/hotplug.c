@@ -3,20 +3,16 @@
  * Which chip each CPU belongs to, and which CPU reads each chip.
  *
  * A chip is neither a socket nor a NUMA node, and firmware does not list this
- * machine's chips. Each CPU is asked which chip it sees at the local alias.
+ * machine's chips. Each CPU is asked which chip it sees at its local address.
  * The CPU hotplug lock serialises everything in this file.
  */
 #include <linux/cpu.h>
-#include <linux/delay.h>
-#include <linux/io.h>
 #include <linux/sched/isolation.h>
 #include <linux/slab.h>
 #include <linux/workqueue.h>
 #include <linux/xarray.h>
 
 #include "numachip.h"
-
-#define NUMACHIP_OPEN_GRACE_MS	20
 
 DEFINE_PER_CPU(struct numachip_chip *, numachip_cpu_chip);
 struct cpumask numachip_readers;
@@ -27,15 +23,45 @@ static enum cpuhp_state numachip_cpuhp_state;
 
 static void numachip_chip_release(struct device *dev)
 {
-	kfree(to_numachip_chip(dev));
+	struct numachip_chip *chip = to_numachip_chip(dev);
+
+	kfree(chip->slots);
+	kfree(chip);
 }
 
-static struct numachip_chip *numachip_chip_create(u16 id, int node)
+struct numachip_probe {
+	struct numachip_chip *chip;
+	bool can_count;
+};
+
+static void numachip_probe_chip(void *data)
+{
+	struct numachip_probe *probe = data;
+
+	numachip_lock(probe->chip);
+	probe->can_count = numachip_model->probe(probe->chip);
+	numachip_unlock(probe->chip);
+}
+
+static int numachip_chip_setup(struct numachip_chip *chip, int cpu)
+{
+	struct numachip_probe probe = { .chip = chip };
+
+	chip->slots = kcalloc_node(numachip_model->slots, sizeof(*chip->slots), GFP_KERNEL,
+				   cpu_to_node(cpu));
+	if (!chip->slots)
+		return -ENOMEM;
+
+	smp_call_function_single(cpu, numachip_probe_chip, &probe, true);
+	return probe.can_count ? 0 : -ENODEV;
+}
+
+static struct numachip_chip *numachip_chip_create(u16 id, int cpu)
 {
 	struct numachip_chip *chip;
 	int err;
 
-	chip = kzalloc_node(sizeof(*chip), GFP_KERNEL, node);
+	chip = kzalloc_node(numachip_model->chip_size, GFP_KERNEL, cpu_to_node(cpu));
 	if (!chip)
 		return ERR_PTR(-ENOMEM);
 
@@ -46,10 +72,12 @@ static struct numachip_chip *numachip_chip_create(u16 id, int node)
 	device_initialize(&chip->dev);
 	device_set_pm_not_required(&chip->dev);
 	chip->dev.parent = numachip_parent;
-	chip->dev.groups = numachip_chip_groups;
+	chip->dev.groups = numachip_model->chip_groups;
 	chip->dev.release = numachip_chip_release;
 
-	err = xa_insert(&numachip_chips, id, chip, GFP_KERNEL);
+	err = numachip_chip_setup(chip, cpu);
+	if (!err)
+		err = xa_insert(&numachip_chips, id, chip, GFP_KERNEL);
 	if (!err)
 		err = dev_set_name(&chip->dev, "chip-%03x", id);
 	if (!err)
@@ -77,27 +105,32 @@ void numachip_chips_destroy(void)
 
 static void numachip_read_id(void *id)
 {
-	*(u16 *)id = FIELD_GET(NUMACHIP_NODE_ID, ioread32be(numachip_regs + NUMACHIP_NODE_IDS));
+	*(int *)id = numachip_model->read_id();
 }
 
-/* Return @cpu's chip, or NULL if it sees none, which need not keep it offline. */
+/* Return @cpu's chip, or NULL if it has none that counts, which need not keep it offline. */
 static struct numachip_chip *numachip_identify(unsigned int cpu)
 {
 	struct numachip_chip *chip = per_cpu(numachip_cpu_chip, cpu);
-	u16 id = U16_MAX;
+	int id = -ENODEV;
 
 	if (chip)
 		return chip;
 
 	smp_call_function_single(cpu, numachip_read_id, &id, true);
-	if (id > NUMACHIP_NODE_ID_MAX) {
-		dev_warn(numachip_parent, "CPU %u sees no chip (id %#x)\n", cpu, id);
+	if (id < 0) {
+		dev_warn(numachip_parent, "CPU %u sees no chip\n", cpu);
 		return NULL;
 	}
 
 	chip = xa_load(&numachip_chips, id);
 	if (!chip)
-		chip = numachip_chip_create(id, cpu_to_node(cpu));
+		chip = numachip_chip_create(id, cpu);
+	if (PTR_ERR_OR_ZERO(chip) == -ENODEV) {
+		dev_warn(numachip_parent, "CPU %u: the counters of chip %03x do not move\n",
+			 cpu, id);
+		return NULL;
+	}
 	if (IS_ERR(chip))
 		return chip;
 
@@ -123,7 +156,7 @@ static bool numachip_is_better_reader(int cpu, int other)
 	       (numachip_is_housekeeping(cpu) && !numachip_is_housekeeping(other));
 }
 
-static void numachip_set_reader(struct numachip_chip *chip, int cpu)
+void numachip_set_reader(struct numachip_chip *chip, int cpu)
 {
 	if (chip->reader != NUMACHIP_NO_READER)
 		cpumask_clear_cpu(chip->reader, &numachip_readers);
@@ -133,36 +166,17 @@ static void numachip_set_reader(struct numachip_chip *chip, int cpu)
 }
 
 /* Migrate a chip's events to the best of its other CPUs. This runs on its reader. */
-static long numachip_migrate(void *data)
+static long numachip_change_reader(void *data)
 {
 	struct numachip_chip *chip = data;
-	int cpu, source = chip->reader, target = NUMACHIP_NO_READER;
+	int cpu, target = NUMACHIP_NO_READER;
 
 	for_each_online_cpu(cpu)
-		if (cpu != source && per_cpu(numachip_cpu_chip, cpu) == chip &&
+		if (cpu != chip->reader && per_cpu(numachip_cpu_chip, cpu) == chip &&
 		    numachip_is_better_reader(cpu, target))
 			target = cpu;
 
-	chip->migrations++;
-	WRITE_ONCE(chip->migrator, current);
-	numachip_set_reader(chip, target);
-
-	/* Left behind, the timer could fire on a CPU of another chip. */
-	hrtimer_cancel(&chip->poll);
-
-	/* With no target, the core deletes the events while this CPU still runs. */
-	if (target != NUMACHIP_NO_READER) {
-		/*
-		 * Opens that have picked the source may not be installed yet. To wait
-		 * for them, as on pmus_srcu, could deadlock: some take the hotplug lock.
-		 * One that is slower than this stays behind, and add() refuses it.
-		 */
-		msleep(NUMACHIP_OPEN_GRACE_MS);
-		perf_pmu_migrate_context(&numachip_pmu, source, target);
-		smp_call_function_single(target, numachip_counters_take_over, chip, true);
-	}
-
-	WRITE_ONCE(chip->migrator, NULL);
+	numachip_migrate(chip, target);
 	return 0;
 }
 
@@ -179,7 +193,7 @@ static int numachip_cpu_online(unsigned int cpu)
 		/* If going offline was called off, there are still events here. */
 		smp_call_function_single(cpu, numachip_counters_take_over, chip, true);
 	} else if (numachip_is_better_reader(cpu, chip->reader)) {
-		work_on_cpu(chip->reader, numachip_migrate, chip);
+		work_on_cpu(chip->reader, numachip_change_reader, chip);
 	}
 
 	return 0;
@@ -190,7 +204,7 @@ static int numachip_cpu_offline(unsigned int cpu)
 	struct numachip_chip *chip = per_cpu(numachip_cpu_chip, cpu);
 
 	if (chip && chip->reader == cpu)
-		numachip_migrate(chip);
+		numachip_change_reader(chip);
 	return 0;
 }
 

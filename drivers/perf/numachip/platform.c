@@ -1,28 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Perf driver for the Numascale NumaChip: recognising the machine, and probing. */
+/* Recognising the machine, and registering the platform device and the PMU. */
 #include <linux/acpi.h>
 #include <linux/cpu.h>
 #include <linux/io.h>
-#include <linux/module.h>
-#include <linux/pci.h>
 #include <linux/platform_device.h>
 
 #include "numachip.h"
 
+const struct numachip_model *numachip_model __ro_after_init;
 void __iomem *numachip_regs __ro_after_init;
-int numachip_num_counters __read_mostly;
 static struct platform_device *numachip_device;
 
-static bool keep_scrub_timer;
-module_param(keep_scrub_timer, bool, 0444);
-MODULE_PARM_DESC(keep_scrub_timer, "Leave counter 7 alone, even if no chip scrubs its memory");
-
 /* Other vendors have OEMN tables too, so look at every instance. */
-static bool __init numachip_acpi_has(char *signature, const char *table_id)
+bool __init numachip_acpi_has(char *signature, const char *table_id)
 {
 	struct acpi_table_header *table;
 	bool found = false;
 	u32 instance = 1;
+
+	if (acpi_disabled)
+		return false;
 
 	while (!found && ACPI_SUCCESS(acpi_get_table(signature, instance++, &table))) {
 		found = !memcmp(table->oem_id, "NUMASC", ACPI_OEM_ID_SIZE) &&
@@ -31,14 +28,6 @@ static bool __init numachip_acpi_has(char *signature, const char *table_id)
 	}
 
 	return found;
-}
-
-/* Old firmware does not mark the MADT, and new may find no room for OEMN. */
-static bool __init numachip_is_present(void)
-{
-	return !acpi_disabled && (numachip_acpi_has(ACPI_SIG_MADT, "NCONNECT") ||
-				  numachip_acpi_has("OEMN", "NCONNECT") ||
-				  numachip_acpi_has("OEMN", "N313NUMA"));
 }
 
 static int __init numachip_probe(struct platform_device *pdev)
@@ -50,7 +39,6 @@ static int __init numachip_probe(struct platform_device *pdev)
 	if (!numachip_regs)
 		return dev_err_probe(&pdev->dev, -ENOMEM, "cannot map %pR\n", res);
 
-	numachip_num_counters = keep_scrub_timer ? NUMACHIP_TIMER_COUNTER : NUMACHIP_COUNTERS;
 	return 0;
 }
 
@@ -73,7 +61,6 @@ static const struct dev_pm_ops numachip_pm_ops = {
 
 static struct platform_driver numachip_driver = {
 	.driver = {
-		.name = KBUILD_MODNAME,
 		.pm = &numachip_pm_ops,
 		/* Open events pin the module, but could not prevent an unbind. */
 		.suppress_bind_attrs = true,
@@ -81,17 +68,18 @@ static struct platform_driver numachip_driver = {
 };
 
 /* No CPU may leave between finding the readers and registering the PMU. */
-static int __init numachip_register(struct device *dev)
+static int __init numachip_register_pmu(struct device *dev)
 {
 	int err;
 
+	numachip_pmu.attr_groups = numachip_model->pmu_groups;
 #ifdef HAVE_PMU_PARENT
 	numachip_pmu.parent = dev;
 #endif
 	cpus_read_lock();
 	err = numachip_hotplug_init(dev);
 	if (!err) {
-		err = perf_pmu_register(&numachip_pmu, "numachip", -1);
+		err = perf_pmu_register(&numachip_pmu, numachip_model->name, -1);
 		if (err)
 			numachip_hotplug_exit();
 	}
@@ -106,34 +94,31 @@ static void numachip_remove_device(void)
 	platform_device_unregister(numachip_device);
 }
 
-static int __init numachip_init(void)
+int __init numachip_register(const struct numachip_model *model)
 {
-	struct resource regs = DEFINE_RES_MEM(NUMACHIP_LOCAL_BASE, NUMACHIP_LOCAL_SIZE);
+	struct resource regs = model->regs;
 	int err;
 
-	if (!numachip_is_present())
-		return -ENODEV;
-
+	numachip_model = model;
+	numachip_driver.driver.name = model->driver_name;
 	numachip_device = platform_create_bundle(&numachip_driver, numachip_probe, &regs, 1,
 						 NULL, 0);
 	if (IS_ERR(numachip_device))
 		return PTR_ERR(numachip_device);
 
 	/* Events can be opened from here on, so nothing that can fail may follow. */
-	err = numachip_register(&numachip_device->dev);
+	err = numachip_register_pmu(&numachip_device->dev);
 	if (err) {
 		dev_err(&numachip_device->dev, "cannot set up the PMU: %d\n", err);
 		numachip_remove_device();
 		return err;
 	}
 
-	on_each_cpu_mask(&numachip_readers, numachip_counters_probe, NULL, true);
 	dev_info(&numachip_device->dev, "%u chips\n", cpumask_weight(&numachip_readers));
 	return 0;
 }
-module_init(numachip_init);
 
-static void __exit numachip_exit(void)
+void __exit numachip_unregister(void)
 {
 	cpus_read_lock();
 	numachip_hotplug_exit();
@@ -143,14 +128,3 @@ static void __exit numachip_exit(void)
 	perf_pmu_unregister(&numachip_pmu);
 	numachip_remove_device();
 }
-module_exit(numachip_exit);
-
-/* Only to have the module loaded: the driver does not bind to this device. */
-static const struct pci_device_id numachip_pci_ids[] __maybe_unused = {
-	{ PCI_DEVICE(0x1b47, 0x0601) },
-	{ }
-};
-MODULE_DEVICE_TABLE(pci, numachip_pci_ids);
-
-MODULE_DESCRIPTION("Numascale NumaChip performance counters");
-MODULE_LICENSE("GPL");

@@ -3,9 +3,14 @@
 #include <kunit/test.h>
 #include <linux/module.h>
 
-#include "slot.h"
+#include "numachip1_slot.h"
 
 #define SECOND	1000000000ULL
+
+static bool numachip_advance(struct numachip_slot *slot, u64 raw, u64 now)
+{
+	return numachip_slot_advance(slot, raw, NUMACHIP_COUNT_MAX, now);
+}
 
 static void numachip_test_canonical(struct kunit *test)
 {
@@ -20,17 +25,28 @@ static void numachip_test_advance_across_wrap(struct kunit *test)
 {
 	struct numachip_slot slot = { .raw = 0xfffffffff0, .total = 100 };
 
-	KUNIT_EXPECT_TRUE(test, numachip_slot_advance(&slot, 0x10, SECOND));
+	KUNIT_EXPECT_TRUE(test, numachip_advance(&slot, 0x10, SECOND));
 	KUNIT_EXPECT_EQ(test, slot.total, 132);
 	KUNIT_EXPECT_EQ(test, slot.raw, 0x10);
 	KUNIT_EXPECT_EQ(test, slot.stamp, SECOND);
+}
+
+static void numachip_test_advance_48_bits(struct kunit *test)
+{
+	struct numachip_slot slot = { .raw = 0xfffffffffff0 };
+	const u64 max = GENMASK_ULL(47, 0);
+
+	KUNIT_EXPECT_TRUE(test, numachip_slot_advance(&slot, 0xabcd000000000010, max, SECOND));
+	KUNIT_EXPECT_EQ(test, slot.total, 32);
+	/* A torn read is out by a whole lower half. */
+	KUNIT_EXPECT_FALSE(test, numachip_slot_advance(&slot, 0x100000010, max, 3 * SECOND));
 }
 
 static void numachip_test_advance_at_full_rate(struct kunit *test)
 {
 	struct numachip_slot slot = {};
 
-	KUNIT_EXPECT_TRUE(test, numachip_slot_advance(&slot, 600 * SECOND, 600 * SECOND));
+	KUNIT_EXPECT_TRUE(test, numachip_advance(&slot, 600 * SECOND, 600 * SECOND));
 	KUNIT_EXPECT_EQ(test, slot.total, 600 * SECOND);
 }
 
@@ -38,8 +54,8 @@ static void numachip_test_impossible_counts(struct kunit *test)
 {
 	struct numachip_slot slot = { .raw = 5000, .total = 7 };
 
-	KUNIT_EXPECT_FALSE(test, numachip_slot_advance(&slot, 4999, 60 * SECOND));
-	KUNIT_EXPECT_FALSE(test, numachip_slot_advance(&slot, 2 * SECOND, SECOND));
+	KUNIT_EXPECT_FALSE(test, numachip_advance(&slot, 4999, 60 * SECOND));
+	KUNIT_EXPECT_FALSE(test, numachip_advance(&slot, 2 * SECOND, SECOND));
 	KUNIT_EXPECT_FALSE(test, numachip_slot_advance_lower(&slot, 0, SECOND));
 	KUNIT_EXPECT_EQ(test, slot.total, 7);
 	KUNIT_EXPECT_EQ(test, slot.raw, 5000);
@@ -66,7 +82,7 @@ static void numachip_test_clock_of_another_cpu(struct kunit *test)
 {
 	struct numachip_slot slot = { .stamp = SECOND };
 
-	KUNIT_EXPECT_FALSE(test, numachip_slot_advance(&slot, SECOND, SECOND - 1000));
+	KUNIT_EXPECT_FALSE(test, numachip_advance(&slot, SECOND, SECOND - 1000));
 	KUNIT_EXPECT_TRUE(test, numachip_slot_advance_lower(&slot, 500, SECOND - 1000));
 	KUNIT_EXPECT_EQ(test, slot.total, 500);
 }
@@ -106,6 +122,7 @@ static void numachip_test_find(struct kunit *test)
 static struct kunit_case numachip_test_cases[] = {
 	KUNIT_CASE(numachip_test_canonical),
 	KUNIT_CASE(numachip_test_advance_across_wrap),
+	KUNIT_CASE(numachip_test_advance_48_bits),
 	KUNIT_CASE(numachip_test_advance_at_full_rate),
 	KUNIT_CASE(numachip_test_impossible_counts),
 	KUNIT_CASE(numachip_test_lower_half_carries),

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The NumaChip's registers: 32 bits wide and big-endian. */
-#ifndef NUMACHIP_REGS_H
-#define NUMACHIP_REGS_H
+/* The first NumaChip's registers: 32 bits wide and big-endian. */
+#ifndef NUMACHIP1_REGS_H
+#define NUMACHIP1_REGS_H
 
 #include <linux/bits.h>
 #include <linux/sizes.h>
@@ -9,6 +9,8 @@
 /* At this address each CPU finds the chip in its own server. */
 #define NUMACHIP_LOCAL_BASE		0x3ffffff08000ULL
 #define NUMACHIP_LOCAL_SIZE		SZ_32K
+
+#define NUMACHIP_COUNTERS		8
 
 #define NUMACHIP_NODE_IDS		0x0008
 #define   NUMACHIP_NODE_ID		GENMASK(31, 16)
@@ -38,4 +40,4 @@
 #define NUMACHIP_DATA_UPKEEP		0x4f00
 #define   NUMACHIP_UPKEEP_SCRUB		BIT(5)
 
-#endif /* NUMACHIP_REGS_H */
+#endif /* NUMACHIP1_REGS_H */
