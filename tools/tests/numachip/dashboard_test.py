@@ -244,7 +244,7 @@ def test_a_restart_leaves_the_old_data_a_gap_and_a_note(page, when):
     page.wait_for_text("#notice", "The daemon restarted at ")
     if when == "paused":
         assert page.text("#status") == "Paused" and page.plotted("hits") == rows
-        page.script(f"location.hash = 'from={rows[-1][0] + 2}&to={rows[-1][0] + 600}'")
+        page.script(f"location.hash += '&from={rows[-1][0] + 2}&to={rows[-1][0] + 600}'")
         page.wait_for_text("#scope", "Zoom: ")
         let_the_daemon_count()
         page.click("#pause")
