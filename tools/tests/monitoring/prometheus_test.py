@@ -25,7 +25,7 @@ GUEST = """
 numachip-emu profile all streaming
 next() {{ /run/busybox nc -l -p {cue} -e true; }}
 numachip serve -I 500 -l 0.0.0.0:{port} 2>&1 &
-next; numachip-emu profile all idle
+next; numachip-emu profile all silent
 next; echo 0 >/sys/devices/system/cpu/cpu2/online
 next; /run/busybox devmem 0x3fff0010bfc4 32 0; /run/busybox devmem 0x3fff0010bfc0 32 0
 wait
