@@ -39,7 +39,7 @@ def test_the_source_and_the_stacks_are_the_programs_own():
     assert copy["lines"] == Path(copy["file"]).read_text().expandtabs().splitlines()
     assert re.search(r"^ +\d+% +\d+ \| +stats.sent\+\+;", run("numachip report --source").stdout,
                      re.M)
-    assert re.search(r";send_or_receive;(send|receive)_all \d+$",
+    assert re.search(r";run_member;(send|receive)_all \d+$",
                      run("numachip report --folded").stdout, re.M)
 
 
