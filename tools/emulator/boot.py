@@ -20,7 +20,7 @@ import tempfile
 from pathlib import Path
 
 import acpi
-from machine import CACHE, TOP, Machine
+from machine import CACHE, MODELS, TOP, Machine
 
 MACHINE_FAILED = 125
 CAVEATS = {
@@ -58,6 +58,7 @@ def parse_arguments() -> tuple[argparse.Namespace, Machine]:
     add("command", nargs="?", help="a shell command (default: an interactive shell)")
     add("--kernel", default="6.12",
         help="5.10, 6.1, 6.1-rt, 6.12 (default), debug, numaconnect, newest, or a directory")
+    add("--model", choices=MODELS, default="numachip1", help="of the chips (default: numachip1)")
     add("--chips", type=int, default=4, help="default: 4")
     add("--cpus-per-chip", type=int, default=2, help="default: 2")
     add("--nodes-per-chip", type=int, default=1, help="default: 1; 0 is one socket and no NUMA")
@@ -77,7 +78,7 @@ def parse_arguments() -> tuple[argparse.Namespace, Machine]:
         help="CPUs without Instruction-Based Sampling")
     add("--no-ibs-on", type=chip_list, default=[], metavar="CHIP[,CHIP...]",
         help="these chips' CPUs accept an IBS event, but give no samples")
-    add("--firmware", choices=acpi.FIRMWARE, default="current", help="which ACPI tables")
+    add("--firmware", choices=acpi.FIRMWARE, help="which ACPI tables (default: the model's)")
     for time, text in TIMES.items():
         add(f"--{time}-time", dest="time", action="store_const", const=time, help=text)
     add("--turn", type=int, metavar="INSTRUCTIONS",
@@ -93,6 +94,8 @@ def parse_arguments() -> tuple[argparse.Namespace, Machine]:
         help="more kernel parameters; may be given several times")
     add("--timeout", type=float, metavar="SECONDS", help="give up after this long")
     options = parser.parse_args()
+    model = MODELS[options.model]
+    options.firmware = options.firmware or model.firmware
     options.traffic = options.traffic or ("programs" if options.nodes_per_chip else "profiles")
 
     kernel = Path(options.kernel) if "/" in options.kernel else CACHE / "kernels" / options.kernel
@@ -100,7 +103,7 @@ def parse_arguments() -> tuple[argparse.Namespace, Machine]:
     machine = Machine(**{**fields, "kernel": kernel.absolute()})
     if not machine.time:
         machine = dataclasses.replace(machine, time=default_time(machine, options.command))
-    options.module = (options.module or TOP / "build/modules" / kernel.name / "numachip_pmu.ko")
+    options.module = options.module or TOP / "build/modules" / kernel.name / model.module
 
     needed = [CACHE / "qemu/qemu", kernel / "initramfs"]
     for path in needed + ([] if options.no_load else [options.module]):
@@ -130,6 +133,7 @@ def write_settings(options: argparse.Namespace, machine: Machine, exchange: Path
         "export NUMACHIP_WORKDIR": Path.cwd() if machine.root == Path("/") else "/",
         "export NUMACHIP_VIRTUAL_TIME": "yes" if machine.time == "virtual" else "",
         "export NUMACHIP_CACHE": CACHE,
+        "export NUMACHIP_EMULATED_MODEL": machine.model,
         "export TERM": os.environ.get("TERM", "dumb"),
         "export PATH": f"{TOP}/build/bin:{TOP}/build/examples:/usr/sbin:/usr/bin:/sbin:/bin",
     }

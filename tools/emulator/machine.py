@@ -24,6 +24,22 @@ KERNEL_HZ = 250
 GUEST_ADDRESS = "10.0.2.15"
 
 
+@dataclass(frozen=True)
+class Model:
+    """A model of chip. Its place in MODELS is its number on the control page."""
+
+    module: str
+    firmware: str
+    pci_ids: tuple[int, ...]
+    max_chips: int
+
+
+MODELS = {
+    "numachip1": Model("numachip_pmu.ko", "current", (0x0601, 0x0602), MAX_CPUS),
+    "numachip2": Model("numachip2_pmu.ko", "numachip2", (0x0700,), 63),
+}
+
+
 def escape(value: object) -> str:
     """A path as part of a QEMU option, in which commas separate the parts."""
     return str(value).replace(",", ",,")
@@ -33,6 +49,7 @@ def escape(value: object) -> str:
 class Machine:
     kernel: Path
     root: Path
+    model: str
     chips: int
     cpus_per_chip: int
     nodes_per_chip: int
@@ -73,6 +90,8 @@ class Machine:
     def problem(self) -> str | None:
         if self.chips < 1 or self.cpus_per_chip < 1 or self.cpus > MAX_CPUS:
             return f"there must be a chip, a CPU on each, and at most {MAX_CPUS} CPUs in all"
+        if self.chips > MODELS[self.model].max_chips:
+            return f"a machine has at most {MODELS[self.model].max_chips} of that model"
         if self.nodes_per_chip < 0 or self.cpus_per_chip % max(self.nodes_per_chip, 1):
             return "a chip's CPUs must divide evenly among its NUMA nodes"
         sockets = max(self.nodes, 1)
@@ -129,7 +148,8 @@ class Machine:
     def _chips(self, exchange: Path) -> list[str]:
         size = acpi.fabric_size(self.chips)
         device = (
-            f"numachip,chips={self.chips},cpus-per-chip={self.cpus_per_chip},"
+            f"numachip,model={list(MODELS).index(self.model)},"
+            f"chips={self.chips},cpus-per-chip={self.cpus_per_chip},"
             f"size-x={size[0]},size-y={size[1]},clock-hz={self.clock_hz},"
             f"interleave={'on' if self.interleave else 'off'},"
             f"silent={'on' if self.traffic == 'programs' else 'off'},miss-ns={self.miss_ns},"
@@ -137,11 +157,12 @@ class Machine:
             f"ibs={'on' if self.ibs else 'off'},no-ibs-on={':'.join(map(str, self.no_ibs_on))},"
             f"remote-cache-mb={self.remote_cache_mb or self.server_mb // 8}"
         )
+        bridges = (f"numachip-bridge,addr=1a.{function},multifunction=on,device-id={pci_id}"
+                   for function, pci_id in enumerate(MODELS[self.model].pci_ids))
         return [
             *("-device", device),
             *("-device", "numachip-northbridge,addr=18.0"),
-            *("-device", "numachip-bridge,addr=1a.0,multifunction=on"),
-            *("-device", "numachip-bridge,addr=1a.1"),
+            *(word for bridge in bridges for word in ("-device", bridge)),
             *acpi.qemu_arguments(acpi.FIRMWARE[self.firmware], size, exchange),
         ]
 

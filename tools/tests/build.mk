@@ -6,13 +6,14 @@ BROWSER_PACKAGES := chromium chromium-driver python3-selenium fonts-dejavu-core
 MORE_TEST_PACKAGES := clang libclang-rt-dev $(BROWSER_PACKAGES) sysbench mbw gfortran libcap2-bin dwz
 TOOL_TESTS = $(addprefix $(OUT)/tests/,catalog_test tally_test library_test meter_test \
 	interval_test heap_test episodes_of papi_reader marked example vendor_program vendor_helpers)
-TEST_PROGRAMS := $(addprefix build/tests/,model_test scenario_test trace_test workload marked allocator)
+TEST_PROGRAMS := $(addprefix build/tests/,model_test chip2_test scenario_test trace_test workload marked allocator)
 MORE_TEST_PROGRAMS := $(addprefix build/tests/,sweep remap faults patterns jacobi catalog_fuzz serve_fuzz \
 	recording_fuzz papi_reader solver touches sharers signal_log marked_fortran large_kernel.so) \
 	build/tests/tagged $(PROFILED_PROGRAMS) \
 	$(patsubst tools/tests/examples/%,build/tests/%,$(basename $(wildcard tools/tests/examples/blind/*)))
 
-build/tests/model_test: $(call objects,tools/tests/emulator/model_test.c) $(MODEL_OBJS)
+build/tests/model_test build/tests/chip2_test: build/tests/%: \
+		$(call objects,tools/tests/emulator/%.c) $(MODEL_OBJS)
 	$(link) -lcmocka
 
 build/tests/scenario_test build/tests/trace_test: build/tests/%: \
@@ -116,7 +117,7 @@ build/fuzz/%.o: %.c Makefile
 	@mkdir -p $(@D) && echo "  CLANG   $<"
 	@clang $(C_OPTIONS) $(FUZZ_OPTIONS) -MMD -MP -c -o $@ $<
 
-$(call fuzzed,tools/lib/loading.c): tools/lib/metrics.json
+$(call fuzzed,tools/lib/model.c): $(wildcard tools/lib/metrics*.json)
 $(call fuzzed,tools/numachip/dashboard/assets.c): $(wildcard tools/numachip/dashboard/*)
 -include $(shell find build/fuzz -name '*.d' 2>/dev/null)
 
@@ -176,18 +177,22 @@ check-rest: more-test-programs
 
 # Building this kernel and running under it take half an hour on two slow cores: too long for CI.
 check-debug: qemu helper-module-debug selftests
-	@tools/tests/run.py debug-faults debug debug-virtual
+	@tools/tests/run.py debug-faults debug debug-virtual \
+		debug-second-faults debug-second debug-second-virtual
 
 check-all: check check-rest check-debug
 
 MORE_KERNELS := 5.10 6.1-rt numaconnect newest
 check-kernels: more-test-programs $(MORE_KERNELS:%=helper-module-%)
 	@tools/tests/run.py $(MORE_KERNELS) $(MORE_KERNELS:=-races) $(MORE_KERNELS:=-virtual) \
-		$(MORE_KERNELS:=-isolation) 5.10-names 6.1-rt-names numaconnect-boot numaconnect-ibs
+		$(MORE_KERNELS:=-isolation) 5.10-names 6.1-rt-names numaconnect-boot numaconnect-ibs \
+		$(foreach kernel,6.1 $(MORE_KERNELS),$(addprefix second-$(kernel),-races -virtual) second-$(kernel)) \
+		numaconnect-second-boot
 
 check-diagnosis: more-test-programs
 	@tools/tests/run.py measured8-5 measured2-5 costs inferred-all \
-		$(patsubst %,diagnosis-%-5,roomy cramped8 cramped2) owners-5 diff gate healthy-hour
+		$(patsubst %,diagnosis-%-5,roomy cramped8 cramped2) owners-5 diff gate healthy-hour \
+		$(patsubst %,diagnosis-%-second,roomy cramped8 cramped2) measured-second demo-second
 
 check-languages: test-programs
 	@$(SETUP)/packages.sh $(LANGUAGE_PACKAGES)
@@ -199,7 +204,7 @@ check-slurm: machine
 	@tools/tests/run.py slurm
 
 soak: machine selftests
-	@tools/tests/run.py --verbose soak
+	@tools/tests/run.py --verbose soak soak-second
 
 mutants: qemu helper-module-6.12 selftests
 	@tools/tests/mutants.py $(CACHE)/kernels/6.12/headers $(MUTANTS)
@@ -209,6 +214,8 @@ bench: machine linux-source
 	@$(MAKE) -s FILES_ONLY=1 $(addprefix build/bench/,driver stat daemon markers recorded profiled) \
 		build/tests/sweep
 	@$(BOOT) --traffic profiles --virtual-time --chips 2 --cpus-per-chip 1 build/bench/driver
+	@$(BOOT) --traffic profiles --virtual-time --chips 2 --cpus-per-chip 1 --model numachip2 \
+		build/bench/driver
 	@tools/tests/bench/tools.sh
 	@tools/tests/bench/recorder.py
 	@tools/tests/bench/recording.py

@@ -92,7 +92,7 @@ static void unlock_page(void)
 
 uint64_t emu_truth(int chip, uint64_t config)
 {
-	uint64_t query = config & 0xffff07, count;
+	uint64_t query = config & 0xffffff, count;
 
 	if (config >> 24 & 1)
 		query ^= 0xff0000;

@@ -16,7 +16,8 @@ static const char usage[] =
 	"Steer the emulated chips. Their traffic comes from the guest's programs, through a\n"
 	"model that no hardware has confirmed, and from profiles of made-up rates.\n\n"
 	"  status                 show each chip's profile and register accesses\n"
-	"  profile CHIP|all NAME  switch to silent, idle, cpu-bound, streaming or contended\n"
+	"  profile CHIP|all NAME  switch to silent, idle, cpu-bound, streaming, contended\n"
+	"                         or saturated\n"
 	"  stop, run              stop or start every chip's clock\n"
 	"  step CHIP|all CLOCKS   let that many clocks pass\n"
 	"  truth CHIP|all EVENT   print the true count since boot of a name or a config\n"
@@ -51,10 +52,22 @@ static const char usage[] =
 	"                         slow-counter, unused-signal, no-compare, wrong-chip, blind\n"
 	"                         or no-samples. Reload the driver after changing an id or\n"
 	"                         an alias.\n\n"
+	"Only a NumaChip2 has these, and it has no scrub and no latch:\n"
+	"  set tearing never|lower-first|upper-first\n"
+	"                         in which order a read takes the halves of a count\n"
+	"  set counters live|latched|absent|time-out\n"
+	"                         a read gives the count, the one at the last stop, all\n"
+	"                         ones or 0xdeadbeef. Reload the driver afterwards.\n"
+	"  set upper-bits random|zeros|ones\n"
+	"                         what bits 63 to 48 of a count hold\n"
+	"  set free-clock 0|1     whether chip_cycles runs while the others are stopped\n"
+	"  set counts-accesses 0|1\n"
+	"                         whether a register access shows in the counts\n"
+	"  set dirty-reset 0|1    whether a reset leaves small counts, and not zeros\n\n"
 	"One set may have several switches, each with its value.\n";
 
-static const char *const profiles[EMU_PROFILES] = { "idle", "cpu-bound", "streaming", "contended",
-						    "silent" };
+static const char *const profiles[EMU_PROFILES] = { "idle",	 "cpu-bound", "streaming",
+						    "contended", "silent",    "saturated" };
 static const char *const faults[EMU_FAULTS] = {
 	"none",		 "no-id",      "one-alias",  "split-alias", "slow-counter",
 	"unused-signal", "no-compare", "wrong-chip", "blind",	    "no-samples",
@@ -65,6 +78,18 @@ static const char *const unshared_meanings[EMU_UNSHARED_MEANINGS] = { "range", "
 static const char *const shared_write_meanings[EMU_SHARED_WRITE_MEANINGS] = { "miss", "hit" };
 static const char *const ibs_sources[EMU_IBS_SOURCES] = { "dram", "cache", "io", "own", "none" };
 static const char *const ibs_latency_modes[EMU_IBS_LATENCY_MODES] = { "wraps", "sticks" };
+
+static const char *const tearing_modes[EMU_TEARING_MODES] = { "never", "lower-first",
+							      "upper-first" };
+static const char *const counter_modes[EMU_COUNTERS_MODES] = { "live", "latched", "absent",
+							       "time-out" };
+static const char *const upper_bits[EMU_UPPER_BITS_MODES] = { "random", "zeros", "ones" };
+
+static void need_model(enum emu_model model, const char *what)
+{
+	if (emu_chip_get(0, EMU_MODEL) != model)
+		errx(1, "%s needs --model numachip%d", what, 1 + model);
+}
 
 static uint64_t parse_number(const char *text, const char *what, uint64_t min, uint64_t max)
 {
@@ -79,14 +104,24 @@ static uint64_t parse_number(const char *text, const char *what, uint64_t min, u
 	return value;
 }
 
-static uint64_t parse_event(const char *text)
+static uint64_t parse_event1(const char *text)
 {
 #define NUMACHIP_EVENT(name, select, mask, compare, description) \
 	if (!strcmp(text, #name))                                \
 		return (select) | (mask) << 8 | (compare) << 16;
 #include <linux/numachip_events.h>
 
-	return parse_number(text, "an event with no name", 0, 0x1ffff07);
+	return parse_number(text, "an event with no name", 0, 0x1ffff07) & 0x1ffff07;
+}
+
+static uint64_t parse_event2(const char *text)
+{
+#define NUMACHIP2_EVENT(name, code, description) \
+	if (!strcmp(text, #name))                \
+		return code;
+#include <linux/numachip2_events.h>
+
+	errx(2, "no event '%s'; see numachip list events", text);
 }
 
 static int parse_name(const char *name, const char *what, const char *const *names, int count)
@@ -104,6 +139,7 @@ static void set_profile(int chip, const char *name)
 
 static void set_scrubbing(int chip, const char *name)
 {
+	need_model(EMU_NUMACHIP1, "scrub");
 	emu_chip_set(chip, EMU_SCRUBBING,
 		     parse_name(name, "memory", memories, EMU_SCRUBBING_MODES));
 }
@@ -115,7 +151,10 @@ static void step(int chip, const char *clocks)
 
 static void print_truth(int chip, const char *event)
 {
-	printf("%" PRIu64 "\n", emu_truth(chip, parse_event(event)));
+	bool is_second = emu_chip_get(chip, EMU_MODEL) == EMU_NUMACHIP2;
+
+	printf("%" PRIu64 "\n",
+	       emu_truth(chip, is_second ? parse_event2(event) : parse_event1(event)));
 }
 
 static void print_ipis(int chip, const char *unused)
@@ -145,9 +184,10 @@ static void set_switch(const char *name, const char *text)
 {
 	static const struct {
 		const char *name;
-		enum emu_machine_reg reg;
+		unsigned int reg;
 		uint64_t min, max;
 		const char *const *words;
+		bool is_of_each_chip;
 	} switches[] = {
 		{ "clock-hz", EMU_CLOCK_HZ, 1, EMU_MAX_HZ },
 		{ "sticky", EMU_STICKY, 0, 1 },
@@ -165,10 +205,16 @@ static void set_switch(const char *name, const char *text)
 		{ "unshared", EMU_UNSHARED, 0, EMU_UNSHARED_MEANINGS - 1, unshared_meanings },
 		{ "shared-write", EMU_SHARED_WRITE, 0, EMU_SHARED_WRITE_MEANINGS - 1,
 		  shared_write_meanings },
+		{ "tearing", EMU_TEARING, 0, EMU_TEARING_MODES - 1, tearing_modes, true },
+		{ "counters", EMU_COUNTERS, 0, EMU_COUNTERS_MODES - 1, counter_modes, true },
+		{ "upper-bits", EMU_UPPER_BITS, 0, EMU_UPPER_BITS_MODES - 1, upper_bits, true },
+		{ "free-clock", EMU_FREE_CLOCK, 0, 1, NULL, true },
+		{ "counts-accesses", EMU_COUNTS_ACCESSES, 0, 1, NULL, true },
+		{ "dirty-reset", EMU_DIRTY_RESET, 0, 1, NULL, true },
 	};
 
 	for (size_t i = 0; i < sizeof(switches) / sizeof(*switches); i++) {
-		enum emu_machine_reg reg = switches[i].reg;
+		unsigned int reg = switches[i].reg;
 		uint64_t value;
 
 		if (strcmp(name, switches[i].name) != 0)
@@ -177,6 +223,12 @@ static void set_switch(const char *name, const char *text)
 			value = parse_name(text, name, switches[i].words, (int)switches[i].max + 1);
 		else
 			value = parse_number(text, name, switches[i].min, switches[i].max);
+		if (switches[i].is_of_each_chip) {
+			need_model(EMU_NUMACHIP2, name);
+			for (int chip = 0; chip < (int)emu_get(EMU_CHIPS); chip++)
+				emu_chip_set(chip, reg, value);
+			return;
+		}
 		if (reg >= EMU_MISS_NS || (reg == EMU_PROGRAMS && value))
 			need_homes(name);
 		emu_set(reg, value);

@@ -68,7 +68,7 @@ enum emu_chip_reg {
 	EMU_ID, /* read: its fabric id */
 	EMU_PROFILE, /* an enum emu_profile */
 	EMU_STEP, /* write: let this many clocks pass at once */
-	EMU_QUERY, /* write: select | mask << 8 | compare << 16 */
+	EMU_QUERY, /* write: select | mask << 8 | compare << 16; or a NumaChip2's counter */
 	EMU_TRUTH, /* read: the true count of the query since boot */
 	EMU_ACCESSES, /* read: accesses to its registers, but for IPIs */
 	EMU_REMOTE_ACCESSES, /* read: those of them that crossed the fabric */
@@ -77,7 +77,48 @@ enum emu_chip_reg {
 	EMU_TRAP_STEP, /* write: clocks that pass when it springs */
 	EMU_TRAP_NMI, /* write 1: it also sends the accessing CPU an NMI */
 	EMU_IPIS, /* read: the IPIs that its CPUs have sent through it */
-	EMU_SCRUBBING, /* an enum emu_scrubbing */
+	EMU_SCRUBBING, /* an enum emu_scrubbing; only on the first model */
+	EMU_MODEL, /* read: an enum emu_model */
+
+	/* The rest exist only on a NumaChip2. */
+	EMU_TEARING, /* an enum emu_tearing */
+	EMU_COUNTERS, /* an enum emu_counters */
+	EMU_UPPER_BITS, /* an enum emu_upper_bits */
+	EMU_FREE_CLOCK, /* 1: chip_cycles runs on while the counters are stopped */
+	EMU_COUNTS_ACCESSES, /* 1: a register access shows in ht_in_read_sized or _write_sized */
+	EMU_DIRTY_RESET, /* 1: a reset leaves small counts, and not zeros */
+	EMU_STOPS, /* read: how often its counters have been stopped or reset */
+};
+
+enum emu_model {
+	EMU_NUMACHIP1,
+	EMU_NUMACHIP2,
+	EMU_MODELS,
+};
+
+/* Whether a NumaChip2 takes the halves of a count at different times, and in which order. */
+enum emu_tearing {
+	EMU_TEARS_NEVER,
+	EMU_TEARS_LOWER_FIRST,
+	EMU_TEARS_UPPER_FIRST,
+	EMU_TEARING_MODES,
+};
+
+/* What a read of a NumaChip2's counter gives. */
+enum emu_counters {
+	EMU_COUNTERS_LIVE,
+	EMU_COUNTERS_LATCHED, /* the count when they were last stopped */
+	EMU_COUNTERS_ABSENT, /* all ones */
+	EMU_COUNTERS_TIME_OUT, /* 0xdeadbeef in each half */
+	EMU_COUNTERS_MODES,
+};
+
+/* What its bits 63 to 48 hold. */
+enum emu_upper_bits {
+	EMU_UPPER_BITS_RANDOM,
+	EMU_UPPER_BITS_ZEROS,
+	EMU_UPPER_BITS_ONES,
+	EMU_UPPER_BITS_MODES,
 };
 
 /* Which of a chip's memories it scrubs, paced by counter 7. */
@@ -149,6 +190,9 @@ enum emu_profile {
 	EMU_STREAMING,
 	EMU_CONTENDED,
 	EMU_SILENT,
+	/* On a NumaChip2, requests from the fabric wait for its memory. The first has no such
+	 * counter, and is only contended. */
+	EMU_SATURATED,
 	EMU_PROFILES,
 };
 

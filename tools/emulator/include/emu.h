@@ -17,7 +17,7 @@ void emu_set(enum emu_machine_reg reg, uint64_t value);
 uint64_t emu_chip_get(int chip, enum emu_chip_reg reg);
 void emu_chip_set(int chip, enum emu_chip_reg reg, uint64_t value);
 
-/* The true count since boot of a perf config: select, mask, compare and inv. */
+/* The true count since boot of a perf config of the machine's model. */
 uint64_t emu_truth(int chip, uint64_t config);
 
 struct emu_blame {

@@ -163,7 +163,7 @@ static bool write_machine(struct fabric *fabric, unsigned int reg, uint64_t valu
 		config->quirks.fault = value;
 	else if (reg == EMU_SCRAMBLE)
 		for (unsigned int i = 0; i < config->chips; i++)
-			chip_scramble(&fabric->nodes[i].chip, value + i);
+			fabric->model->scramble(&fabric->nodes[i], value + i);
 	else if (reg == EMU_CPU && value < (uint64_t)config->chips * config->cpus_per_chip)
 		fabric->asked_cpu = value;
 	else if (reg == EMU_PROGRAMS)
@@ -175,15 +175,13 @@ static bool write_machine(struct fabric *fabric, unsigned int reg, uint64_t valu
 	return true;
 }
 
-static bool read_chip(struct fabric_node *node, unsigned int reg, uint64_t *value)
+static bool read_chip(const struct fabric *fabric, struct fabric_node *node, unsigned int reg,
+		      uint64_t *value)
 {
 	if (reg == EMU_ID)
-		*value = node->chip.id;
+		*value = node->id;
 	else if (reg == EMU_PROFILE)
 		*value = node->profile;
-	else if (reg == EMU_TRUTH)
-		*value = chip_true_count(&node->chip, node->query & 7, node->query >> 8,
-					 node->query >> 16);
 	else if (reg == EMU_ACCESSES)
 		*value = node->accesses;
 	else if (reg == EMU_REMOTE_ACCESSES)
@@ -194,10 +192,10 @@ static bool read_chip(struct fabric_node *node, unsigned int reg, uint64_t *valu
 		*value = node->trap_after;
 	else if (reg == EMU_IPIS)
 		*value = node->ipis;
-	else if (reg == EMU_SCRUBBING)
-		*value = node->chip.scrubbing;
+	else if (reg == EMU_MODEL)
+		*value = fabric->config.model;
 	else
-		return false;
+		return fabric->model->read_control(node, reg, value);
 	return true;
 }
 
@@ -206,21 +204,17 @@ static bool write_chip(struct fabric *fabric, struct fabric_node *node, unsigned
 {
 	if (reg == EMU_PROFILE && value < EMU_PROFILES) {
 		node->profile = value;
-		chip_set_traffic(&node->chip, traffic_get(node->profile, node - fabric->nodes));
+		fabric->model->set_profile(node, node - fabric->nodes);
 	} else if (reg == EMU_STEP) {
-		fabric_step(node, value);
-	} else if (reg == EMU_QUERY && !(value & ~0xffff07ULL)) {
-		node->query = value;
+		fabric_step(fabric, node, value);
 	} else if (reg == EMU_TRAP_AFTER) {
 		node->trap_after = value;
 	} else if (reg == EMU_TRAP_STEP) {
 		node->trap_step = value;
 	} else if (reg == EMU_TRAP_NMI) {
 		node->trap_nmi = value;
-	} else if (reg == EMU_SCRUBBING && value < EMU_SCRUBBING_MODES) {
-		node->chip.scrubbing = value;
 	} else {
-		return false;
+		return fabric->model->write_control(node, reg, value);
 	}
 	return true;
 }
@@ -241,7 +235,7 @@ uint64_t control_read(struct fabric *fabric, unsigned int cpu, unsigned int reg)
 	struct fabric_node *node = current_node(fabric, reg);
 	uint64_t value = 0;
 
-	if (node ? !read_chip(node, reg % EMU_BLOCK_REGS, &value) :
+	if (node ? !read_chip(fabric, node, reg % EMU_BLOCK_REGS, &value) :
 		   !read_machine(fabric, cpu, reg, &value))
 		fabric_violation(fabric, "control register %u cannot be read", reg);
 	return value;

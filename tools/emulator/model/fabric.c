@@ -6,15 +6,16 @@
 
 #include "fabric.h"
 
-#define LOCAL_ALIAS 0xfff0
-#define REGISTER_BANK 0x8000
-#define REG_IPI 0x3030
 #define NS_PER_SECOND 1000000000
 
 static const char *check_config(const struct fabric_config *config)
 {
 	if (!config->chips || config->chips > EMU_MAX_CHIPS || !config->cpus_per_chip)
 		return "there must be 1 to 255 chips, each with a CPU";
+	if (config->model >= EMU_MODELS)
+		return "there is no such model";
+	if (config->model == EMU_NUMACHIP2 && config->chips > FABRIC2_MAX_CHIPS)
+		return "a NumaChip2 machine has at most 63 chips";
 	if (config->size_x > 15 || config->size_y > 15 ||
 	    config->chips > config->size_x * config->size_y * 15)
 		return "the chips do not fit the fabric, whose sides are at most 15";
@@ -39,19 +40,18 @@ struct fabric *fabric_create(const struct fabric_config *config, const struct fa
 	}
 
 	fabric->config = *config;
+	fabric->model = config->model == EMU_NUMACHIP2 ? &fabric_model2 : &fabric_model1;
 	fabric->host = host;
 	fabric->coherence = coherence;
 	fabric->running = true;
 	fabric->anchor_ns = host->now_ns();
 
 	for (unsigned int i = 0; i < config->chips; i++) {
-		unsigned int x = i % config->size_x, row = i / config->size_x;
-		uint16_t id = (row / config->size_y) << 8 | (row % config->size_y) << 4 | x;
 		struct fabric_node *node = &fabric->nodes[i];
 
 		/* The three busy profiles in turn, so that there is something to see. */
 		node->profile = config->silent ? EMU_SILENT : EMU_CPU_BOUND + i % 3;
-		chip_init(&node->chip, id, &fabric->config.quirks, traffic_get(node->profile, i));
+		fabric->model->init(fabric, node, i);
 	}
 	return fabric;
 }
@@ -101,20 +101,6 @@ static void collect_steps(struct fabric *fabric, struct fabric_node *node)
 	}
 }
 
-/* Programs' steps come first, at one a clock, and the profile gets the clocks that are left. */
-static void pass_clocks(struct fabric_node *node, uint64_t cycles)
-{
-	for (enum step step = 0; step < STEPS; step++) {
-		uint64_t taken = node->backlog[step] < cycles ? node->backlog[step] : cycles;
-
-		if (taken)
-			chip_hold_signals(&node->chip, step_signals[step], taken);
-		node->backlog[step] -= taken;
-		cycles -= taken;
-	}
-	chip_advance(&node->chip, cycles);
-}
-
 static void catch_up_to(struct fabric *fabric, struct fabric_node *node, uint64_t now_ns)
 {
 	unsigned __int128 elapsed = fabric->running ? now_ns - fabric->anchor_ns : 0;
@@ -123,8 +109,8 @@ static void catch_up_to(struct fabric *fabric, struct fabric_node *node, uint64_
 	if (fabric->coherence)
 		collect_steps(fabric, node);
 	/* Counting an access can leave a chip a few clocks ahead. */
-	if (due > node->chip.cycle)
-		pass_clocks(node, due - node->chip.cycle);
+	if (due > fabric->model->cycle(node))
+		fabric->model->pass_clocks(node, due - fabric->model->cycle(node));
 }
 
 void fabric_catch_up(struct fabric *fabric, struct fabric_node *node)
@@ -132,9 +118,9 @@ void fabric_catch_up(struct fabric *fabric, struct fabric_node *node)
 	catch_up_to(fabric, node, fabric->host->now_ns());
 }
 
-void fabric_step(struct fabric_node *node, uint64_t cycles)
+void fabric_step(struct fabric *fabric, struct fabric_node *node, uint64_t cycles)
 {
-	chip_advance(&node->chip, cycles);
+	fabric->model->advance(node, cycles);
 	node->anchor_cycle += cycles;
 }
 
@@ -144,22 +130,22 @@ void fabric_set_clock(struct fabric *fabric, bool running, uint32_t hz)
 
 	for (unsigned int i = 0; i < fabric->config.chips; i++) {
 		catch_up_to(fabric, &fabric->nodes[i], now_ns);
-		fabric->nodes[i].anchor_cycle = fabric->nodes[i].chip.cycle;
+		fabric->nodes[i].anchor_cycle = fabric->model->cycle(&fabric->nodes[i]);
 	}
 	fabric->anchor_ns = now_ns;
 	fabric->running = running;
 	fabric->config.clock_hz = hz;
 }
 
-static struct fabric_node *find_node(struct fabric *fabric, unsigned int id)
+struct fabric_node *fabric_find(struct fabric *fabric, unsigned int id)
 {
 	for (unsigned int i = 0; i < fabric->config.chips; i++)
-		if (fabric->nodes[i].chip.id == id)
+		if (fabric->nodes[i].id == id)
 			return &fabric->nodes[i];
 	return NULL;
 }
 
-static struct fabric_node *alias_target(struct fabric *fabric, unsigned int cpu)
+struct fabric_node *fabric_local_target(struct fabric *fabric, unsigned int cpu)
 {
 	enum emu_fault fault = fabric->config.quirks.fault;
 	unsigned int chip = fabric_chip_of_cpu(fabric, cpu) + (fault == EMU_SPLIT_ALIAS && cpu % 2);
@@ -167,92 +153,55 @@ static struct fabric_node *alias_target(struct fabric *fabric, unsigned int cpu)
 	return &fabric->nodes[fault == EMU_ONE_ALIAS ? 0 : chip % fabric->config.chips];
 }
 
-static void spring_trap(struct fabric *fabric, struct fabric_node *node, unsigned int cpu)
+void fabric_spring_trap(struct fabric *fabric, struct fabric_node *node, unsigned int cpu)
 {
 	if (!node->trap_after || --node->trap_after)
 		return;
-	fabric_step(node, node->trap_step);
+	fabric_step(fabric, node, node->trap_step);
 	if (node->trap_nmi)
 		fabric->host->send_nmi(cpu);
 }
 
 /* An access to any chip's register is a request on the link to the CPU's own. */
-static void count_access(struct fabric *fabric, struct fabric_node *local)
+static void count_access(struct fabric *fabric, struct fabric_node *local, bool write)
 {
 	if (!fabric->running)
 		return;
 	fabric_catch_up(fabric, local);
-	chip_count_access(&local->chip);
+	fabric->model->count_access(local, write);
 	local->backlog[STEP_REGISTER_REPLY] += fabric->follows_programs;
 }
 
-static const char *send_ipi(struct fabric *fabric, struct fabric_node *local, uint32_t value)
+const char *fabric_send_ipi(struct fabric *fabric, unsigned int cpu, unsigned int apic_id,
+			    uint32_t message)
 {
-	unsigned int type = value >> 8 & 7;
+	struct fabric_node *local = &fabric->nodes[fabric_chip_of_cpu(fabric, cpu)];
+	unsigned int type = message >> 8 & 7;
 
-	count_access(fabric, local);
+	count_access(fabric, local, true);
 	local->ipis++;
 	if (type != IPI_FIXED && type != IPI_NMI && type != IPI_INIT && type != IPI_STARTUP)
 		return "no such type of IPI";
-	return fabric->host->send_ipi(value >> 16, type, value) ? NULL : "no CPU has that APIC id";
+	return fabric->host->send_ipi(apic_id, type, message) ? NULL : "no CPU has that APIC id";
 }
 
-/* Returns what is wrong with the access, or NULL once it has been made. */
-static const char *try_access(struct fabric *fabric, unsigned int cpu, uint64_t offset,
-			      unsigned int size, bool write, uint32_t *value)
+void fabric_begin_access(struct fabric *fabric, struct fabric_node *node, unsigned int cpu,
+			 bool write)
 {
 	struct fabric_node *local = &fabric->nodes[fabric_chip_of_cpu(fabric, cpu)];
-	unsigned int id = offset >> 16;
-	struct fabric_node *node =
-		id == LOCAL_ALIAS ? alias_target(fabric, cpu) : find_node(fabric, id);
-	uint32_t reg = (offset & 0xffff) - REGISTER_BANK;
-
-	if (!node)
-		return "no chip has this id";
-	if (id == LOCAL_ALIAS && reg == REG_IPI && write && size == 4)
-		return send_ipi(fabric, local, *value);
 
 	node->accesses++;
 	node->remote_accesses += node != local;
 	node->last_cpu = cpu;
-	if (size != 4 || offset % 4)
-		return "registers are 32 bits wide and aligned";
-
-	count_access(fabric, local);
+	count_access(fabric, local, write);
 	if (node != local)
 		fabric_catch_up(fabric, node);
-
-	if (write ? !chip_write(&node->chip, reg, *value) : !chip_read(&node->chip, reg, value))
-		return write ? "no such writable register, or scrubbing needs it" :
-			       "no such register";
-
-	spring_trap(fabric, node, cpu);
-	return NULL;
 }
 
-static void access_window(struct fabric *fabric, unsigned int cpu, uint64_t offset,
-			  unsigned int size, bool write, uint32_t *value)
+void fabric_end_access(struct fabric *fabric, unsigned int cpu, uint64_t address, unsigned int size,
+		       bool write, const char *fault)
 {
-	const char *fault = try_access(fabric, cpu, offset, size, write, value);
-
 	if (fault)
 		fabric_violation(fabric, "CPU %u: %u-byte %s at %#" PRIx64 ": %s", cpu, size,
-				 write ? "write" : "read", (uint64_t)FABRIC_WINDOW_BASE + offset,
-				 fault);
-}
-
-uint64_t fabric_read(struct fabric *fabric, unsigned int cpu, uint64_t offset, unsigned int size)
-{
-	uint32_t value = UINT32_MAX;
-
-	access_window(fabric, cpu, offset, size, false, &value);
-	return value;
-}
-
-void fabric_write(struct fabric *fabric, unsigned int cpu, uint64_t offset, unsigned int size,
-		  uint64_t value)
-{
-	uint32_t word = value;
-
-	access_window(fabric, cpu, offset, size, true, &word);
+				 write ? "write" : "read", address, fault);
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The made-up rates behind the traffic profiles. Each signal can be high only
+ * The made-up rates behind the first chip's traffic profiles. Each signal can be high only
  * while its parent is high and its rival is low, which keeps the counts
  * consistent with each other. Signals are written in octal: select, then bit.
  * The silent profile has no column, as all its rates are 0.

@@ -39,7 +39,7 @@ static void grant_to_cpus(struct transaction *t)
 	grant(t, t->self, t->access->write ? CPU_MAY_READ | CPU_MAY_WRITE : CPU_MAY_READ);
 }
 
-static void ask(struct transaction *t, enum step step)
+static void ask(struct transaction *t, enum step step, enum step waits)
 {
 	uint32_t block = t->line / TAGS_PER_BLOCK + 1;
 	uint32_t *slot = &t->self->tag_cache[block % TAG_CACHE_BLOCKS];
@@ -48,8 +48,19 @@ static void ask(struct transaction *t, enum step step)
 	raise_step(t, t->self, relaxed_read(slot) == block ? STEP_TAG_HIT : STEP_TAG_MISS);
 	relaxed_write(slot, block);
 	begin_activity(t, t->self, OWN_REQUEST);
-	wait_for_port(t, step == STEP_ASK_HIT ? STEP_READ_WAITS : STEP_WRITE_WAITS);
-	t->misses += step == STEP_ASK_MISS;
+	wait_for_port(t, waits);
+}
+
+static void ask_for_line(struct transaction *t, bool is_hit)
+{
+	enum step step = is_hit ? STEP_READ_HIT : STEP_READ_MISS;
+
+	if (t->access->write && holding(t, t->self) & CPU_MAY_READ)
+		step = is_hit ? STEP_UPGRADE_HIT : STEP_UPGRADE_MISS;
+	else if (t->access->write)
+		step = is_hit ? STEP_WRITE_HIT : STEP_WRITE_MISS;
+	ask(t, step, is_hit ? STEP_READ_WAITS : STEP_WRITE_WAITS);
+	t->misses += !is_hit;
 }
 
 /* @server's chip takes @bits from its cache and its CPUs. */
@@ -118,7 +129,7 @@ static void fetch(struct transaction *t)
 {
 	visit_home(t, VISITOR);
 	if (!memory_is_stale(t)) {
-		raise_step(t, t->home, STEP_MEMORY);
+		raise_step(t, t->home, t->access->write ? STEP_MEMORY_WRITE : STEP_MEMORY_READ);
 		withdraw(t, t->home, t->access->write ? ANY_COPY : CPU_MAY_WRITE);
 	}
 
@@ -150,13 +161,13 @@ void access_remote_line(struct transaction *t)
 	}
 
 	if (is_cached && (!t->access->write || t->entry->state == LINE_MODIFIED)) {
-		ask(t, STEP_ASK_HIT);
+		ask_for_line(t, true);
 		t->is_hit = true;
 	} else {
 		bool is_hit = is_cached &&
 			      relaxed_read(&t->coherence->shared_write) == EMU_SHARED_WRITE_HITS;
 
-		ask(t, is_hit ? STEP_ASK_HIT : STEP_ASK_MISS);
+		ask_for_line(t, is_hit);
 		fetch(t);
 	}
 	grant_to_cpus(t);
@@ -165,7 +176,7 @@ void access_remote_line(struct transaction *t)
 void evict_from_cpu_caches(struct transaction *t)
 {
 	if (t->self != t->home && holding(t, t->self) & CPU_MAY_WRITE)
-		ask(t, STEP_ASK_WRITE_BACK);
+		ask(t, STEP_ASK_WRITE_BACK, STEP_WRITE_WAITS);
 	withdraw(t, t->self, CPU_MAY_READ | CPU_MAY_WRITE | ARRIVING);
 }
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The steps of which transactions are made, and the signals that each raises. A step takes
- * one clock of its chip. No hardware has confirmed any of this.
+ * The steps of which transactions are made, and the signals that each raises on the first
+ * chip, where it takes one clock. No hardware has confirmed any of this.
  */
 #ifndef MODEL_STEPS_H
 #define MODEL_STEPS_H
@@ -10,8 +10,13 @@
 
 enum step {
 	/* A CPU turns to its chip for another server's line. */
-	STEP_ASK_HIT,
-	STEP_ASK_MISS,
+	STEP_READ_HIT,
+	STEP_READ_MISS,
+	STEP_WRITE_HIT,
+	STEP_WRITE_MISS,
+	/* It writes a line that its server's CPUs may only read so far. */
+	STEP_UPGRADE_HIT,
+	STEP_UPGRADE_MISS,
 	STEP_ASK_WRITE_BACK,
 	STEP_TAG_HIT,
 	STEP_TAG_MISS,
@@ -27,7 +32,8 @@ enum step {
 
 	/* The home serves another server. */
 	STEP_DIRECTORY,
-	STEP_MEMORY,
+	STEP_MEMORY_READ,
+	STEP_MEMORY_WRITE,
 	STEP_VICTIM,
 
 	/* A remote cache gives up a line, or the right to write it. */

@@ -64,6 +64,9 @@ const struct traffic *traffic_get(enum emu_profile profile, unsigned int chip)
 	static struct traffic *patterns[EMU_PROFILES][VARIANTS];
 	unsigned int variant = chip % VARIANTS;
 
+	if (profile == EMU_SATURATED)
+		profile = EMU_CONTENDED;
+
 	if (!patterns[profile][variant])
 		patterns[profile][variant] = generate(profile, profile * VARIANTS + variant);
 	return patterns[profile][variant];

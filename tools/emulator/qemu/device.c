@@ -5,7 +5,6 @@
  */
 #include "qemu/osdep.h"
 
-#include "exec/address-spaces.h"
 #include "hw/boards.h"
 #include "hw/core/cpu.h"
 #include "hw/pci/pci_device.h"
@@ -22,13 +21,14 @@
 #include "interrupts.h"
 #include "tagging.h"
 #include "turns.h"
+#include "windows.h"
 
 #define TYPE_NUMACHIP "numachip"
 OBJECT_DECLARE_SIMPLE_TYPE(NumachipState, NUMACHIP)
 
 struct NumachipState {
 	PCIDevice parent;
-	MemoryRegion window, control;
+	MemoryRegion control;
 	struct fabric_config config;
 	/* 0 if memory belongs to no server. */
 	uint32_t remote_cache_mb;
@@ -62,31 +62,6 @@ static const struct fabric_host qemu_host = {
 	.send_ipi = interrupts_send,
 	.instructions = turns_instructions,
 	.stall_ns = follow_stalled_ns,
-};
-
-/* The monitor and the debugger have no CPU of their own. */
-static unsigned int accessing_cpu(void)
-{
-	return current_cpu ? current_cpu->cpu_index : 0;
-}
-
-static uint64_t window_read(void *fabric, hwaddr offset, unsigned int size)
-{
-	return fabric_read(fabric, accessing_cpu(), offset, size);
-}
-
-static void window_write(void *fabric, hwaddr offset, uint64_t value, unsigned int size)
-{
-	fabric_write(fabric, accessing_cpu(), offset, size, value);
-}
-
-/* Every access reaches the model as it was made, for the model to judge. */
-static const MemoryRegionOps window_ops = {
-	.read = window_read,
-	.write = window_write,
-	.endianness = DEVICE_BIG_ENDIAN,
-	.valid = { .min_access_size = 1, .max_access_size = 8, .unaligned = true },
-	.impl = { .min_access_size = 1, .max_access_size = 8, .unaligned = true },
 };
 
 static uint64_t page_read(void *fabric, hwaddr offset, unsigned int size)
@@ -167,10 +142,7 @@ static void numachip_realize(PCIDevice *pci, Error **errp)
 		return;
 	}
 
-	memory_region_init_io(&s->window, OBJECT(s), &window_ops, s->fabric, "numachip-window",
-			      FABRIC_WINDOW_SIZE);
-	memory_region_add_subregion(get_system_memory(), FABRIC_WINDOW_BASE, &s->window);
-
+	windows_init(OBJECT(s), s->fabric);
 	memory_region_init_io(&s->control, OBJECT(s), &control_ops, s->fabric, "numachip-control",
 			      EMU_PAGE_SIZE);
 	pci_register_bar(pci, 0, PCI_BASE_ADDRESS_SPACE_MEMORY, &s->control);
@@ -183,6 +155,7 @@ static void numachip_realize(PCIDevice *pci, Error **errp)
 }
 
 static const Property numachip_properties[] = {
+	DEFINE_PROP_UINT32("model", NumachipState, config.model, EMU_NUMACHIP1),
 	DEFINE_PROP_UINT32("chips", NumachipState, config.chips, 1),
 	DEFINE_PROP_UINT32("cpus-per-chip", NumachipState, config.cpus_per_chip, 1),
 	DEFINE_PROP_UINT32("size-x", NumachipState, config.size_x, 2),
@@ -207,7 +180,7 @@ static void numachip_class_init(ObjectClass *class, void *data)
 	pci->vendor_id = EMU_PCI_VENDOR;
 	pci->device_id = EMU_PCI_DEVICE;
 	pci->class_id = PCI_CLASS_SYSTEM_OTHER;
-	device->desc = "The NumaChips of a NumaConnect-1 machine";
+	device->desc = "The NumaChips of a NumaConnect machine";
 	device->hotpluggable = false;
 	device_class_set_props(device, numachip_properties);
 }
