@@ -28,11 +28,12 @@ FIXTURE_TEARDOWN(abi)
 
 TEST_F(abi, format_and_identifier)
 {
-	EXPECT_STREQ("config:0-2", read_line(PMU_DIR "/format/select"));
-	EXPECT_STREQ("config:8-15", read_line(PMU_DIR "/format/mask"));
-	EXPECT_STREQ("config:16-23", read_line(PMU_DIR "/format/compare"));
-	EXPECT_STREQ("config:24", read_line(PMU_DIR "/format/inv"));
-	EXPECT_STREQ("numachip1", read_line(PMU_DIR "/identifier"));
+	NEEDS_FIRST_CHIP();
+	EXPECT_STREQ("config:0-2", read_line("%s", pmu_path("format/select")));
+	EXPECT_STREQ("config:8-15", read_line("%s", pmu_path("format/mask")));
+	EXPECT_STREQ("config:16-23", read_line("%s", pmu_path("format/compare")));
+	EXPECT_STREQ("config:24", read_line("%s", pmu_path("format/inv")));
+	EXPECT_STREQ("numachip1", read_line("%s", pmu_path("identifier")));
 }
 
 TEST_F(abi, named_events)
@@ -41,19 +42,22 @@ TEST_F(abi, named_events)
 
 	for (int i = 0; i < SIGNALS; i++) {
 		unsigned int config = signal_config(i);
-		const char *shown = read_line(PMU_DIR "/events/%s", signal_name(i));
+		const char *shown = read_line("%s/%s", pmu_path("events"), signal_name(i));
 		char expected[64];
 
 		snprintf(expected, sizeof(expected), "select=0x%x,mask=0x%02x,compare=0x%02x",
 			 config & 7, config >> 8 & 0xff, config >> 16);
+		if (is_numachip2())
+			snprintf(expected, sizeof(expected), "event=0x%02x", config);
 		ASSERT_NE(NULL, shown);
 		EXPECT_STREQ(expected, shown);
 	}
-	EXPECT_STREQ("select=0x5,mask=0x02,compare=0x00", read_line(PMU_DIR "/events/chip_cycles"));
+	EXPECT_STREQ(is_numachip2() ? "event=0x00" : "select=0x5,mask=0x02,compare=0x00",
+		     read_line("%s", pmu_path("events/chip_cycles")));
 
 	/* Nothing else, such as .per-pkg; and in sorted order, no name starts the next. */
-	ASSERT_EQ(0, glob(PMU_DIR "/events/*", 0, NULL, &files));
-	EXPECT_EQ(62, files.gl_pathc);
+	ASSERT_EQ(0, glob(pmu_path("events/*"), 0, NULL, &files));
+	EXPECT_EQ(SIGNALS + 1, files.gl_pathc);
 	for (size_t i = 1; i < files.gl_pathc; i++)
 		EXPECT_NE(files.gl_pathv[i], strstr(files.gl_pathv[i], files.gl_pathv[i - 1]));
 }
@@ -70,7 +74,7 @@ TEST_F(abi, each_cpu_has_one_chip_and_each_chip_one_reader)
 			reads += chip_reader(chip) == cpu;
 		}
 		EXPECT_EQ(1, owners);
-		EXPECT_EQ(reads, list_has(read_line(PMU_DIR "/cpumask"), cpu));
+		EXPECT_EQ(reads, list_has(read_line("%s", pmu_path("cpumask")), cpu));
 	}
 
 	for (int chip = 0; chip < chip_count(); chip++) {
@@ -82,6 +86,7 @@ TEST_F(abi, each_cpu_has_one_chip_and_each_chip_one_reader)
 
 TEST_F(abi, unknown_config_bits_are_refused)
 {
+	NEEDS_FIRST_CHIP();
 	for (int bit = 0; bit < 64; bit++) {
 		int fd;
 
@@ -145,6 +150,7 @@ TEST_F(abi, a_group_has_eight_counters)
 	struct perf_event_attr clock = software_attr(PERF_COUNT_SW_CPU_CLOCK);
 	int fds[8];
 
+	NEEDS_FIRST_CHIP();
 	group_open(fds, 8, 0, self->cpu);
 	/* A disabled member may be enabled again, so it keeps its place. */
 	event_ioctl(fds[3], PERF_EVENT_IOC_DISABLE);
@@ -165,6 +171,7 @@ TEST_F(abi, a_software_leader_has_eight_counters_too)
 	struct perf_event_attr dummy = software_attr(PERF_COUNT_SW_DUMMY);
 	int leader = event_open(&dummy, self->cpu, -1);
 
+	NEEDS_FIRST_CHIP();
 	for (int i = 0; i < 8; i++) {
 		struct perf_event_attr attr = event_attr(signal_config(i));
 
@@ -187,6 +194,7 @@ TEST_F(abi, eight_counters_tick)
 {
 	int fds[8];
 
+	NEEDS_FIRST_CHIP();
 	/* Eight different filters that all match every clock: signal 5.1 is always low. */
 	for (int i = 0; i < 8; i++) {
 		self->attr.config = NUMACHIP_CONFIG(5, 0x02 | i << 4, 0);
@@ -210,7 +218,7 @@ static void flip_random_bits(struct perf_event_attr *attr, uint64_t *seed)
 	size_t first = offsetof(struct perf_event_attr, config) * 8;
 	size_t bits = sizeof(*attr) * 8 - first;
 
-	attr->config = random_next(seed) & 0x1ffff07;
+	attr->config = random_next(seed) & (is_numachip2() ? 0xff : 0x1ffff07);
 	for (uint64_t flips = random_next(seed) % 5; flips; flips--) {
 		/* Half of them land in the config, the sample fields and the flags. */
 		size_t bit = first + random_next(seed) % (random_next(seed) % 2 ? bits : 300);
@@ -240,7 +248,7 @@ TEST_F_TIMEOUT(abi, random_attributes_work_or_fail_cleanly, 300)
 			continue;
 		}
 
-		ASSERT_EQ(0, attr.config & ~0x1ffff07ULL);
+		ASSERT_EQ(0, attr.config & ~(is_numachip2() ? 0xffULL : 0x1ffff07ULL));
 		ASSERT_EQ(0, attr.sample_period | attr.config1 | attr.config2);
 		event_ioctl(fd, PERF_EVENT_IOC_ENABLE);
 		ASSERT_LE(8, read(fd, data, sizeof(data)));
@@ -252,7 +260,8 @@ TEST_F_TIMEOUT(abi, random_attributes_work_or_fail_cleanly, 300)
 		close(fd);
 		opened++;
 	}
-	EXPECT_LT(500, opened);
+	/* Of a NumaChip2's 256 numbers, 120 have a counter. */
+	EXPECT_LT(is_numachip2() ? 500 * 120 / 256 : 500, opened);
 	EXPECT_LT(500, refused);
 }
 

@@ -115,7 +115,7 @@ TEST_F(context, an_nmi_reads_the_exact_count)
 
 	/* This access is not the driver's, so the NMI finds the driver idle. */
 	emu_chip_set(0, EMU_TRAP_AFTER, 1);
-	reg_read(0, REG_IDS);
+	reg_read(0, is_numachip2() ? REG2_PCI_IDS : REG_IDS);
 	EXPECT_STREQ("1", read_line(HELPER "nmis"));
 	EXPECT_STREQ("4321", read_line(HELPER "count"));
 }
@@ -146,7 +146,7 @@ TEST_F_TIMEOUT(context, an_nmi_after_each_of_the_drivers_accesses, 120)
 		last = seen;
 	}
 	emu_chip_set(0, EMU_TRAP_AFTER, 0);
-	EXPECT_LT(8, access);
+	EXPECT_LT(is_numachip2() ? 6 : 8, access);
 }
 
 TEST_HARNESS_MAIN

@@ -34,6 +34,18 @@ double cost_of_group_read(void)
 	return cost_of_reads(8);
 }
 
+double cost_of_late_read(void)
+{
+	struct watch watch = watch_open(0, signal_config(14));
+	uint64_t before = accesses(0);
+
+	run_traffic(10 * SECOND);
+	event_read(watch.fd);
+	before = accesses(0) - before;
+	close(watch.fd);
+	return (double)before;
+}
+
 double cost_of_open_read_close(void)
 {
 	uint64_t before = accesses(0);
@@ -51,7 +63,7 @@ static void measure_rotations(double *mean, double *worst)
 	uint64_t total = 0, most = 0, last;
 	int fds[16], seen = 0;
 
-	if (write_number(100, PMU_DIR "/perf_event_mux_interval_ms"))
+	if (write_number(100, "%s", pmu_path("perf_event_mux_interval_ms")))
 		err(1, "setting the multiplexing interval");
 	for (int i = 0; i < 16; i++)
 		fds[i] = watch_open(0, signal_config(i)).fd;

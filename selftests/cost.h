@@ -6,6 +6,8 @@
 /* Each measures chip 0, in virtual time, and leaves no event open. */
 double cost_of_read(void);
 double cost_of_group_read(void);
+/* Ten seconds after the last. */
+double cost_of_late_read(void);
 double cost_of_open_read_close(void);
 double cost_of_rotation(void);
 double cost_of_worst_rotation(void);

@@ -33,6 +33,11 @@ TEST_F_TIMEOUT(accesses, of_group_read, 7200)
 	expect_cost(_metadata, cost_of_group_read(), 8, 8);
 }
 
+TEST_F_TIMEOUT(accesses, of_late_read, 7200)
+{
+	expect_cost(_metadata, cost_of_late_read(), 2, 3);
+}
+
 TEST_F_TIMEOUT(accesses, of_open_read_close, 7200)
 {
 	expect_cost(_metadata, cost_of_open_read_close(), 4, 9);
@@ -40,17 +45,19 @@ TEST_F_TIMEOUT(accesses, of_open_read_close, 7200)
 
 TEST_F_TIMEOUT(accesses, of_rotation, 7200)
 {
+	NEEDS_FIRST_CHIP();
 	expect_cost(_metadata, cost_of_rotation(), 3, 13.2);
 }
 
 TEST_F_TIMEOUT(accesses, of_worst_rotation, 7200)
 {
+	NEEDS_FIRST_CHIP();
 	expect_cost(_metadata, cost_of_worst_rotation(), 3, 14);
 }
 
 TEST_F_TIMEOUT(accesses, of_busy_minute, 7200)
 {
-	expect_cost(_metadata, cost_of_busy_minute(), 1, 5.5);
+	expect_cost(_metadata, cost_of_busy_minute(), 1, is_numachip2() ? 8 : 5.5);
 }
 
 TEST_F_TIMEOUT(accesses, of_idling, 7200)

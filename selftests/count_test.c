@@ -69,6 +69,7 @@ TEST_F_TIMEOUT(count, random_filters_on_every_chip, 600)
 {
 	uint64_t seed = 2;
 
+	NEEDS_FIRST_CHIP();
 	for (int round = 0; round < 16; round++) {
 		uint64_t configs[8];
 
@@ -86,10 +87,12 @@ TEST_F_TIMEOUT(count, random_filters_on_every_chip, 600)
 
 TEST_F(count, high_and_low_add_up_to_the_clocks)
 {
-	struct watch high = watch_open(0, signal_config(14));
-	struct watch low = watch_open(0, signal_config(14) | NUMACHIP_CONFIG_INV);
-	struct watch cycles = watch_open(0, CYCLES);
+	struct watch high, low, cycles;
 
+	NEEDS_FIRST_CHIP();
+	high = watch_open(0, signal_config(14));
+	low = watch_open(0, signal_config(14) | NUMACHIP_CONFIG_INV);
+	cycles = watch_open(0, CYCLES);
 	emu_step(0, 1234567);
 	EXPECT_EQ(1234567, event_read(cycles.fd).count);
 	EXPECT_EQ(1234567, event_read(high.fd).count + event_read(low.fd).count);
@@ -161,7 +164,7 @@ TEST_F(count, five_users_share_eight_counters)
 			uint64_t config = signal_config(i);
 
 			/* The same thing, spelled another way. */
-			if (user % 2)
+			if (user % 2 && !is_numachip2())
 				config ^= NUMACHIP_CONFIG_INV | NUMACHIP_CONFIG_COMPARE;
 			watches[user][i] = watch_open(0, config);
 		}
@@ -184,7 +187,8 @@ TEST_F_TIMEOUT(count, others_coming_and_going_cost_nothing, 120)
 {
 	struct watch cycles = watch_open(0, CYCLES);
 	/* This one counts the driver's own accesses too. */
-	struct watch link = watch_open(0, NUMACHIP_CONFIG(7, 1, 1));
+	struct watch link =
+		watch_open(0, is_numachip2() ? (0x3330 - 0x3100) / 8 : NUMACHIP_CONFIG(7, 1, 1));
 
 	emu_set(EMU_RUNNING, 1);
 	for (int i = 0; i < 50; i++) {
@@ -208,6 +212,7 @@ TEST_F(count, an_eighth_event_that_goes_first_costs_nothing)
 	struct perf_event_attr attr = event_attr(CYCLES);
 	struct watch watches[7];
 
+	NEEDS_FIRST_CHIP();
 	for (int i = 0; i < 7; i++)
 		watches[i] = watch_open(0, signal_config(i) | NUMACHIP_CONFIG_INV);
 	attr.pinned = 1;
@@ -222,6 +227,7 @@ TEST_F(count, counter_7_is_taken_last_and_given_back)
 {
 	struct watch watches[8];
 
+	NEEDS_FIRST_CHIP();
 	reg_write(0, REG_TIMER, 0x12345679);
 	for (int i = 0; i < 8; i++) {
 		EXPECT_EQ(0x12345679, reg_read(0, REG_TIMER));
@@ -246,6 +252,7 @@ TEST_F(count, counter_7_is_taken_last_and_given_back)
 
 TEST_F_TIMEOUT(count, whatever_the_registers_held, 300)
 {
+	NEEDS_FIRST_CHIP();
 	for (int round = 0; round < 4; round++) {
 		uint64_t configs[8];
 
@@ -268,6 +275,7 @@ TEST_F(count, a_stale_upper_half_is_cleared)
 {
 	struct watch cycles;
 
+	NEEDS_FIRST_CHIP();
 	reg_write(0, REG_UPPER(0), 0x55);
 	cycles = watch_open(0, CYCLES);
 	/* Long enough for the driver to look at that half. */
@@ -292,7 +300,7 @@ TEST_F(count, refused_events_leave_nothing_behind)
 
 	EXPECT_EQ(before, all_accesses());
 	EXPECT_EQ(0, poll_timers().count);
-	EXPECT_STREQ("0", read_line("/sys/module/numachip_pmu/refcnt"));
+	EXPECT_STREQ("0", read_line("/sys/module/%s/refcnt", DRIVER));
 }
 
 TEST_F(count, a_group_has_one_hardware_pmu)

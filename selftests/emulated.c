@@ -3,6 +3,7 @@
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,6 +16,20 @@
 #define REGISTERS_SIZE 0x8000
 #define MAX_TIMERS 256
 #define TIMER_READINGS 5
+
+static void reset_unknowns(int chip)
+{
+	if (!is_numachip2()) {
+		emu_chip_set(chip, EMU_SCRUBBING, EMU_SCRUBS_NONE);
+		return;
+	}
+	emu_chip_set(chip, EMU_TEARING, EMU_TEARS_LOWER_FIRST);
+	emu_chip_set(chip, EMU_COUNTERS, EMU_COUNTERS_LIVE);
+	emu_chip_set(chip, EMU_UPPER_BITS, EMU_UPPER_BITS_RANDOM);
+	emu_chip_set(chip, EMU_FREE_CLOCK, 0);
+	emu_chip_set(chip, EMU_COUNTS_ACCESSES, 1);
+	emu_chip_set(chip, EMU_DIRTY_RESET, 0);
+}
 
 bool emulator_reset(void)
 {
@@ -32,7 +47,7 @@ bool emulator_reset(void)
 		emu_chip_set(chip, EMU_TRAP_AFTER, 0);
 		emu_chip_set(chip, EMU_TRAP_STEP, 0);
 		emu_chip_set(chip, EMU_TRAP_NMI, 0);
-		emu_chip_set(chip, EMU_SCRUBBING, EMU_SCRUBS_NONE);
+		reset_unknowns(chip);
 	}
 	for (int cpu = 1; cpu < cpu_count(); cpu++)
 		if (cpu_set_online(cpu, true))
@@ -140,7 +155,9 @@ static uint32_t *registers(int chip)
 	static void *mappings[EMU_MAX_CHIPS];
 
 	if (!mappings[chip]) {
-		uint64_t base = 0x3fff00008000 | emu_chip_get(chip, EMU_ID) << 16;
+		uint64_t id = emu_chip_get(chip, EMU_ID);
+		uint64_t base =
+			is_numachip2() ? 0x3f00000d0000 | id << 28 : 0x3fff00008000 | id << 16;
 		int fd = open("/dev/mem", O_RDWR | O_CLOEXEC);
 
 		mappings[chip] = mmap(NULL, REGISTERS_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, fd,
@@ -154,12 +171,22 @@ static uint32_t *registers(int chip)
 
 uint32_t reg_read(int chip, unsigned int reg)
 {
-	return be32toh(__atomic_load_n(&registers(chip)[reg / 4], __ATOMIC_SEQ_CST));
+	uint32_t value = __atomic_load_n(&registers(chip)[reg / 4], __ATOMIC_SEQ_CST);
+
+	return is_numachip2() ? value : be32toh(value);
 }
 
 void reg_write(int chip, unsigned int reg, uint32_t value)
 {
-	__atomic_store_n(&registers(chip)[reg / 4], htobe32(value), __ATOMIC_RELEASE);
+	__atomic_store_n(&registers(chip)[reg / 4], is_numachip2() ? value : htobe32(value),
+			 __ATOMIC_RELEASE);
+}
+
+uint64_t reg2_read_count(int chip, uint64_t config)
+{
+	uint64_t *counts = (uint64_t *)&registers(chip)[0x3100 / 4];
+
+	return __atomic_load_n(&counts[config], __ATOMIC_SEQ_CST) & 0xffffffffffff;
 }
 
 /* Load the module at @relative, from the directory that holds the driver. */
@@ -170,7 +197,7 @@ static int load(const char *relative, const char *parameters)
 	int fd, result;
 
 	if (!driver || !strchr(driver, '/'))
-		errx(1, "NUMACHIP_MODULE must be the path of numachip_pmu.ko");
+		errx(1, "NUMACHIP_MODULE must be the path of the driver");
 	snprintf(path, sizeof(path), "%.*s/%s", (int)(strrchr(driver, '/') - driver), driver,
 		 relative);
 	fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -186,9 +213,29 @@ static int unload(const char *name)
 	return syscall(SYS_delete_module, name, O_NONBLOCK) ? -errno : 0;
 }
 
+/* A NumaChip2 has to be seen counting. Its driver polls often in the minute after a reset. */
+static int load_second_driver(const char *parameters)
+{
+	uint64_t was_running = emu_get(EMU_RUNNING);
+	int result;
+
+	emu_set(EMU_RUNNING, 1);
+	result = load("numachip2_pmu.ko", parameters);
+	emu_set(EMU_RUNNING, was_running);
+	for (int chip = 0; chip < (int)emu_get(EMU_CHIPS); chip++)
+		emu_chip_set(chip, EMU_STEP, 60ULL * EMU_DEFAULT_HZ);
+	return result;
+}
+
 int driver_load_with(const char *parameters)
 {
-	return load("numachip_pmu.ko", parameters);
+	return is_numachip2() ? load_second_driver(parameters) :
+				load("numachip_pmu.ko", parameters);
+}
+
+int other_driver_load(void)
+{
+	return load(is_numachip2() ? "numachip_pmu.ko" : "numachip2_pmu.ko", "");
 }
 
 int driver_load(void)
@@ -198,7 +245,7 @@ int driver_load(void)
 
 int driver_unload(void)
 {
-	return unload("numachip_pmu");
+	return unload(DRIVER);
 }
 
 int helper_module_load(const char *parameters)
@@ -211,11 +258,22 @@ int helper_module_unload(void)
 	return unload("numachip_helper");
 }
 
+bool path_exists(const char *pattern)
+{
+	glob_t paths;
+
+	if (glob(pattern, 0, NULL, &paths))
+		return false;
+	globfree(&paths);
+	return true;
+}
+
 bool driver_left_traces(void)
 {
-	return pmu_present() || !access(CHIPS_DIR, F_OK) ||
-	       !access("/sys/bus/platform/drivers/numachip_pmu", F_OK) ||
+	return pmu_present() || path_exists("/sys/devices/platform/numachip*_pmu") ||
+	       path_exists("/sys/bus/platform/drivers/numachip*_pmu") ||
 	       count_lines_with("/sys/devices/system/cpu/hotplug/states", "numachip") ||
 	       count_lines_with("/proc/iomem", "numachip") ||
-	       count_lines_with("/proc/vmallocinfo", "phys=0x00003ffffff08000");
+	       count_lines_with("/proc/vmallocinfo", "phys=0x00003ffffff08000") ||
+	       count_lines_with("/proc/vmallocinfo", "phys=0x00000000f0000000");
 }

@@ -15,6 +15,9 @@
 #define REG_UPPER(n) (0x3fc0 + 8 * (n))
 #define REG_LOWER(n) (0x3fc4 + 8 * (n))
 
+#define REG2_PCI_IDS 0x0000
+#define REG2_CONTROL 0x3058
+
 #define HELPER "/sys/module/numachip_helper/parameters/"
 
 /* An event, and the true count when it was opened. */
@@ -60,14 +63,18 @@ struct timers poll_timers(void);
 /* Through /dev/mem and the chip's global address, as the vendor's tools go. */
 uint32_t reg_read(int chip, unsigned int reg);
 void reg_write(int chip, unsigned int reg, uint32_t value);
+uint64_t reg2_read_count(int chip, uint64_t config);
 
 /* These return 0 or -errno. */
 int driver_load(void);
 int driver_load_with(const char *parameters);
 int driver_unload(void);
+int other_driver_load(void);
 int helper_module_load(const char *parameters);
 int helper_module_unload(void);
 
+/* Whether anything matches that glob. */
+bool path_exists(const char *pattern);
 /* Whether anything of an unloaded driver is still registered or mapped. */
 bool driver_left_traces(void);
 

@@ -58,8 +58,8 @@ TEST_F_TIMEOUT(hotplug, readers_leave_in_turn_and_nothing_is_lost, 600)
 			target = chip_reader(chip);
 			EXPECT_NE(old, target);
 			EXPECT_TRUE(list_has(chip_text(chip, "cpus"), target));
-			EXPECT_TRUE(list_has(read_line(PMU_DIR "/cpumask"), target));
-			EXPECT_FALSE(list_has(read_line(PMU_DIR "/cpumask"), old));
+			EXPECT_TRUE(list_has(read_line("%s", pmu_path("cpumask")), target));
+			EXPECT_FALSE(list_has(read_line("%s", pmu_path("cpumask")), old));
 			ASSERT_EQ(0, cpu_set_online(old, true));
 		}
 		emu_set(EMU_RUNNING, 0);
@@ -98,6 +98,7 @@ TEST_F_TIMEOUT(hotplug, multiplexed_events_migrate_too, 120)
 	struct watch watches[12];
 	uint64_t before[12];
 
+	NEEDS_FIRST_CHIP();
 	for (int i = 0; i < 12; i++)
 		watches[i] = watch_open(self->chip, signal_config(i));
 	emu_set(EMU_RUNNING, 1);
@@ -128,7 +129,8 @@ TEST_F_TIMEOUT(hotplug, a_chip_loses_its_last_cpu_and_gets_one_back, 120)
 	EXPECT_EQ(-1, chip_reader(self->chip));
 	EXPECT_EQ(-ENODEV, try_open(&attr, -1, cpu, -1));
 	EXPECT_EQ(0, poll_timers().count);
-	EXPECT_EQ(0, reg_read(self->chip, REG_FILTER(0)));
+	if (!is_numachip2())
+		EXPECT_EQ(0, reg_read(self->chip, REG_FILTER(0)));
 
 	ASSERT_EQ(0, cpu_set_online(cpu, true));
 	EXPECT_EQ(cpu, chip_reader(self->chip));
@@ -147,10 +149,13 @@ TEST_F_TIMEOUT(hotplug, a_chip_appears_after_the_driver, 120)
 	set_chip_online(_metadata, self->chip, false);
 	ASSERT_EQ(0, driver_unload());
 	ASSERT_EQ(0, driver_load());
-	EXPECT_EQ(NULL,
-		  read_line(CHIPS_DIR "/chip-%03lx/reader", emu_chip_get(self->chip, EMU_ID)));
+	EXPECT_EQ(NULL, read_line("/sys/devices/platform/%s/chip-%03lx/reader", DRIVER,
+				  emu_chip_get(self->chip, EMU_ID)));
 
+	/* A NumaChip2 has to be seen counting. */
+	emu_set(EMU_RUNNING, 1);
 	ASSERT_EQ(0, cpu_set_online(cpu, true));
+	emu_set(EMU_RUNNING, 0);
 	EXPECT_EQ(cpu, chip_reader(self->chip));
 	cycles = watch_open(self->chip, CYCLES);
 	emu_step(self->chip, 777);

@@ -7,7 +7,7 @@
 
 #include "emulated.h"
 
-#define MUX_INTERVAL PMU_DIR "/perf_event_mux_interval_ms"
+#define MUX_INTERVAL pmu_path("perf_event_mux_interval_ms")
 
 FIXTURE(module)
 {};
@@ -27,8 +27,8 @@ TEST_F_TIMEOUT(module, an_open_event_pins_the_driver, 300)
 	struct watch cycles = watch_open(0, CYCLES);
 
 	EXPECT_EQ(-EWOULDBLOCK, driver_unload());
-	EXPECT_EQ(0, access("/sys/bus/platform/drivers/numachip_pmu", F_OK));
-	EXPECT_NE(0, access("/sys/bus/platform/drivers/numachip_pmu/unbind", F_OK));
+	EXPECT_TRUE(path_exists("/sys/bus/platform/drivers/numachip*_pmu"));
+	EXPECT_FALSE(path_exists("/sys/bus/platform/drivers/numachip*_pmu/unbind"));
 	close(cycles.fd);
 	EXPECT_EQ(0, driver_unload());
 	EXPECT_FALSE(driver_left_traces());
@@ -41,7 +41,9 @@ TEST_F_TIMEOUT(module, loading_reads_one_register_a_cpu_and_two_a_chip, 300)
 	ASSERT_EQ(0, driver_unload());
 	EXPECT_EQ(before, all_accesses());
 	ASSERT_EQ(0, driver_load());
-	EXPECT_EQ(before + cpu_count() + 2 * (uint64_t)chip_count(), all_accesses());
+	/* A NumaChip2 takes twice as many: it is recognised first, and it is reset. */
+	EXPECT_EQ(before + (cpu_count() + 2 * (uint64_t)chip_count()) * (1 + is_numachip2()),
+		  all_accesses());
 }
 
 TEST_F_TIMEOUT(module, chips_that_do_not_answer, 300)
@@ -51,6 +53,17 @@ TEST_F_TIMEOUT(module, chips_that_do_not_answer, 300)
 	EXPECT_EQ(-ENODEV, driver_load());
 	EXPECT_FALSE(driver_left_traces());
 	emu_set(EMU_FAULT, EMU_SOUND);
+}
+
+TEST_F_TIMEOUT(module, the_other_models_driver_touches_nothing, 300)
+{
+	uint64_t before;
+
+	ASSERT_EQ(0, driver_unload());
+	before = all_accesses();
+	EXPECT_EQ(-ENODEV, other_driver_load());
+	EXPECT_EQ(before, all_accesses());
+	EXPECT_FALSE(driver_left_traces());
 }
 
 static int mux_timers(void)
@@ -63,7 +76,8 @@ TEST_F_TIMEOUT(module, unloading_straight_after_multiplexing, 300)
 	int before = mux_timers();
 	int fds[9];
 
-	ASSERT_EQ(0, write_number(3000, MUX_INTERVAL));
+	NEEDS_FIRST_CHIP();
+	ASSERT_EQ(0, write_number(3000, "%s", MUX_INTERVAL));
 	for (int i = 0; i < 9; i++)
 		fds[i] = watch_open(0, signal_config(i)).fd;
 	close_all(fds, 9);
@@ -120,6 +134,8 @@ TEST_F_TIMEOUT(module, loading_while_cpus_come_and_go, 600)
 {
 	pthread_t thread;
 
+	/* A chip may be found by a CPU's return, and a NumaChip2 has to be seen counting. */
+	emu_set(EMU_RUNNING, 1);
 	ASSERT_EQ(0, pthread_create(&thread, NULL, toggle_cpus, NULL));
 	for (int loads = 0; loads < 10 || toggles < cpu_count(); loads++) {
 		ASSERT_EQ(0, driver_unload());
@@ -127,6 +143,7 @@ TEST_F_TIMEOUT(module, loading_while_cpus_come_and_go, 600)
 	}
 	finished = true;
 	pthread_join(thread, NULL);
+	emu_set(EMU_RUNNING, 0);
 
 	ASSERT_EQ(emu_get(EMU_CHIPS), chip_count());
 	for (int chip = 0; chip < chip_count(); chip++) {
@@ -172,10 +189,11 @@ TEST_F_TIMEOUT(module, counter_7_can_be_kept_for_scrubbing, 300)
 	struct watch watches[12];
 	int fds[7];
 
-	EXPECT_STREQ("8", read_line(PMU_DIR "/num_counters"));
+	NEEDS_FIRST_CHIP();
+	EXPECT_STREQ("8", read_line("%s", pmu_path("num_counters")));
 	ASSERT_EQ(0, driver_unload());
 	ASSERT_EQ(0, driver_load_with("keep_scrub_timer=1"));
-	EXPECT_STREQ("7", read_line(PMU_DIR "/num_counters"));
+	EXPECT_STREQ("7", read_line("%s", pmu_path("num_counters")));
 	reg_write(0, REG_TIMER, 0x12345679);
 	reg_write(0, REG_LOWER(7), 4321);
 

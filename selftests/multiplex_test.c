@@ -11,13 +11,14 @@ FIXTURE(multiplex)
 
 FIXTURE_SETUP(multiplex)
 {
+	NEEDS_FIRST_CHIP();
 	if (!time_is_virtual() || !emulator_reset())
 		SKIP(return, NO_VIRTUAL_TIME);
 
 	/* An event's time runs during its set-up, which lockdep makes ten times slower. */
 	if (!access("/proc/lockdep", F_OK))
-		ASSERT_EQ(0, write_number(40, PMU_DIR "/perf_event_mux_interval_ms"));
-	self->interval = atoi(read_line(PMU_DIR "/perf_event_mux_interval_ms")) * MS;
+		ASSERT_EQ(0, write_number(40, "%s", pmu_path("perf_event_mux_interval_ms")));
+	self->interval = atoi(read_line("%s", pmu_path("perf_event_mux_interval_ms"))) * MS;
 }
 
 FIXTURE_TEARDOWN(multiplex)
@@ -133,7 +134,7 @@ TEST_F_TIMEOUT(multiplex, rotation_does_not_put_off_the_poll, 3600)
 
 	emu_set(EMU_CLOCK_HZ, EMU_MAX_HZ);
 	emu_set(EMU_STICKY, 1);
-	ASSERT_EQ(0, write_number(1000, PMU_DIR "/perf_event_mux_interval_ms"));
+	ASSERT_EQ(0, write_number(1000, "%s", pmu_path("perf_event_mux_interval_ms")));
 	attr.pinned = 1;
 	pinned = watch_open_attr(0, &attr, -1);
 	for (int i = 0; i < 9; i++)

@@ -44,6 +44,7 @@ FIXTURE_VARIANT_ADD(overflow, lower_latches)
 
 FIXTURE_SETUP(overflow)
 {
+	NEEDS_FIRST_CHIP();
 	if (!time_is_virtual() || !emulator_reset())
 		SKIP(return, NO_VIRTUAL_TIME);
 	emu_set(EMU_CLOCK_HZ, EMU_MAX_HZ);

@@ -15,6 +15,13 @@
 
 #include "pmu.h"
 
+#define NAME_SIZE 64
+#define REQUESTS "request_count request_busy_cycles request_wait_cycles"
+#define RESPONSES "response_count response_busy_cycles response_wait_cycles"
+#define COMMANDS "victim read_block read_modify change_to_dirty read_sized write_sized"
+#define MESSAGES "probe_broadcast broadcast read_response probe_response data_full data_partial"
+#define TAGS "access write_hit read_hit write_writeback read_writeback write_miss read_miss"
+
 /* For each select, a prefix and then the names of bits 0 to 7. */
 static const char *const signal_table[8][9] = {
 	{ "rem_sprb_", "cache_access", "hreq_conflict", "sprb_conflict", "aliased_read_invalidate",
@@ -36,6 +43,53 @@ static const char *const signal_table[8][9] = {
 	  "out_posted", "out_response", "out_probe" },
 };
 
+/* A NumaChip2's counters lie in runs, 8 bytes apart. A name is a prefix and a word. */
+static const struct {
+	unsigned int offset;
+	const char *prefix, *words;
+} counter_runs[] = {
+	{ 0x3108, "rmpe_", "half_full_cycles siu_room_cycles" },
+	{ 0x3130, "rmpe_", "piu_room_cycles" },
+	{ 0x3150, "rmpe_piu_", REQUESTS " " RESPONSES },
+	{ 0x3180, "rmpe_siu_", REQUESTS " " RESPONSES },
+	{ 0x31b0, "lmpe_", "half_full_cycles siu_room_cycles" },
+	{ 0x31d8, "lmpe_", "piu_room_cycles" },
+	{ 0x31f8, "lmpe_piu_", "request_count request_wait_cycles " RESPONSES },
+	{ 0x3220, "lmpe_siu_", REQUESTS " " RESPONSES },
+	{ 0x3310, "ht_in_", COMMANDS " probe_directed " MESSAGES },
+	{ 0x3378, "ht_out_", COMMANDS " " MESSAGES },
+	{ 0x33d8, "ncache_", "read_hit store_hit store_miss rollout invalidate" },
+	{ 0x3478, "piu_", "hreq_room_cycles pprb_room_cycles hprb_room_cycles preq_room_cycles" },
+	{ 0x3498, "ctag0_", TAGS },
+	{ 0x34d0, "ctag1_", TAGS },
+	{ 0x3508, "ctag2_", TAGS },
+	{ 0x3540, "ctag3_", TAGS },
+	{ 0x3578, "mtag0_", TAGS },
+	{ 0x35b0, "mtag1_", TAGS },
+	{ 0x35e8, "mtag2_", TAGS },
+	{ 0x3620, "mtag3_", TAGS },
+};
+
+/* Returns the config of counter @i after the clock. */
+static uint64_t find_counter(int i, char name[NAME_SIZE])
+{
+	for (size_t run = 0; run < ARRAY_SIZE(counter_runs); run++) {
+		const char *word = counter_runs[run].words;
+
+		for (int place = 0; *word; place++) {
+			int length = (int)strcspn(word, " ");
+
+			if (!i--) {
+				snprintf(name, NAME_SIZE, "%s%.*s", counter_runs[run].prefix,
+					 length, word);
+				return (counter_runs[run].offset - 0x3100) / 8 + place;
+			}
+			word += length + !!word[length];
+		}
+	}
+	errx(1, "there are only %d counters", SIGNALS);
+}
+
 static int signal_position(int i)
 {
 	for (int position = 0; position < 64; position++)
@@ -46,16 +100,26 @@ static int signal_position(int i)
 
 uint64_t signal_config(int i)
 {
-	int position = signal_position(i), bit = 1 << position % 8;
+	char name[NAME_SIZE];
+	int position, bit;
 
+	if (is_numachip2())
+		return find_counter(i, name);
+	position = signal_position(i);
+	bit = 1 << position % 8;
 	return NUMACHIP_CONFIG(position / 8, bit, bit);
 }
 
 const char *signal_name(int i)
 {
-	static char name[64];
-	int position = signal_position(i);
+	static char name[NAME_SIZE];
+	int position;
 
+	if (is_numachip2()) {
+		find_counter(i, name);
+		return name;
+	}
+	position = signal_position(i);
 	snprintf(name, sizeof(name), "%s%s", signal_table[position / 8][0],
 		 signal_table[position / 8][1 + position % 8]);
 	return name;
@@ -133,9 +197,33 @@ bool list_has(const char *list, int cpu)
 	return false;
 }
 
+bool is_numachip2(void)
+{
+	static int answer = -1;
+	glob_t devices = { 0 };
+
+	if (answer >= 0)
+		return answer;
+	answer = 0;
+	glob("/sys/bus/pci/devices/0000:00:*/modalias", 0, NULL, &devices);
+	for (size_t i = 0; i < devices.gl_pathc; i++)
+		answer |= count_lines_with(devices.gl_pathv[i], "v00001B47d00000700");
+	globfree(&devices);
+	return answer;
+}
+
+const char *pmu_path(const char *file)
+{
+	static __thread char path[256];
+
+	snprintf(path, sizeof(path), "/sys/bus/event_source/devices/numachip%s/%s",
+		 is_numachip2() ? "2" : "", file);
+	return path;
+}
+
 bool pmu_present(void)
 {
-	return !access(PMU_DIR, F_OK);
+	return !access(pmu_path(""), F_OK);
 }
 
 /* The chips that the driver knew when it was first asked. */
@@ -143,8 +231,8 @@ static const glob_t *chip_dirs(void)
 {
 	static glob_t dirs;
 
-	if (!dirs.gl_pathc && glob(CHIPS_DIR "/chip-*", 0, NULL, &dirs))
-		errx(1, "no chips in " CHIPS_DIR);
+	if (!dirs.gl_pathc && glob("/sys/devices/platform/numachip*_pmu/chip-*", 0, NULL, &dirs))
+		errx(1, "the driver shows no chips");
 	return &dirs;
 }
 
@@ -248,10 +336,10 @@ struct perf_event_attr software_attr(uint64_t config)
 struct perf_event_attr event_attr(uint64_t config)
 {
 	struct perf_event_attr attr = software_attr(config);
-	const char *type = read_line(PMU_DIR "/type");
+	const char *type = read_line("%s", pmu_path("type"));
 
 	if (!type)
-		err(1, PMU_DIR "/type");
+		err(1, "%s", pmu_path("type"));
 	attr.type = strtoul(type, NULL, 10);
 	return attr;
 }

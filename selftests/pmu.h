@@ -7,16 +7,26 @@
 #define SELFTESTS_PMU_H
 
 #include <kselftest.h>
-#include <linux/numachip_pmu.h>
 #include <linux/perf_event.h>
 #include <stdbool.h>
 #include <stdint.h>
 
-#define PMU_DIR "/sys/bus/event_source/devices/numachip"
-#define CHIPS_DIR "/sys/devices/platform/numachip_pmu"
+/* The first chip's. */
+#define NUMACHIP_COUNTERS 8
+#define NUMACHIP_CONFIG(select, mask, compare) ((select) | (mask) << 8 | (compare) << 16)
+#define NUMACHIP_CONFIG_COMPARE 0x0ff0000
+#define NUMACHIP_CONFIG_INV 0x1000000
 
-#define SIGNALS 61
-#define CYCLES NUMACHIP_CONFIG(5, 0x02, 0)
+/* Put this first in a test of what a NumaChip2 does not have. */
+#define NEEDS_FIRST_CHIP()                                             \
+	do {                                                           \
+		if (is_numachip2())                                    \
+			SKIP(return, "needs the first model of chip"); \
+	} while (0)
+
+#define SIGNALS (is_numachip2() ? 119 : 61)
+#define CYCLES (is_numachip2() ? 0 : NUMACHIP_CONFIG(5, 0x02, 0))
+#define DRIVER (is_numachip2() ? "numachip2_pmu" : "numachip_pmu")
 
 #define MS 1000000ULL
 #define SECOND (1000 * MS)
@@ -24,6 +34,11 @@
 struct reading {
 	uint64_t count, enabled, running;
 };
+
+/* By the PCI ids, so that it is known without the driver. */
+bool is_numachip2(void);
+/* A path in the PMU's directory, valid until this thread's next call. */
+const char *pmu_path(const char *file);
 
 /* The config and the name of signal @i, from a table that the driver does not use. */
 uint64_t signal_config(int i);

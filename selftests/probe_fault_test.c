@@ -60,7 +60,7 @@ TEST_F_TIMEOUT(probe, failures_leak_nothing, 3600)
 
 	/* A failure in the file system that the host shares would break it for good. */
 	ASSERT_EQ(0, system("cp \"$NUMACHIP_MODULE\" /dev/shm"));
-	setenv("NUMACHIP_MODULE", "/dev/shm/numachip_pmu.ko", 1);
+	setenv("NUMACHIP_MODULE", "/dev/shm/", 1);
 
 	ASSERT_EQ(0, write_number(0, FAILSLAB "verbose"));
 	ASSERT_EQ(0, write_number(0, FAILSLAB "ignore-gfp-wait"));
@@ -86,7 +86,7 @@ TEST_F_TIMEOUT(probe, failures_leak_nothing, 3600)
 	TH_LOG("failed %d allocations of %d; %d stopped the probe midway", total - nth, total,
 	       failed_in_probe);
 	/* At least one for each event's file. */
-	EXPECT_LT(62, failed_in_probe);
+	EXPECT_LT(SIGNALS + 1, failed_in_probe);
 
 	/* Kmemleak reports what is five seconds old and has not changed between scans. */
 	sleep_ns(6 * SECOND);

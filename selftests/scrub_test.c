@@ -24,16 +24,17 @@ FIXTURE_VARIANT_ADD(scrub, cache)
 
 FIXTURE_SETUP(scrub)
 {
+	NEEDS_FIRST_CHIP();
 	if (!time_is_virtual() || !emulator_reset())
 		SKIP(return, NO_VIRTUAL_TIME);
 	self->chip = chip_count() - 1;
 	reg_write(self->chip, REG_TIMER, FIRMWARES_TIMER);
-	EXPECT_STREQ("8", read_line(PMU_DIR "/num_counters"));
+	EXPECT_STREQ("8", read_line("%s", pmu_path("num_counters")));
 }
 
 FIXTURE_TEARDOWN(scrub)
 {
-	EXPECT_STREQ("7", read_line(PMU_DIR "/num_counters"));
+	EXPECT_STREQ("7", read_line("%s", pmu_path("num_counters")));
 	for (int chip = 0; chip < chip_count(); chip++)
 		EXPECT_EQ(chip == self->chip, chip_number(chip, "scrubbing"));
 	EXPECT_EQ(0, emu_get(EMU_VIOLATIONS));
@@ -65,7 +66,7 @@ TEST_F(scrub, found_as_num_counters_is_read)
 
 	watch_eight(watches, self->chip);
 	emu_chip_set(self->chip, EMU_SCRUBBING, variant->memory);
-	EXPECT_STREQ("7", read_line(PMU_DIR "/num_counters"));
+	EXPECT_STREQ("7", read_line("%s", pmu_path("num_counters")));
 	EXPECT_EQ(FIRMWARES_TIMER, reg_read(self->chip, REG_TIMER));
 }
 

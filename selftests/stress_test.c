@@ -176,7 +176,7 @@ static void check_group(struct group *group)
 		uint64_t due =
 			group->banked[i] + (group->enabled ? truth - group->at_enable[i] : 0);
 		uint64_t most = group->maybe_woken ? truth - group->at_reset[i] : due;
-		uint64_t least = kinds > 8 ? 0 : due;
+		uint64_t least = kinds > 8 && !is_numachip2() ? 0 : due;
 		bool falls_short = (int)times.count != group->size || counts[i] < least;
 
 		if (falls_short && is_stranded(group)) {

@@ -41,9 +41,9 @@ static uint64_t read_at_tracepoint(struct __test_metadata *_metadata, const char
 	ring = mmap(NULL, 2 * 4096, PROT_READ | PROT_WRITE, MAP_SHARED, leader, 0);
 	ASSERT_NE(MAP_FAILED, ring);
 
-	/* Counter 0 is cleared by the fourth access, and gains before the timer is started. */
+	/* The counter is set up by this access, and gains before the timer is started. */
 	emu_chip_set(0, EMU_TRAP_STEP, 77);
-	emu_chip_set(0, EMU_TRAP_AFTER, 4);
+	emu_chip_set(0, EMU_TRAP_AFTER, is_numachip2() ? 5 : 4);
 	event_ioctl(leader, PERF_EVENT_IOC_ENABLE);
 	emu_step(0, 5000);
 	close(watch_open(0, signal_config(0)).fd);
@@ -97,7 +97,7 @@ TEST_F(tracepoint, reads_inside_the_driver)
 	 * This one fires with the chip locked. Linux 6.1 drops samples while the PMU of the
 	 * leader's context is disabled, which ours is in add() and del(), so probe the read.
 	 */
-	ASSERT_LT(0, dprintf(probes, "p:numachip_test/read numachip_pmu:numachip_counter_read\n"));
+	ASSERT_LT(0, dprintf(probes, "p:numachip_test/read %s:numachip_counter_read\n", DRIVER));
 	close(probes);
 
 	read_at_tracepoint(_metadata, "numachip_test/read", NULL);

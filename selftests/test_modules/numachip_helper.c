@@ -23,7 +23,8 @@ MODULE_PARM_DESC(count, "What the latest NMI read");
 
 static int helper_set_suspended(const char *text, const struct kernel_param *param)
 {
-	struct device *dev = bus_find_device_by_name(&platform_bus_type, NULL, "numachip_pmu");
+	struct device *dev = bus_find_device_by_name(&platform_bus_type, NULL, "numachip_pmu") ?:
+			     bus_find_device_by_name(&platform_bus_type, NULL, "numachip2_pmu");
 	const struct dev_pm_ops *pm = dev && dev->driver ? dev->driver->pm : NULL;
 	int err = -EOPNOTSUPP;
 

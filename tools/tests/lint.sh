@@ -41,7 +41,7 @@ sparse_and_w1() {
 	cp selftests/test_modules/* "$dir/helper"
 	is_silent make -s -j"$(nproc)" modules KDIR="$headers" MODULE_DIR="$dir" W=1 C=1 &&
 		is_silent make -s -C "$headers" M="$top/$dir/helper" W=1 C=1 modules &&
-		[[ -f $dir/numachip_pmu.ko ]]
+		[[ -f $dir/numachip_pmu.ko && -f $dir/numachip2_pmu.ko ]]
 }
 
 clang_tidy() {

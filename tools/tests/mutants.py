@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 from run import LOGS, TOP, Outcome, run_suite
-from suites import ISOLATED, RACES, TWO_CHIPS, VIRTUAL_TIME, Suite
+from suites import ISOLATED, RACES, SECOND, TWO_CHIPS, VIRTUAL_TIME, Suite
 
 
 class Mutant(NamedTuple):
@@ -23,64 +23,70 @@ class Mutant(NamedTuple):
     # Whether the fault shows as a machine that never answers again.
     hangs: bool = False
 
+    @property
+    def is_second(self) -> bool:
+        return self.name.startswith("2-")
+
+
+FIRST, SECOND_FILE = "numachip1_counters.c", "numachip2_counters.c"
 
 MUTANTS = [
-    Mutant("no-byte-swap", "counters.c", "return ioread32be(", "return ioread32(",
+    Mutant("no-byte-swap", FIRST, "return ioread32be(", "return ioread32(",
            "count enable_disable_and_reset"),
-    Mutant("no-retry-on-carry", "counters.c", "if (lower < before)", "if (false)",
+    Mutant("no-retry-on-carry", FIRST, "if (lower < before)", "if (false)",
            "overflow a_carry_inside_a_read"),
     Mutant("no-timer", "counters.c", "else if (!hrtimer_is_queued(&chip->poll))",
            "else if (false)", "overflow hours_without_a_read"),
     Mutant("timer-pushed-back", "counters.c", "!hrtimer_is_queued(&chip->poll)", "true",
            "multiplex rotation_does_not_put_off_the_poll"),
-    Mutant("timer-left-running", "counters.c", "hrtimer_try_to_cancel(&chip->poll);", "return;",
+    Mutant("timer-left-running", "counters.c", "hrtimer_try_to_cancel(&chip->poll);\n\telse",
+           "return; else",
            "cost of_idling"),
-    Mutant("32-bit-mask", "regs.h", "GENMASK_ULL(39, 0)", "GENMASK_ULL(31, 0)",
+    Mutant("32-bit-mask", "numachip1_regs.h", "GENMASK_ULL(39, 0)", "GENMASK_ULL(31, 0)",
            "overflow reads_at_any_pace"),
     Mutant("lower-half-trusted-too-long", "slot.h", "(2 * NSEC_PER_SEC)", "(5 * NSEC_PER_SEC)",
            "overflow reads_at_any_pace"),
-    Mutant("counter-allowed-to-fill", "counters.c", "BIT_ULL(39)", "BIT_ULL(40)",
+    Mutant("counter-allowed-to-fill", FIRST, "BIT_ULL(39)", "BIT_ULL(40)",
            "overflow hours_without_a_read"),
-    Mutant("rewind-loses-counts", "counters.c", "slot->total += (u32)(raw - slot->raw);", "",
+    Mutant("rewind-loses-counts", FIRST, "slot->total += (u32)(raw - slot->raw);", "",
            "overflow a_carry_inside_a_poll"),
-    Mutant("clobbered-select", "counters.c", "chip->select & ~NUMACHIP_SELECT_FIELD(n)", "0",
+    Mutant("clobbered-select", FIRST, "to_numachip1(chip)->select & ~NUMACHIP_SELECT_FIELD(n)", "0",
            "count a_group_is_read_together"),
-    Mutant("select-ored-in", "counters.c", "chip->select & ~NUMACHIP_SELECT_FIELD(n)",
-           "chip->select", "count every_named_event_on_every_chip"),
-    Mutant("stale-select-trusted", "counters.c", "!select_is_known || select != chip->select",
-           "select != chip->select", "count whatever_the_registers_held"),
-    Mutant("stale-upper-half", "counters.c",
+    Mutant("select-ored-in", FIRST, "to_numachip1(chip)->select & ~NUMACHIP_SELECT_FIELD(n)",
+           "to_numachip1(chip)->select", "count every_named_event_on_every_chip"),
+    Mutant("stale-select-trusted", FIRST, "!select_is_known || ", "", "count whatever_the_registers_held"),
+    Mutant("stale-upper-half", FIRST,
            "NUMACHIP_COUNT_LOWER(n), 0);\n\tnumachip_write(chip, NUMACHIP_COUNT_UPPER(n), 0);",
            "NUMACHIP_COUNT_LOWER(n), 0);", "count a_stale_upper_half_is_cleared"),
-    Mutant("timer-register-not-restored", "counters.c",
-           "chip->saved_timer);\n\tchip->slots[n].config = 0;",
-           "1); chip->slots[n].config = 0;", "count counter_7_is_taken_last_and_given_back"),
+    Mutant("timer-register-not-restored", FIRST,
+           "to_numachip1(chip)->saved_timer);\n}",
+           "1); }", "count counter_7_is_taken_last_and_given_back"),
     Mutant("counts-lost-in-reschedule", "counters.c", "chip->slots[n].settled = true;", "",
            "count others_coming_and_going_cost_nothing"),
     Mutant("spikes-believed", "slot.h", "if (delta > elapsed", "if (false && delta > elapsed",
            "interference a_cleared_count_is_no_spike"),
-    Mutant("poll-does-not-audit", "counters.c",
+    Mutant("poll-does-not-audit", FIRST,
            "\n\tnumachip_audit(chip, NUMACHIP_ALL_COUNTERS);", "",
            "interference the_poll_repairs_a_filter"),
-    Mutant("spoiled-read-does-not-audit", "counters.c",
+    Mutant("spoiled-read-does-not-audit", FIRST,
            "\t\tnumachip_audit(chip, NUMACHIP_ALL_COUNTERS);", "",
            "interference a_spoiled_count_gets_every_counter_repaired_at_once"),
-    Mutant("inv-ignored", "slot.h", "compare = ~compare;", "compare |= 0;",
+    Mutant("inv-ignored", "numachip1_slot.h", "compare = ~compare;", "compare |= 0;",
            "count high_and_low_add_up_to_the_clocks"),
-    Mutant("no-sharing", "slot.h", "if (slots[n].config == config)",
+    Mutant("no-sharing", "numachip1_slot.h", "if (slots[n].config == config)",
            "if (slots[n].config == config && !slots[n].users)",
            "count five_users_share_eight_counters"),
     Mutant("migration-to-another-chip", "hotplug.c",
            " && per_cpu(numachip_cpu_chip, cpu) == chip &&", " &&",
            "hotplug readers_leave_in_turn_and_nothing_is_lost"),
-    Mutant("counts-lost-in-migration", "pmu.c", "chip->slots[hwc->idx].held = true;", "",
+    Mutant("counts-lost-in-migration", "migration.c", "chip->slots[event->hw.idx].held = true;", "",
            "hotplug readers_leave_in_turn_and_nothing_is_lost"),
-    Mutant("timer-left-on-old-reader", "hotplug.c", "hrtimer_cancel(&chip->poll);", "",
+    Mutant("timer-left-on-old-reader", "migration.c", "hrtimer_cancel(&chip->poll);", "",
            "hotplug the_timer_follows_the_reader"),
-    Mutant("disabled-siblings-skipped", "pmu.c", "err = numachip_check_member(&group, sibling);",
-           "err = sibling->state < 0 ? 0 : numachip_check_member(&group, sibling);",
+    Mutant("disabled-siblings-skipped", "numachip1.c", "&numachip_pmu &&\n\t\t    !numachip_group",
+           "&numachip_pmu && sibling->state >= 0 && !numachip_group",
            "abi a_group_has_eight_counters"),
-    Mutant("unknown-bits-masked", "pmu.c", "attr->config & ~(u64)NUMACHIP_CONFIG_VALID", "false",
+    Mutant("unknown-bits-masked", "numachip1.c", "config & ~(u64)NUMACHIP_CONFIG_VALID", "false",
            "abi unknown_config_bits_are_refused"),
     Mutant("module-not-pinned", "pmu.c", "= THIS_MODULE,", "= NULL,",
            "module an_open_event_pins_the_driver", hangs=True),
@@ -95,27 +101,62 @@ MUTANTS = [
            "sysfs_remove_file(&pmu->dev->kobj, &interval);", "(void)interval;",
            "module one_write_of_the_mux_interval_during_an_unload"),
     Mutant("timer-started-under-the-lock", "counters.c",
-           "hrtimer_start(&chip->poll, ns_to_ktime(NUMACHIP_POLL_NS),\n"
-           "\t\t\t      HRTIMER_MODE_REL_PINNED_HARD);",
-           "{ numachip_lock(chip); hrtimer_start(&chip->poll, ns_to_ktime(NUMACHIP_POLL_NS),"
+           "hrtimer_start(&chip->poll, period, HRTIMER_MODE_REL_PINNED_HARD);",
+           "{ numachip_lock(chip); hrtimer_start(&chip->poll, period,"
            " HRTIMER_MODE_REL_PINNED_HARD); numachip_unlock(chip); }",
            "tracepoint reads_as_the_poll_timer_starts"),
     Mutant("multiplexed-events-never-start", "pmu.c", "if (flags & PERF_EF_START)",
            "if (flags & PERF_EF_START && !chip->multiplexing)",
            "stress random_operations_match_the_truth"),
-    Mutant("estimates-count-through-migration", "pmu.c", "!chip->multiplexing ||", "true ||",
+    Mutant("estimates-count-through-migration", "migration.c", "chip->multiplexing &&", "false &&",
            "migration multiplexed_events_count_only_while_their_time_runs"),
     Mutant("isolated-cpu-reads", "hotplug.c", "!numachip_is_housekeeping(other)", "false",
            "isolation counting_does_not_interrupt_it"),
-    Mutant("scrub-timer-taken", "counters.c", "chip->slots, READ_ONCE(numachip_num_counters),",
+    Mutant("scrub-timer-taken", FIRST, "chip->slots, READ_ONCE(numachip_num_counters),",
            "chip->slots, NUMACHIP_COUNTERS,", "module counter_7_can_be_kept_for_scrubbing"),
-    Mutant("borrowed-while-scrubbing", "counters.c", "\t\t numachip_check_scrubbing(chip));",
+    Mutant("borrowed-while-scrubbing", FIRST, "\t\t numachip_check_scrubbing(chip));",
            "false);", "scrub found_before_the_counter_is_borrowed"),
-    Mutant("poll-keeps-the-scrub-timer", "counters.c",
+    Mutant("poll-keeps-the-scrub-timer", FIRST,
            "numachip_yield_timer(chip);\n\tnumachip_audit", "numachip_audit",
            "scrub the_poll_gives_a_borrowed_counter_back"),
-    Mutant("not-restored-on-resume", "counters.c",
+    Mutant("not-restored-on-resume", FIRST,
            "numachip_restore(chip, NUMACHIP_ALL_COUNTERS);", "",
+           "suspend a_reset_by_suspend_is_no_interference"),
+
+    Mutant("2-upper-bits-kept", SECOND_FILE, ": value) & NUMACHIP2_COUNT_MAX", ": value)",
+           "numachip2 all_counters_are_exact_at_once_and_never_stopped"),
+    Mutant("2-all-ones-believed", SECOND_FILE, "value == U64_MAX", "false",
+           "numachip2 a_read_that_times_out_is_no_count"),
+    Mutant("2-wrong-counter", "numachip2.h", "(0x3100 + 8 * (n))", "(0x3100 + 8 * ((n) == 1 ? 2 : (n)))",
+           "numachip2 all_counters_are_exact_at_once_and_never_stopped"),
+    Mutant("2-torn-upper-half-believed", SECOND_FILE, " || second < first", "",
+           "numachip2 a_carry_inside_a_read"),
+    Mutant("2-torn-lower-half-believed", SECOND_FILE,
+           "upper_32_bits(second) != upper_32_bits(first) || ", "",
+           "numachip2 a_carry_inside_a_read"),
+    Mutant("2-one-read-trusted-late", SECOND_FILE, "numachip_slot_is_recent(slot, now) &&", "",
+           "cost of_late_read"),
+    Mutant("2-reset-not-told", SECOND_FILE, "numachip_note_interference(chip);", "",
+           "numachip2 a_reset_is_no_count"),
+    Mutant("2-old-baselines-kept", SECOND_FILE, "numachip2_take_baseline(&chip->slots[n], n);",
+           "continue;", "numachip2 a_reset_is_no_count"),
+    Mutant("2-polls-too-seldom", SECOND_FILE, "clamp_t(u64, ns,", "clamp_t(u64, ns + U32_MAX,",
+           "numachip2 a_reset_soon_after_another_is_noticed_too"),
+    Mutant("2-poll-not-brought-forward", "counters.c", "(ktime_t)READ_ONCE(chip->poll_ns)",
+           "KTIME_MAX", "numachip2 a_read_that_finds_a_reset_brings_the_poll_forward"),
+    Mutant("2-no-check-at-the-end", "counters.c", "some_left && !chip->suspended", "false",
+           "numachip2 a_reset_is_noticed_as_an_event_ends"),
+    Mutant("2-stop-not-noticed", SECOND_FILE, "> NUMACHIP2_STOPPED_NS", "< 0",
+           "numachip2 a_stop_is_noticed_within_a_minute"),
+    Mutant("2-allowed-to-fill", SECOND_FILE, "> NUMACHIP2_COUNT_MAX / 2", "> NUMACHIP2_COUNT_MAX",
+           "numachip2 counters_that_were_left_stopped_or_nearly_full_are_started"),
+    Mutant("2-dead-chip-accepted", SECOND_FILE, "!= before;", "!= before || true;",
+           "numachip2 chips_whose_counts_do_not_move_are_refused"),
+    Mutant("2-gaps-offered", "numachip2.c", " && names[config]", " && names[0]",
+           "numachip2 only_the_120_counters_can_be_opened"),
+    Mutant("2-first-driver-loads", "numachip1.c", '(ACPI_SIG_MADT, "NCONNECT")',
+           '(ACPI_SIG_MADT, "NCONECT2")', "module the_other_models_driver_touches_nothing"),
+    Mutant("2-not-restored-on-resume", "numachip2.c", "= numachip2_start,", "= numachip2_audit,",
            "suspend a_reset_by_suspend_is_no_interference"),
 ]
 
@@ -137,17 +178,19 @@ def build(mutant: Mutant, headers: str) -> str:
         stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
     if made.returncode:
         sys.exit(f"{mutant.name} does not build:\n{made.stdout}")
-    return str(directory / "numachip_pmu.ko")
+    return str(directory / ("numachip2_pmu.ko" if mutant.is_second else "numachip_pmu.ko"))
 
 
 def run_test(mutant: Mutant, headers: str) -> Outcome:
     program, test = mutant.test.split()
     path = f"build/selftests/{program}_test"
-    machine = TWO_CHIPS if path in VIRTUAL_TIME else "--chips 2"
+    machine = TWO_CHIPS if path in VIRTUAL_TIME or program == "numachip2" else "--chips 2"
     if path in RACES:
         machine += " --real-time"
     if program in ("isolation", "migration"):
         machine = ISOLATED
+    if mutant.is_second:
+        machine += f" {SECOND}"
     suite = Suite(mutant.name, machine, [f"{path} -t {test}"], timeout=60 if mutant.hangs else 600)
     return run_suite(suite, LOGS / f"mutant-{mutant.name}.log",
                      f"--module {build(mutant, headers)}")

@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 """Which test programs run where. Each is pytest, or prints KTAP."""
 
+import re
 from dataclasses import dataclass
 from enum import Enum
+from pathlib import Path
 
 
 class Tier(Enum):
@@ -28,6 +30,16 @@ class Suite:
 
 def selftests(names: str) -> list[str]:
     return [f"build/selftests/{name}_test" for name in names.split()]
+
+
+def on_second_chip(programs: list[str]) -> list[str]:
+    """Without the tests that would skip there."""
+    def exclusions(program: str) -> str:
+        source = Path(__file__).parents[2] / f"{program.removeprefix('build/')}.c"
+        tests = re.findall(r"^TEST\w*\(\w+, (\w+).*\n((?:[^}\n].*\n|\n)*)", source.read_text(), re.M)
+        return "".join(f" -T {name}" for name, body in tests if "NEEDS_FIRST_CHIP" in body)
+
+    return [program + exclusions(program) for program in programs]
 
 
 # These need CPUs that really run at once. The next would run in real time too, but have delays.
@@ -65,6 +77,7 @@ MACHINE = "--virtual-time --traffic profiles"
 LEAN_KERNEL = "--append 'init_on_alloc=0 clearcpuid=rep_good tsc=reliable'"
 TWO_CHIPS = "--chips 2 --cpus-per-chip 1"
 SIX_CHIPS = "--chips 6 --cpus-per-chip 1"
+SECOND = "--model numachip2"
 ISOLATED = "--chips 2 --cpus-per-chip 3 --append 'isolcpus=3 nohz_full=3'"
 
 
@@ -79,10 +92,21 @@ def on_kernel(kernel: str, shape: str, tier: Tier, *last: str) -> list[Suite]:
     ]
 
 
+def second_on_kernel(kernel: str, tier: Tier) -> list[Suite]:
+    machine = f"--kernel {kernel} {SECOND} --chips 3 --nodes-per-chip 0 --interleave"
+    return [
+        Suite(f"second-{kernel}", machine, [PERF, *on_second_chip(BASICS + EXTRAS)], tier),
+        Suite(f"second-{kernel}-races", f"{machine} --real-time", on_second_chip(RACES), tier),
+        Suite(f"second-{kernel}-virtual", f"--kernel {kernel} {SECOND} {TWO_CHIPS}",
+              on_second_chip(selftests("cost numachip2")), tier),
+    ]
+
+
 def on_other_kernel(kernel: str) -> list[Suite]:
     """One of those that "make check-kernels" adds."""
     return [
         *on_kernel(kernel, "--chips 3", Tier.OWN),
+        *second_on_kernel(kernel, Tier.OWN),
         Suite(f"{kernel}-isolation", f"--kernel {kernel} --chips 2 --cpus-per-chip 3"
               " --append isolcpus=3",
               ["build/selftests/isolation_test -t it_reads_only_while_its_chip_has_no_other_cpu"],
@@ -96,11 +120,11 @@ def ibs(kernel: str, tier: Tier) -> Suite:
                  " --no-ibs-on 2", [pytest("emulator/ibs", "-rP")], tier)
 
 
-def diagnosis(suffix: str, rounds: int, tier: Tier) -> list[Suite]:
+def diagnosis(suffix: str, rounds: int, tier: Tier, model: str = "") -> list[Suite]:
     def suite(name: str, machine: str, tests: str) -> Suite:
         program = pytest("examples/diagnosis", f"-rP -k '{tests}'")
-        return Suite(f"diagnosis-{name}{suffix}", machine, [f"NUMACHIP_ROUNDS={rounds} {program}"],
-                     tier, timeout=3000 * rounds)
+        return Suite(f"diagnosis-{name}{suffix}", f"{machine} {model}",
+                     [f"NUMACHIP_ROUNDS={rounds} {program}"], tier, timeout=3000 * rounds)
 
     return [suite("roomy", "--chips 4", "roomy"),
             *(suite(f"cramped{n}", f"--chips {n} --cpus-per-chip 1 --remote-cache-mb 8",
@@ -128,6 +152,7 @@ SUITES = [
     Suite("totals", "--chips 3 --turn 2000",
           [*cmocka("meter"), sanitized("outputs numachip/estimates")], Tier.QUICK),
     *on_kernel("6.12", "--chips 3 --nodes-per-chip 0 --interleave", Tier.QUICK, HARDWARE),
+    *second_on_kernel("6.12", Tier.QUICK),
     Suite("contention", "--chips 3 --cpus-per-chip 1", [sanitized("numachip/contention")],
           Tier.QUICK),
     Suite("isolation", ISOLATED, selftests("isolation migration"), Tier.QUICK),
@@ -135,10 +160,10 @@ SUITES = [
           [*cmocka("catalog tally interval heap"),
            sanitized("numachip/command numachip/report numachip/reader numachip/http"
                      " numachip/counts numachip/processes numachip/accesses numachip/history"
-                     " numachip/exports numachip/gate numachip/episodes"
+                     " numachip/exports numachip/gate numachip/episodes numachip/second numachip/marks"
                      " bindings/papi released/released"),
            pytest("layout lib/interface packaging/install")], Tier.QUICK),
-    Suite("model", None, cmocka("model scenario trace", "build"), Tier.QUICK),
+    Suite("model", None, cmocka("model chip2 scenario trace", "build"), Tier.QUICK),
 
     Suite("dashboard", None, [pytest("numachip/dashboard")], boots_its_own=True),
     Suite("alerts", None, [pytest("monitoring/prometheus")], boots_its_own=True),
@@ -153,10 +178,12 @@ SUITES = [
     measured("silent", "--no-ibs-on 2", "silent", Tier.REST),
     Suite("jobs", "--chips 3",
           [sanitized("numachip/jobs numachip/connect bindings/markers", "-k 'not python'")]),
+    Suite("second-tools", f"{SECOND} --chips 3",
+          [pytest("numachip/second numachip/marks numachip/vmstat")]),
     Suite("names", TWO_CHIPS, [pytest("profiler/names")]),
     Suite("owners", SIX_CHIPS, [pytest("profiler/owners")]),
     Suite("turns", "--chips 8", [pytest("emulator/turns", "-rP")]),
-    Suite("record", "--chips 3", [sanitized("numachip/record")]),
+    Suite("record", "--chips 3", [sanitized("numachip/record numachip/marks numachip/vmstat")]),
     Suite("boot", None, ["tools/tests/emulator/boot_test.sh"], boots_its_own=True),
     Suite("programs", TWO_CHIPS, [pytest("emulator/stall examples/programs examples/live",
                                          "-k 'not healthy_hour'")]),
@@ -175,11 +202,23 @@ SUITES = [
 
     Suite("debug", "--real-time --kernel debug --chips 2 --append kunit.enable=1",
           [*BASICS, *RACES, "selftests/kunit_test.sh"], Tier.OWN),
+    Suite("debug-second", f"--real-time --kernel debug --chips 2 {SECOND}",
+          on_second_chip(BASICS + RACES), Tier.OWN),
+    Suite("debug-second-faults", "--real-time --kernel debug --chips 1 --cpus-per-chip 1"
+          f" {SECOND} --append 'kmemleak=on rcupdate.rcu_expedited=1'",
+          selftests("probe_fault"), Tier.OWN),
+    Suite("debug-second-virtual", f"--kernel debug {SECOND} {TWO_CHIPS}",
+          on_second_chip(selftests("cost numachip2")), Tier.OWN),
     Suite("debug-faults", "--real-time --kernel debug --chips 1 --cpus-per-chip 1"
           " --append 'kmemleak=on rcupdate.rcu_expedited=1'",
           selftests("probe_fault"), Tier.OWN),
     Suite("debug-virtual", f"--kernel debug {TWO_CHIPS}", VIRTUAL_TIME, Tier.OWN),
     *diagnosis("-5", 5, Tier.OWN),
+    *diagnosis("-second", 1, Tier.OWN, SECOND),
+    measured("measured-second", SECOND, "test_blame", Tier.OWN),
+    Suite("demo-second", None, ["tools/tests/emulator/demo_test.sh numachip2"], Tier.OWN,
+          boots_its_own=True),
+    *second_on_kernel("6.1", Tier.OWN),
     *(measured(f"measured{n}-5", "", f"test_blame and {n}_threads", Tier.OWN, 5) for n in (8, 2)),
     measured("costs", "", "cost_and_advice", Tier.OWN),
     measured("inferred-all", "--no-ibs", "without_ibs", Tier.OWN),
@@ -204,11 +243,16 @@ SUITES = [
     *on_other_kernel("newest"),
     Suite("numaconnect-boot", "--real-time --kernel numaconnect --traffic programs",
           ["tools/tests/emulator/numaconnect_test.sh"], Tier.OWN),
+    Suite("numaconnect-second-boot", f"--real-time --kernel numaconnect {SECOND}",
+          ["tools/tests/emulator/numaconnect2_test.sh"], Tier.OWN),
     ibs("numaconnect", Tier.OWN),
     Suite("slurm", "--chips 3 --real-time", [pytest("monitoring/slurm")], Tier.OWN),
     Suite("packages", None, ["tools/tests/packaging/packages_test.sh"], Tier.OWN, timeout=3600),
     Suite("patches", None, ["tools/tests/packaging/patches_test.sh"], Tier.OWN, timeout=3600),
     Suite("soak", "--real-time --kernel 6.12 --chips 2",
+          ["env NUMACHIP_OPERATIONS=1000000 build/selftests/stress_test"],
+          tier=Tier.OWN, timeout=7200),
+    Suite("soak-second", f"--real-time --kernel 6.12 --chips 2 {SECOND}",
           ["env NUMACHIP_OPERATIONS=1000000 build/selftests/stress_test"],
           tier=Tier.OWN, timeout=7200),
 ]

@@ -30,6 +30,7 @@
 /* A counter's number is its event's config. Some numbers have no counter. */
 #define NUMACHIP2_COUNTER(n)		(0x3100 + 8 * (n))
 #define   NUMACHIP2_COUNT_MAX		GENMASK_ULL(47, 0)
+#define   NUMACHIP2_TIMED_OUT		0xdeadbeefdeadbeefULL
 #define NUMACHIP2_CYCLES		0x00
 #define NUMACHIP2_SLOTS			0xab
 #define NUMACHIP2_CYCLE_NS		5

@@ -18,9 +18,15 @@ int numachip2_read_id(void)
 	return readl(numachip_regs + NUMACHIP2_NODE_ID) & NUMACHIP2_NODE_ID_MASK;
 }
 
+/*
+ * A read that times out gives all ones, or the chip's own answer. That is far
+ * from any recent count, and so is never believed. All ones is just before zero.
+ */
 static u64 numachip2_read(int n)
 {
-	return readq(numachip_regs + NUMACHIP2_COUNTER(n)) & NUMACHIP2_COUNT_MAX;
+	u64 value = readq(numachip_regs + NUMACHIP2_COUNTER(n));
+
+	return (value == U64_MAX ? NUMACHIP2_TIMED_OUT : value) & NUMACHIP2_COUNT_MAX;
 }
 
 static void numachip2_reset(void)

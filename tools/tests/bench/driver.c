@@ -41,39 +41,54 @@ static double cost_in_instructions(void)
 	return ours / dummy;
 }
 
+struct row {
+	const char *what, *vendor, *usual;
+	double required;
+	double (*measure)(void);
+};
+
+static const struct row first_chip[] = {
+
+	{ "Accesses for a read a second after the last", "2, can tear", "3", 1, cost_of_read },
+	{ "Accesses to read a group of 8", "16", "24", 8, cost_of_group_read },
+	{ "Accesses to open, read once and close", "14", "12", 10, cost_of_open_read_close },
+	{ "Accesses for a rotation of 16 events", "cannot", "72", 14, cost_of_rotation },
+	{ "  in the worst rotation", "", "", 14, cost_of_worst_rotation },
+	{ "Accesses a minute for an unread counter", "loses wraps", "3", 6, cost_of_busy_minute },
+	{ "Accesses and timers with no event open", "", "", 0, cost_of_idling },
+	{ "Accesses that cross the fabric", "all remote", "", 0, cost_in_fabric_crossings },
+	{ "Instructions for read(), over a dummy's", "", "1.12", 1.2, cost_in_instructions },
+	{ 0 },
+};
+
+/* For a sample, numascope stops the counters, reads the clock and each event, and starts them. */
+static const struct row second_chip[] = {
+	{ "Accesses for a read a second after the last", "4, stops all", "", 1, cost_of_read },
+	{ "Accesses for a read ten seconds after", "4, stops all", "", 4, cost_of_late_read },
+	{ "Accesses to read a group of 8", "11", "", 9, cost_of_group_read },
+	{ "Accesses to open, read once and close", "", "", 10, cost_of_open_read_close },
+	{ "Accesses a minute for an unread counter", "", "", 8, cost_of_busy_minute },
+	{ "Accesses and timers with no event open", "", "", 0, cost_of_idling },
+	{ "Accesses that cross the fabric", "all remote", "", 0, cost_in_fabric_crossings },
+	{ "Instructions for read(), over a dummy's", "", "", 1.2, cost_in_instructions },
+	{ 0 },
+};
+
 int main(void)
 {
-	static const struct {
-		const char *what, *vendor, *usual;
-		double required;
-		double (*measure)(void);
-	} rows[] = {
-		{ "Accesses for a read a second after the last", "2, can tear", "3", 1,
-		  cost_of_read },
-		{ "Accesses to read a group of 8", "16", "24", 8, cost_of_group_read },
-		{ "Accesses to open, read once and close", "14", "12", 10,
-		  cost_of_open_read_close },
-		{ "Accesses for a rotation of 16 events", "cannot", "72", 14, cost_of_rotation },
-		{ "  in the worst rotation", "", "", 14, cost_of_worst_rotation },
-		{ "Accesses a minute for an unread counter", "loses wraps", "3", 6,
-		  cost_of_busy_minute },
-		{ "Accesses and timers with no event open", "", "", 0, cost_of_idling },
-		{ "Accesses that cross the fabric", "all remote", "", 0, cost_in_fabric_crossings },
-		{ "Instructions for read(), over a dummy's", "", "1.12", 1.2,
-		  cost_in_instructions },
-	};
 	int missed = 0;
 
-	printf("%-44s %11s %6s %9s %9s\n", "", "Vendor", "Usual", "Required", "Measured");
-	for (size_t i = 0; i < sizeof(rows) / sizeof(*rows); i++) {
+	printf("%-44s %12s %6s %9s %9s\n", is_numachip2() ? "NumaChip2" : "NumaChip", "Vendor",
+	       "Usual", "Required", "Measured");
+	for (const struct row *row = is_numachip2() ? second_chip : first_chip; row->what; row++) {
 		double cost;
 
 		if (!time_is_virtual() || !emulator_reset())
 			errx(1, "this needs the emulated machine, with --virtual-time");
-		cost = rows[i].measure();
-		missed += cost > rows[i].required;
-		printf("%-44s %11s %6s %9g %9.4g%s\n", rows[i].what, rows[i].vendor, rows[i].usual,
-		       rows[i].required, cost, cost > rows[i].required ? "  MISSED" : "");
+		cost = row->measure();
+		missed += cost > row->required;
+		printf("%-44s %12s %6s %9g %9.4g%s\n", row->what, row->vendor, row->usual,
+		       row->required, cost, cost > row->required ? "  MISSED" : "");
 	}
 	printf("read() takes %.0f instructions; for a dummy software event, %.0f.\n", ours, dummy);
 	printf("The Vendor and Usual columns are stated baselines, not measured here.\n");
