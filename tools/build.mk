@@ -48,7 +48,7 @@ HEAP_LIBRARIES := $(foreach platform,x86_64 haswell xeon_phi i686,$(call HEAP_LI
 PROGRAMS := $(OUT)/bin/numachip $(OUT)/bin/nc_perf $(OUT)/bin/nc_stat_d
 MAN_PAGES := $(patsubst Documentation/man/%.rst,build/man/%,$(wildcard Documentation/man/*.rst))
 
-$(call objects,tools/lib/loading.c): tools/lib/metrics.json
+$(call objects,tools/lib/model.c): $(wildcard tools/lib/metrics*.json)
 $(call objects,tools/numachip/dashboard/assets.c): $(wildcard tools/numachip/dashboard/*)
 
 $(OUT)/lib/%.so: $(OUT)/lib/%.so.1

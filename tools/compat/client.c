@@ -23,7 +23,15 @@ static bool may_count(struct reply *reply)
 {
 	struct numachip_machine *machine = NULL;
 	struct numachip_set *set = NULL;
-	int result = numachip_machine_open(&machine), chip = 0;
+	int result, chip = 0;
+
+	if (strcmp(numachip_local_model(), "numachip1") != 0) {
+		reply_fail(
+			reply, NUMACHIP_ERR_FAILED,
+			"this is for the first NumaChip, and the machine has NumaChip2; use numachip stat");
+		return false;
+	}
+	result = numachip_machine_open(&machine);
 
 	for (int i = 0; !result && i < numachip_machine_chips(machine); i++)
 		if (numachip_chip_reader(machine, i) >= 0)

@@ -33,12 +33,13 @@ static int enter(json_t *table, const char *name, json_t *value)
 	return json_object_set_new_nocheck(table, make_key(key, name), value) ? out_of_memory() : 0;
 }
 
-struct numachip_catalog *catalog_create(void)
+struct numachip_catalog *catalog_create(const struct model *model)
 {
 	struct numachip_catalog *catalog = calloc(1, sizeof(*catalog));
 
 	if (!catalog)
 		return NULL;
+	catalog->model = model;
 	catalog->metric_numbers = json_object();
 	catalog->group_names = json_object();
 	catalog->refusals = json_object();
@@ -180,4 +181,14 @@ const struct numachip_metric *numachip_catalog_metric(const struct numachip_cata
 const char *numachip_catalog_group(const struct numachip_catalog *catalog, int group)
 {
 	return group >= 0 && group < catalog->group_count ? catalog->groups[group] : NULL;
+}
+
+const char *numachip_catalog_event_name(const struct numachip_catalog *catalog, int event)
+{
+	return named_event(catalog->model, event)->name;
+}
+
+const char *numachip_catalog_event_description(const struct numachip_catalog *catalog, int event)
+{
+	return named_event(catalog->model, event)->description;
 }

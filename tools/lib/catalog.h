@@ -10,6 +10,7 @@
 #define MAX_GROUPS 1000
 
 struct numachip_catalog {
+	const struct model *model;
 	int count, builtin_count, group_count;
 	struct numachip_metric *metrics[MAX_METRICS];
 	char *groups[MAX_GROUPS];
@@ -21,7 +22,7 @@ struct numachip_catalog {
 };
 
 /* An empty catalog, or NULL if there is no memory. */
-struct numachip_catalog *catalog_create(void);
+struct numachip_catalog *catalog_create(const struct model *model);
 /* Takes the metric over, unless it fails. */
 int catalog_add_metric(struct numachip_catalog *catalog, struct numachip_metric *metric);
 int catalog_add_groups(struct numachip_catalog *catalog, const struct numachip_metric *metric);

@@ -78,16 +78,21 @@ static uint64_t new_interference(struct chip *chip)
 	return MAX(count - before, 0);
 }
 
-static int open_group(const struct chip_setup *setup, const struct event_group *events, int cpu,
+static int open_group(const struct chip *chip, const struct event_group *events, int cpu,
 		      struct open_group *group)
 {
-	uint64_t configs[NUMACHIP_COUNTERS];
-	int result;
+	const struct chip_setup *setup = chip->setup;
+	uint64_t configs[MAX_GROUP_EVENTS];
+	int result = 0;
 
 	for (int i = 0; i < events->size; i++)
 		configs[i] = events->events[i].config;
 
-	if (setup->opener) {
+	if (is_vmstat(events->events)) {
+		group->vmstat = (struct vmstat_source){ setup->machine, chip->number,
+							chip->number == setup->first_chip };
+		memcpy(group->vmstat.configs, configs, events->size * sizeof(*configs));
+	} else if (setup->opener) {
 		result = setup->opener(setup->opener_data, cpu, configs, events->size, group->fds);
 		if (result)
 			set_error("cannot open events on CPU %d: %s", cpu, strerror(-result));
@@ -107,7 +112,7 @@ static int open_groups(struct chip *chip)
 	if (cpu < 0)
 		return cpu;
 	for (int i = 0; i < group_count(chip); i++) {
-		int result = open_group(setup, &setup->plan.groups[i], cpu, &chip->groups[i]);
+		int result = open_group(chip, &setup->plan.groups[i], cpu, &chip->groups[i]);
 
 		if (result) {
 			close_groups(chip);
@@ -169,10 +174,14 @@ static int read_groups(struct chip *chip, int (*read)(struct open_group *group))
 	return 0;
 }
 
-/* The chip's time goes by the group that is read last, which is nearest to our own clock. */
+/* The chip's time goes by perf's group that is read last, which is nearest to our own clock. */
 static const struct open_group *last_group(const struct chip *chip)
 {
-	return &chip->groups[group_count(chip) - 1];
+	const struct open_group *group = &chip->groups[group_count(chip) - 1];
+
+	while (group > chip->groups && group->vmstat.machine)
+		group--;
+	return group;
 }
 
 static int64_t enabled_ns(const struct chip *chip)

@@ -14,6 +14,8 @@ struct chip_setup {
 	const struct numachip_machine *machine;
 	struct plan plan;
 	bool is_pinned;
+	/* It shows the kernel's counters of the whole machine. */
+	int first_chip;
 	/* NULL for numachip_group_open(). */
 	numachip_opener *opener;
 	void *opener_data;

@@ -134,12 +134,15 @@ int numachip_set_start(struct numachip_set *set)
 		return fail(EBUSY, "the set has been started before");
 	if (!set->setup.plan.event_count)
 		return fail(EINVAL, "the set has nothing to count");
-	if (set->setup.is_pinned && set->setup.plan.group_count > 1)
+	if (set->setup.is_pinned && plan_turns(&set->setup.plan) > 1)
 		return fail(E2BIG,
 			    "pinned events must fit the %d counters at once, and these %d do"
 			    " not; ask for fewer",
 			    set->setup.plan.counters, set->setup.plan.event_count);
 
+	set->setup.first_chip = 0;
+	while (!set->is_chosen[set->setup.first_chip] && set->setup.first_chip + 1 < set->capacity)
+		set->setup.first_chip++;
 	result = make_chips(set);
 	if (!result)
 		result = begin_counting(set, !machine_import(set->setup.machine));

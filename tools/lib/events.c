@@ -8,66 +8,67 @@
 #include "../common/text.h"
 #include "events.h"
 
-#define NUMACHIP_EVENT(name, select, mask, compare, description) \
-	{ #name, description, NUMACHIP_CONFIG(select, mask, compare) },
+const struct named_event *named_event(const struct model *model, int event)
+{
+	static const struct named_event none;
 
-static const struct {
-	const char *name, *description;
-	uint64_t config;
-} named[] = {
-#include <linux/numachip_events.h>
-};
-
-#define NAMED_EVENTS ((int)(sizeof(named) / sizeof(*named)))
-
-static const struct {
-	const char *name;
-	uint64_t bits;
-} terms[] = {
-	{ "select", NUMACHIP_CONFIG_SELECT },
-	{ "mask", NUMACHIP_CONFIG_MASK },
-	{ "compare", NUMACHIP_CONFIG_COMPARE },
-	{ "inv", NUMACHIP_CONFIG_INV },
-};
+	return event >= 0 && event < model->event_count ? &model->events[event] : &none;
+}
 
 const char *numachip_event_name(int event)
 {
-	return event >= 0 && event < NAMED_EVENTS ? named[event].name : NULL;
+	return named_event(local_model(), event)->name;
 }
 
 const char *numachip_event_description(int event)
 {
-	return event >= 0 && event < NAMED_EVENTS ? named[event].description : NULL;
+	return named_event(local_model(), event)->description;
 }
 
 int numachip_event_count(void)
 {
-	return NAMED_EVENTS;
+	return local_model()->event_count;
 }
 
-static int find_named(const char *name)
+static int find_named(const struct named_event *events, int count, const char *name)
 {
-	for (int i = 0; i < NAMED_EVENTS; i++)
-		if (!strcasecmp(name, named[i].name))
+	for (int i = 0; i < count; i++)
+		if (!strcasecmp(name, events[i].name))
 			return i;
 	return -1;
 }
 
-int numachip_event_find(const char *name)
+bool event_is_named(const struct model *model, const char *name)
+{
+	return find_named(model->events, model->event_count, name) >= 0;
+}
+
+void suggest_events(const struct model *model, struct suggestion *suggestion)
+{
+	for (int i = 0; i < model->event_count; i++)
+		suggest(suggestion, model->events[i].name);
+}
+
+static int find_event(const struct model *model, const char *name)
 {
 	struct suggestion suggestion = { name };
-	int event = find_named(name);
+	int event = find_named(model->events, model->event_count, name);
 
 	if (event >= 0)
 		return event;
-	suggest_events(&suggestion);
+	for (const struct model *other = models; other < models + MODELS; other++)
+		if (event_is_named(other, name))
+			return fail(ENOENT, "'%s' is an event of %s, and these chips are %s", name,
+				    other->name, model->name);
+	suggest_events(model, &suggestion);
+	for (int i = 0; i < VMSTAT_EVENTS; i++)
+		suggest(&suggestion, vmstat_events[i].name);
 	return fail_unknown("event", &suggestion);
 }
 
-void suggest_events(struct suggestion *suggestion)
+int numachip_event_find(const char *name)
 {
-	for (int i = 0; i < NAMED_EVENTS; i++)
-		suggest(suggestion, named[i].name);
+	return find_event(local_model(), name);
 }
 
 static int parse_value(const char *name, const char *text, uint64_t bits, uint64_t *config)
@@ -84,99 +85,124 @@ static int parse_value(const char *name, const char *text, uint64_t bits, uint64
 }
 
 /* @given has the bits that earlier terms decided. perf would OR them, which surprises. */
-static int parse_term(char *term, uint64_t *config, uint64_t *given)
+static int parse_term(const struct model *model, char *text, uint64_t *config, uint64_t *given)
 {
-	char *value = term;
+	char *value = text;
 	const char *name = trim(strsep(&value, "="));
 	struct suggestion suggestion = { name };
 	int event;
 
-	for (size_t i = 0; i < sizeof(terms) / sizeof(*terms); i++) {
+	for (const struct term *term = model->terms; term->name; term++) {
 		if (value)
-			suggest(&suggestion, terms[i].name);
-		if (strcasecmp(name, terms[i].name) != 0)
+			suggest(&suggestion, term->name);
+		if (strcasecmp(name, term->name) != 0)
 			continue;
-		if (*given & terms[i].bits)
-			return fail(EINVAL,
-				    "%s is set twice; to count a signal's low clocks, add inv",
-				    terms[i].name);
-		*given |= terms[i].bits;
-		return parse_value(name, value ? trim(value) : "1", terms[i].bits, config);
+		if (*given & term->bits)
+			return fail(EINVAL, "%s is set twice%s", term->name,
+				    model->inverting_bit ?
+					    "; to count a signal's low clocks, add inv" :
+					    "");
+		*given |= term->bits;
+		return parse_value(name, value ? trim(value) : "1", term->bits, config);
 	}
 	if (value)
 		return fail_unknown("term", &suggestion);
 
-	event = numachip_event_find(name);
+	event = find_event(model, name);
 	if (event < 0)
 		return event;
-	if (*given & ~(uint64_t)NUMACHIP_CONFIG_INV)
-		return fail(EINVAL, "only inv can be added to the name '%s'", name);
-	*given |= NUMACHIP_CONFIG_SELECT | NUMACHIP_CONFIG_MASK | NUMACHIP_CONFIG_COMPARE;
-	*config |= named[event].config;
+	if (*given & ~model->inverting_bit)
+		return fail(EINVAL, "%s can be added to the name '%s'",
+			    model->inverting_bit ? "only inv" : "nothing", name);
+	*given |= ~model->inverting_bit;
+	*config |= model->events[event].config;
 	return 0;
 }
 
 /* One name for each config, however it was typed, in a form that parses again. */
-static void name_event(struct event *event)
+static int name_event(const struct model *model, struct event *event)
 {
-	unsigned int config = event->config;
-	const char *inv = config & NUMACHIP_CONFIG_INV ? ",inv" : "";
+	unsigned int config = event->config & ~model->inverting_bit;
+	const char *inv = event->config & model->inverting_bit ? ",inv" : "";
 
-	config &= ~NUMACHIP_CONFIG_INV;
+	for (int i = 0; i < model->event_count; i++) {
+		if (model->events[i].config == config) {
+			snprintf(event->name, sizeof(event->name), "%s%s", model->events[i].name,
+				 inv);
+			return 0;
+		}
+	}
+	if (model->has_fixed_counters)
+		return fail(EINVAL, "a %s has no counter %#x", model->name, config);
 	snprintf(event->name, sizeof(event->name), "select=0x%x,mask=0x%02x,compare=0x%02x%s",
 		 config & 7, config >> 8 & 0xff, config >> 16 & 0xff, inv);
-	for (int i = 0; i < NAMED_EVENTS; i++)
-		if (named[i].config == config)
-			snprintf(event->name, sizeof(event->name), "%s%s", named[i].name, inv);
+	return 0;
 }
 
-int event_parse(const char *text, struct event *event)
+/* Takes "PMU/" and "/" off @terms, if it has them. */
+static int unwrap(const struct model *model, char **terms, const char *text)
 {
-	static const char prefix[] = "numachip/";
+	for (const struct model *each = models; each < models + MODELS; each++) {
+		size_t length = strlen(each->pmu);
+
+		if (strncasecmp(*terms, each->pmu, length) != 0 || (*terms)[length] != '/')
+			continue;
+		if (each != model)
+			return fail(EINVAL, "the PMU of these chips is %s, not %s", model->pmu,
+				    each->pmu);
+		*terms += length + 1;
+		if (!**terms || (*terms)[strlen(*terms) - 1] != '/')
+			return fail(EINVAL, "the event '%s' must end with '/'", text);
+		(*terms)[strlen(*terms) - 1] = '\0';
+	}
+	return 0;
+}
+
+int event_parse(const struct model *model, const char *text, struct event *event)
+{
 	char copy[2 * NAME_SIZE], *rest;
 	uint64_t given = 0;
+	int result, counter;
 
 	if (snprintf(copy, sizeof(copy), "%s", text) >= (int)sizeof(copy))
 		return fail(EINVAL, "the event '%.40s...' is too long", text);
 	rest = trim(copy);
-	if (!strncasecmp(rest, prefix, strlen(prefix))) {
-		rest += strlen(prefix);
-		if (!*rest || rest[strlen(rest) - 1] != '/')
-			return fail(EINVAL, "the event '%s' must end with '/'", text);
-		rest[strlen(rest) - 1] = '\0';
+	counter = find_named(vmstat_events, VMSTAT_EVENTS, rest);
+	if (counter >= 0) {
+		event->config = vmstat_events[counter].config;
+		snprintf(event->name, sizeof(event->name), "%s", vmstat_events[counter].name);
+		return 0;
 	}
 
 	event->config = 0;
-	while (rest) {
+	result = unwrap(model, &rest, text);
+	while (!result && rest) {
 		char *term = trim(strsep(&rest, ","));
-		int result = *term ? parse_term(term, &event->config, &given) :
-				     fail(EINVAL, "an event's name is missing");
 
-		if (result)
-			return result;
+		result = *term ? parse_term(model, term, &event->config, &given) :
+				 fail(EINVAL, "an event's name is missing");
 	}
-	if (!(event->config & NUMACHIP_CONFIG_MASK))
+	if (result)
+		return result;
+	if (model->mask_bits && !(event->config & model->mask_bits))
 		return fail(EINVAL,
 			    "'%s' has a mask of 0, which counts nothing; in a list, write terms as"
 			    " numachip/TERM,TERM/",
 			    text);
-	name_event(event);
-	return 0;
+	return name_event(model, event);
 }
 
 int numachip_event_parse(const char *text, uint64_t *config)
 {
 	struct event event;
-	int result = event_parse(text, &event);
+	int result = event_parse(local_model(), text, &event);
 
+	if (!result && is_vmstat(&event))
+		return fail(EINVAL, "%s is the kernel's counter, and no event of perf's",
+			    event.name);
 	if (!result)
 		*config = event.config;
 	return result;
-}
-
-bool event_is_named(const char *name)
-{
-	return find_named(name) >= 0;
 }
 
 int event_group_find(const struct event_group *group, uint64_t config)
@@ -191,7 +217,7 @@ int event_group_add(struct event_group *group, const struct event *event)
 {
 	int index = event_group_find(group, event->config);
 
-	if (index >= 0 || group->size == NUMACHIP_COUNTERS)
+	if (index >= 0 || group->size == MAX_GROUP_EVENTS)
 		return index;
 	group->events[group->size] = *event;
 	return group->size++;

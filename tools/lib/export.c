@@ -39,8 +39,10 @@ static void print_sample(FILE *out, const struct numachip_sample *sample)
 	const struct numachip_set *set = sample->set;
 	const struct numachip_machine *machine = set->setup.machine;
 
-	fprintf(out, "{\"format\":%d,\"ns\":%" PRId64 ",\"counters\":%d,\"groups\":[",
-		EXPORT_FORMAT, sample->ns, numachip_machine_counters(machine));
+	fprintf(out,
+		"{\"format\":%d,\"ns\":%" PRId64 ",\"counters\":%d,\"model\":\"%s\",\"groups\":[",
+		EXPORT_FORMAT, sample->ns, numachip_machine_counters(machine),
+		numachip_machine_model(machine));
 	print_groups(out, &set->setup.plan);
 	fputs("],\"chips\":[", out);
 	for (int chip = 0; chip < sample->chips; chip++)

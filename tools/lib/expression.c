@@ -4,6 +4,7 @@
  * that parses returns whether it could, and otherwise leaves the errno in the parser.
  */
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -52,9 +53,17 @@ static bool emit_on(struct parser *parser, enum operation operation, const struc
 {
 	int index = event_group_add(&parser->formula.events, event);
 
+	if (is_vmstat(event))
+		return reject(parser, ENOTSUP,
+			      "%s is the kernel's counter, which a metric cannot use", event->name);
 	if (index < 0)
 		return reject(parser, E2BIG,
-			      "it needs more than eight events, which no chip counts at once");
+			      "it needs more than %d events, which are not read at once",
+			      MAX_GROUP_EVENTS);
+	if (index >= parser->catalog->model->max_group_events)
+		return reject(
+			parser, E2BIG,
+			"it needs more than eight events, which this chip cannot count at once");
 	return emit(parser, operation, index);
 }
 
@@ -127,6 +136,14 @@ static void take_name(struct parser *parser, char name[NAME_SIZE + 1])
 	name[length] = '\0';
 }
 
+static bool accept_pmu(struct parser *parser)
+{
+	char start[NAME_SIZE];
+
+	snprintf(start, sizeof(start), "%s@", parser->catalog->model->pmu);
+	return accept(parser, start);
+}
+
 /* The rest of numachip@name@, or of numachip@select\=1\,mask\=2@. */
 static bool parse_terms(struct parser *parser, struct event *event)
 {
@@ -137,7 +154,8 @@ static bool parse_terms(struct parser *parser, struct event *event)
 		if (*parser->at != '\\')
 			terms[length++] = *parser->at;
 	terms[length] = '\0';
-	return expect(parser, "@") && succeeds(parser, event_parse(terms, event));
+	return expect(parser, "@") &&
+	       succeeds(parser, event_parse(parser->catalog->model, terms, event));
 }
 
 /* The rest of source_count(event). */
@@ -147,11 +165,11 @@ static bool parse_source_count(struct parser *parser)
 	struct event event;
 	bool has_event;
 
-	if (accept(parser, "numachip@")) {
+	if (accept_pmu(parser)) {
 		has_event = parse_terms(parser, &event);
 	} else {
 		take_name(parser, name);
-		has_event = succeeds(parser, event_parse(name, &event));
+		has_event = succeeds(parser, event_parse(parser->catalog->model, name, &event));
 	}
 	return has_event && expect(parser, ")") && emit_on(parser, OP_SOURCE_COUNT, &event);
 }
@@ -206,14 +224,17 @@ static bool parse_name(struct parser *parser)
 	metric = catalog_find(parser->catalog, name);
 	if (metric)
 		return use_metric(parser, metric);
-	if (!event_parse(name, &event))
+	if (!event_parse(parser->catalog->model, name, &event))
 		return emit_on(parser, OP_EVENT, &event);
 
+	for (int i = 0; i < MODELS; i++)
+		if (event_is_named(&models[i], name))
+			return succeeds(parser, -ENOENT);
 	if (peek(parser) == '(')
 		return unsupported(parser, "function", name, strlen(name));
 	if (!strcasecmp(name, "user_time") || !strcasecmp(name, "system_time"))
 		return unsupported(parser, "event", name, strlen(name));
-	suggest_events(&suggestion);
+	suggest_events(parser->catalog->model, &suggestion);
 	suggest(&suggestion, "duration_time");
 	/* A file can have many such faults, and to search all metrics for each would be slow. */
 	if (parser->is_optional)
@@ -266,7 +287,7 @@ static bool parse_operand(struct parser *parser)
 		return parse_call(parser, OP_DIVIDE);
 	if (accept(parser, "duration_time"))
 		return emit(parser, OP_DURATION, 0);
-	if (accept(parser, "numachip@"))
+	if (accept_pmu(parser))
 		return parse_terms(parser, &event) && emit_on(parser, OP_EVENT, &event);
 	if (next == '#')
 		return parse_literal(parser);

@@ -41,7 +41,7 @@ struct formula {
 };
 
 struct formula_inputs {
-	double counts[NUMACHIP_COUNTERS];
+	double counts[MAX_GROUP_EVENTS];
 	double seconds;
 	/* How many chips the counts are sums of, and how many the machine has. */
 	int sources, machine_chips;

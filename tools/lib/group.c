@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "../common/clock.h"
 #include "../common/text.h"
 #include "group.h"
 #include "machine.h"
@@ -49,14 +50,16 @@ static int open_event(unsigned int type, uint64_t config, int cpu, int leader, b
 
 int group_open(int cpu, const uint64_t *configs, int count, bool is_pinned, int *fds)
 {
+	const struct model *model = local_model();
 	char type[16];
 	int result;
 
-	if (count < 1 || count > NUMACHIP_COUNTERS)
-		return fail(EINVAL, "a group has 1 to %d events, not %d", NUMACHIP_COUNTERS, count);
+	if (count < 1 || count > model->max_group_events)
+		return fail(EINVAL, "a group has 1 to %d events, not %d", model->max_group_events,
+			    count);
 
 	/* A driver that has been reloaded may have another type. */
-	result = read_text(type, sizeof(type), PMU_DIR "/type");
+	result = read_text(type, sizeof(type), PMU_DIRS "%s/type", model->pmu);
 	if (result)
 		return explain_refusal(-result, cpu);
 
@@ -82,11 +85,26 @@ bool group_is_shut_out(const struct open_group *group)
 {
 	struct group_reading reading;
 
-	return !read(group->fds[0], &reading, sizeof(reading));
+	return !group->vmstat.machine && !read(group->fds[0], &reading, sizeof(reading));
 }
 
-int group_enable(const struct open_group *group)
+static int read_vmstat(const struct open_group *group, struct group_reading *reading)
 {
+	struct group_reading now = { group->size, now_ns() - group->start.enabled_ns };
+	int result = vmstat_read(&group->vmstat, group->size, now.counts);
+
+	now.running_ns = now.enabled_ns;
+	for (int i = 0; i < group->size; i++)
+		now.counts[i] -= group->start.counts[i];
+	if (!result)
+		*reading = now;
+	return result;
+}
+
+int group_enable(struct open_group *group)
+{
+	if (group->vmstat.machine)
+		return read_vmstat(group, &group->start);
 	if (ioctl(group->fds[0], PERF_EVENT_IOC_ENABLE, 0))
 		return fail(errno, "cannot start counting: %m");
 	return 0;
@@ -101,7 +119,8 @@ static int read_event(int fd, struct group_reading *reading)
 
 int group_read(struct open_group *group)
 {
-	return read_event(group->fds[0], &group->fresh);
+	return group->vmstat.machine ? read_vmstat(group, &group->fresh) :
+				       read_event(group->fds[0], &group->fresh);
 }
 
 bool group_is_broken(const struct open_group *group)
@@ -129,7 +148,7 @@ int group_read_members(struct open_group *group)
 
 void group_close(struct open_group *group)
 {
-	while (group->size)
+	while (group->size && !group->vmstat.machine)
 		close(group->fds[--group->size]);
 	*group = (struct open_group){ 0 };
 }
@@ -146,6 +165,6 @@ void group_gain(struct group_tally *gain, const struct group_reading *end,
 	} else {
 		gain->running_ns = running_ns ? online_ns : 0;
 	}
-	for (int i = 0; i < NUMACHIP_COUNTERS; i++)
+	for (int i = 0; i < MAX_GROUP_EVENTS; i++)
 		gain->counted[i] = end->counts[i] - start->counts[i];
 }

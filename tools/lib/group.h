@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* One group of perf events on one chip. */
+/* One group of perf events, or of the kernel's counters, on one chip. */
 #ifndef LIB_GROUP_H
 #define LIB_GROUP_H
 
@@ -9,19 +9,22 @@
 /* What read() gives for a group's leader. */
 struct group_reading {
 	uint64_t members, enabled_ns, running_ns;
-	uint64_t counts[NUMACHIP_COUNTERS];
+	uint64_t counts[MAX_GROUP_EVENTS];
 };
 
 struct open_group {
 	/* 0 while it is closed. */
 	int size;
-	int fds[NUMACHIP_COUNTERS];
+	int fds[MAX_GROUP_EVENTS];
 	/* The latest reading, and the one up to which its counts have been added up. */
 	struct group_reading fresh, added;
+	/* In place of descriptors, if this has a machine. The counts begin at @start. */
+	struct vmstat_source vmstat;
+	struct group_reading start;
 };
 
 int group_open(int cpu, const uint64_t *configs, int count, bool is_pinned, int *fds);
-int group_enable(const struct open_group *group);
+int group_enable(struct open_group *group);
 /* Whether it is pinned, and has found no room on the counters. */
 bool group_is_shut_out(const struct open_group *group);
 int group_read(struct open_group *group);

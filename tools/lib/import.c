@@ -50,13 +50,14 @@ static bool parse_tally(struct tally *tally, const json_t *list, const struct im
 	return !numbers.is_damaged && numbers.next == json_array_size(list);
 }
 
-static bool parse_group(struct event_group *group, const json_t *names)
+static bool parse_group(const struct model *model, struct event_group *group, const json_t *names)
 {
 	for (size_t i = 0; i < json_array_size(names); i++) {
 		const char *name = json_string_value(json_array_get(names, i));
 		struct event event;
 
-		if (!name || event_parse(name, &event) || event_group_add(group, &event) != (int)i)
+		if (!name || event_parse(model, name, &event) ||
+		    event_group_add(group, &event) != (int)i)
 			return false;
 	}
 	return group->size;
@@ -80,12 +81,15 @@ static bool parse_chip(struct imported_chip *chip, json_t *object)
 
 static bool parse_parts(struct import *import, json_t *root)
 {
+	const char *model = json_string_value(json_object_get(root, "model"));
 	json_t *groups, *chips, *tallies;
 	json_int_t ns;
 
+	import->model = model ? model_find(model) : models;
+
 	if (json_unpack(root, "{sI si so so so}", "ns", &ns, "counters", &import->counters,
 			"groups", &groups, "chips", &chips, "tallies", &tallies) ||
-	    ns < 0 || json_array_size(groups) - 1 >= MAX_SET_GROUPS ||
+	    !import->model || ns < 0 || json_array_size(groups) - 1 >= MAX_SET_GROUPS ||
 	    json_array_size(chips) - 1 >= (size_t)import->capacity)
 		return false;
 	import->ns = ns;
@@ -93,7 +97,7 @@ static bool parse_parts(struct import *import, json_t *root)
 	import->chip_count = (int)json_array_size(chips);
 
 	for (int i = 0; i < import->group_count; i++)
-		if (!parse_group(&import->groups[i], json_array_get(groups, i)))
+		if (!parse_group(import->model, &import->groups[i], json_array_get(groups, i)))
 			return false;
 	for (int i = 0; i < import->capacity; i++) {
 		struct imported_chip *chip = &import->chips[i];
@@ -146,7 +150,7 @@ static bool tally_continues(const struct tally *later, const struct tally *earli
 
 		holds &= end->running_ns >= start->running_ns &&
 			 end->waiting_ns >= start->waiting_ns;
-		for (int member = 0; member < NUMACHIP_COUNTERS; member++)
+		for (int member = 0; member < MAX_GROUP_EVENTS; member++)
 			holds &= end->counted[member] >= start->counted[member] &&
 				 end->totals[member] >= start->totals[member];
 	}
@@ -163,8 +167,9 @@ static bool has_same_events(const struct event_group *a, const struct event_grou
 
 bool import_continues(const struct import *later, const struct import *earlier)
 {
-	if (later->ns < earlier->ns || later->capacity != earlier->capacity ||
-	    later->chip_count < earlier->chip_count || later->group_count != earlier->group_count)
+	if (later->model != earlier->model || later->ns < earlier->ns ||
+	    later->capacity != earlier->capacity || later->chip_count < earlier->chip_count ||
+	    later->group_count != earlier->group_count)
 		return false;
 	for (int i = 0; i < later->group_count; i++)
 		if (!has_same_events(&later->groups[i], &earlier->groups[i]))

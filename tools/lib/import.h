@@ -9,6 +9,7 @@
 #define EXPORT_FORMAT 1
 
 struct import {
+	const struct model *model;
 	int64_t ns;
 	int counters, group_count;
 	struct event_group groups[MAX_SET_GROUPS];

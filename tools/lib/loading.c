@@ -6,13 +6,6 @@
 
 #include "catalog.h"
 
-/* The same file that goes into perf. */
-__asm__(".pushsection .rodata\n"
-	"builtin_metrics: .incbin \"tools/lib/metrics.json\"\n"
-	".byte 0\n"
-	".popsection");
-extern const char builtin_metrics[] __attribute__((visibility("hidden")));
-
 static int compile(struct numachip_catalog *catalog, struct numachip_metric *metric,
 		   const char *path)
 {
@@ -49,14 +42,18 @@ int catalog_add_text(struct numachip_catalog *catalog, const char *path, const c
 	return result;
 }
 
-int numachip_catalog_new(struct numachip_catalog **created)
+int numachip_catalog_new_for(const char *name, struct numachip_catalog **created)
 {
-	struct numachip_catalog *catalog = catalog_create();
+	const struct model *model = model_find(name);
+	struct numachip_catalog *catalog;
 	int result;
 
+	if (!model)
+		return -ENOENT;
+	catalog = catalog_create(model);
 	if (!catalog)
 		return out_of_memory();
-	result = catalog_add_text(catalog, "built-in", builtin_metrics, strlen(builtin_metrics));
+	result = catalog_add_text(catalog, "built-in", model->metrics, strlen(model->metrics));
 	if (result) {
 		numachip_catalog_free(catalog);
 		return result;
@@ -69,6 +66,11 @@ int numachip_catalog_new(struct numachip_catalog **created)
 			!strcmp(catalog->metrics[i]->name, "eviction_rate");
 	*created = catalog;
 	return 0;
+}
+
+int numachip_catalog_new(struct numachip_catalog **created)
+{
+	return numachip_catalog_new_for(local_model()->name, created);
 }
 
 int numachip_catalog_load(struct numachip_catalog *catalog, const char *path)

@@ -2,7 +2,6 @@
 /* The chips, from sysfs or from an import. */
 #include <fcntl.h>
 #include <glob.h>
-#include <linux/numachip_pmu.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,7 +15,8 @@
 #include "import.h"
 #include "machine.h"
 
-#define CHIP_PREFIX "/sys/devices/platform/numachip_pmu/chip-"
+/* It takes the module's name. */
+#define CHIP_PREFIX "/sys/devices/platform/%s/chip-"
 
 struct known_chip {
 	int id;
@@ -26,6 +26,7 @@ struct known_chip {
 };
 
 struct numachip_machine {
+	const struct model *model;
 	int counters, capacity;
 	atomic_int count;
 	struct known_chip *chips;
@@ -80,7 +81,7 @@ static bool has_id(const struct numachip_machine *machine, int id)
 
 static int add_chip(struct numachip_machine *machine, const char *directory)
 {
-	int id = (int)strtol(directory + strlen(CHIP_PREFIX), NULL, 16);
+	int id = (int)strtol(strrchr(directory, '-') + 1, NULL, 16);
 	char *cpus, *nodes;
 
 	if (has_id(machine, id))
@@ -108,9 +109,11 @@ static int add_chip(struct numachip_machine *machine, const char *directory)
 static int add_chips(struct numachip_machine *machine)
 {
 	glob_t directories;
+	char pattern[80];
 	int result = 0;
 
-	if (glob(CHIP_PREFIX "*", 0, NULL, &directories))
+	snprintf(pattern, sizeof(pattern), CHIP_PREFIX "*", machine->model->module);
+	if (glob(pattern, 0, NULL, &directories))
 		return 0;
 	for (size_t i = 0; i < directories.gl_pathc && !result; i++)
 		if (machine->count < machine->capacity)
@@ -136,7 +139,8 @@ static int find_chips(struct numachip_machine *machine)
 	if (result)
 		return result;
 	if (!machine->count)
-		return fail(EIO, "the driver shows no chip as " CHIP_PREFIX "*");
+		return fail(EIO, "the driver shows no chip as " CHIP_PREFIX "*",
+			    machine->model->module);
 
 	for (int i = 0; i < machine->count; i++)
 		unseen -= list_count(machine->chips[i].cpus);
@@ -146,24 +150,26 @@ static int find_chips(struct numachip_machine *machine)
 
 int numachip_machine_open(struct numachip_machine **opened)
 {
+	const struct model *model = local_model();
 	struct numachip_machine *machine;
-	char counters[16];
+	char counters[16], pmu[64];
 	int result;
 
-	if (access(PMU_DIR, F_OK) && errno == ENOENT)
+	snprintf(pmu, sizeof(pmu), PMU_DIRS "%s", model->pmu);
+	if (access(pmu, F_OK) && errno == ENOENT)
 		return fail_without_pmu();
-	result = read_text(counters, sizeof(counters), PMU_DIR "/num_counters");
+	result = read_text(counters, sizeof(counters), "%s/num_counters", pmu);
 	if (result)
 		return fail(
 			-result,
-			PMU_DIR
-			"/num_counters: %s; if an older driver is loaded, as root run: rmmod numachip_pmu && modprobe numachip_pmu",
-			strerror(-result));
+			"%s/num_counters: %s; if an older driver is loaded, as root run: rmmod %s && modprobe %s",
+			pmu, strerror(-result), model->module, model->module);
 
 	machine = calloc(1, sizeof(*machine));
 	if (!machine)
 		return out_of_memory();
-	machine->counters = MIN(atoi(counters), NUMACHIP_COUNTERS);
+	machine->model = model;
+	machine->counters = atoi(counters);
 	result = find_chips(machine);
 	if (result)
 		numachip_machine_close(machine);
@@ -178,7 +184,8 @@ static struct numachip_machine *new_for_import(const struct import *import)
 
 	if (!machine)
 		return NULL;
-	machine->counters = MIN(import->counters, NUMACHIP_COUNTERS);
+	machine->model = import->model;
+	machine->counters = import->counters;
 	machine->capacity = import->capacity;
 	machine->chips = calloc(import->capacity, sizeof(*machine->chips));
 	if (machine->chips)
@@ -252,6 +259,16 @@ void numachip_machine_close(struct numachip_machine *machine)
 	free(machine);
 }
 
+const struct model *machine_model(const struct numachip_machine *machine)
+{
+	return machine->model;
+}
+
+const char *numachip_machine_model(const struct numachip_machine *machine)
+{
+	return machine->model->name;
+}
+
 int machine_capacity(const struct numachip_machine *machine)
 {
 	return machine->capacity;
@@ -295,7 +312,8 @@ static int read_attribute(const struct numachip_machine *machine, int chip, cons
 		return result;
 	if (machine->import)
 		return fail(EOPNOTSUPP, "an imported chip's %s is not known", name);
-	result = read_text(text, sizeof(text), CHIP_PREFIX "%03x/%s", result, name);
+	result = read_text(text, sizeof(text), CHIP_PREFIX "%03x/%s", machine->model->module,
+			   result, name);
 	if (result)
 		return fail(-result, "cannot read chip %d's %s: %s", chip, name, strerror(-result));
 	*value = strtoll(text, NULL, 10);
@@ -320,20 +338,23 @@ int numachip_chip_reader(const struct numachip_machine *machine, int chip)
 int numachip_chip_scrubs(const struct numachip_machine *machine, int chip)
 {
 	int64_t scrubs = 0;
-	int result = read_attribute(machine, chip, "scrubbing", &scrubs);
+	/* Only a counter that can count anything can be the scrubber's timer. */
+	int result = machine->model->has_fixed_counters ?
+			     MIN(numachip_chip_id(machine, chip), 0) :
+			     read_attribute(machine, chip, "scrubbing", &scrubs);
 
 	return result ? result : (int)scrubs;
 }
 
 /* Threads that race to open the file all end up with the first one's descriptor. */
-static int interference_fd(struct known_chip *chip)
+static int interference_fd(const struct model *model, struct known_chip *chip)
 {
 	int fd, none = -1;
 	char path[80];
 
 	if (chip->interference_fd >= 0)
 		return chip->interference_fd;
-	snprintf(path, sizeof(path), CHIP_PREFIX "%03x/interference", chip->id);
+	snprintf(path, sizeof(path), CHIP_PREFIX "%03x/interference", model->module, chip->id);
 	fd = open(path, O_RDONLY | O_CLOEXEC);
 	if (fd >= 0 && !atomic_compare_exchange_strong(&chip->interference_fd, &none, fd))
 		close(fd);
@@ -348,8 +369,8 @@ int64_t numachip_chip_interference(const struct numachip_machine *machine, int c
 
 	if (result < 0)
 		return result;
-	if (!machine->import &&
-	    pread(interference_fd(&machine->chips[chip]), text, sizeof(text) - 1, 0) > 0)
+	if (!machine->import && pread(interference_fd(machine->model, &machine->chips[chip]), text,
+				      sizeof(text) - 1, 0) > 0)
 		return strtoll(text, NULL, 10);
 
 	/* The descriptor is stale if the driver has been reloaded. */

@@ -4,7 +4,7 @@
 
 #include <numachip.h>
 
-#define PMU_DIR "/sys/bus/event_source/devices/numachip"
+#include "model.h"
 
 struct import;
 
@@ -14,7 +14,6 @@ int machine_capacity(const struct numachip_machine *machine);
 /* The latest totals of an imported machine, and NULL for the one that we run on. */
 const struct import *machine_import(const struct numachip_machine *machine);
 
-/* absent.c: fail, with the reason why there is no PMU. */
-int fail_without_pmu(void);
+const struct model *machine_model(const struct numachip_machine *machine);
 
 #endif

@@ -118,7 +118,8 @@ static int check_name(const struct reader *reader, const struct numachip_catalog
 			       NAME_SIZE - 2, name);
 	for (size_t i = 0; i < sizeof(keywords) / sizeof(*keywords); i++)
 		is_taken |= !strcasecmp(name, keywords[i]);
-	if (is_taken || catalog_reserves_group(catalog, name) || event_is_named(name))
+	if (is_taken || catalog_reserves_group(catalog, name) ||
+	    event_is_named(catalog->model, name))
 		return fail_at(reader, metric->line, "the name '%s' is taken", name);
 	return 0;
 }

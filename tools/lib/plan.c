@@ -29,12 +29,16 @@ static int refuse_to_grow(const struct plan *plan, const struct event_group *wan
 /* The group that has room for @wanted and most of it already; a new one if need be. */
 static int choose_group(struct plan *plan, const struct event_group *wanted)
 {
-	int best = -1, fewest = NUMACHIP_COUNTERS + 1;
+	bool is_kernels = is_vmstat(wanted->events);
+	int best = -1, fewest = MAX_GROUP_EVENTS + 1,
+	    room = is_kernels ? MAX_GROUP_EVENTS : plan->counters;
 
 	for (int i = 0; i < plan->group_count; i++) {
 		int missing = missing_from(&plan->groups[i], wanted);
 
-		if (plan->groups[i].size + missing <= plan->counters && missing < fewest) {
+		if (plan->groups[i].size && is_vmstat(plan->groups[i].events) != is_kernels)
+			continue;
+		if (plan->groups[i].size + missing <= room && missing < fewest) {
 			best = i;
 			fewest = missing;
 		}
@@ -46,6 +50,15 @@ static int choose_group(struct plan *plan, const struct event_group *wanted)
 	if (plan->group_count == MAX_SET_GROUPS)
 		return fail(E2BIG, "that needs more than %d groups of events", MAX_SET_GROUPS);
 	return plan->group_count++;
+}
+
+int plan_turns(const struct plan *plan)
+{
+	int turns = 0;
+
+	for (int i = 0; !plan->model->has_fixed_counters && i < plan->group_count; i++)
+		turns += !is_vmstat(plan->groups[i].events);
+	return turns ? turns : plan->group_count > 0;
 }
 
 int plan_find_event(const struct plan *plan, uint64_t config)

@@ -9,7 +9,8 @@
 #define MAX_SET_GROUPS 64
 
 struct plan {
-	/* The most events that a group may have. */
+	const struct model *model;
+	/* The most events that a group of the chip's may have. */
 	int counters;
 	/* The groups are somebody else's, and cannot grow. */
 	bool is_fixed;
@@ -22,7 +23,7 @@ struct plan {
 		const struct numachip_metric *metric;
 		int group;
 		/* Where in the group each of the formula's inputs is. */
-		unsigned char members[NUMACHIP_COUNTERS];
+		unsigned char members[MAX_GROUP_EVENTS];
 	} metrics[MAX_METRICS];
 	struct event_group groups[MAX_SET_GROUPS];
 };
@@ -37,6 +38,8 @@ struct plan_mark plan_mark(const struct plan *plan);
 void plan_undo(struct plan *plan, const struct plan_mark *mark);
 /* The event's number, or -1. */
 int plan_find_event(const struct plan *plan, uint64_t config);
+/* How many of its groups have to take turns on the counters; 1 if none do. */
+int plan_turns(const struct plan *plan);
 int plan_add_event(struct plan *plan, const struct event *event);
 int plan_add_metric(struct plan *plan, const struct numachip_metric *metric);
 

@@ -58,6 +58,7 @@ int numachip_catalog_compile(const struct numachip_catalog *catalog, const char 
 
 static bool parse_step(struct formula *formula, const char *word, struct step *step)
 {
+	const struct model *model = models;
 	struct event event;
 
 	for (size_t i = 0; i < sizeof(words) / sizeof(*words); i++) {
@@ -68,7 +69,10 @@ static bool parse_step(struct formula *formula, const char *word, struct step *s
 	}
 	if (*word && parse_decimal(word, &step->operand) == strlen(word))
 		return true;
-	if (event_parse(word, &event))
+	/* A formula does not say of which model it is, and only names are taken from it. */
+	for (int i = MODELS - 1; i > 0; i--)
+		model = event_is_named(&models[i], word) ? &models[i] : model;
+	if (event_parse(model, word, &event))
 		return false;
 	*step = (struct step){ OP_EVENT, event_group_add(&formula->events, &event) };
 	return step->operand >= 0;

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "../common/clock.h"
 #include "../common/list.h"
@@ -42,7 +43,9 @@ int numachip_set_new(const struct numachip_machine *machine, struct numachip_set
 	if (!set)
 		return out_of_memory();
 	set->setup.machine = machine;
-	set->setup.plan.counters = numachip_machine_counters(machine);
+	set->setup.plan.model = machine_model(machine);
+	set->setup.plan.counters =
+		MIN(numachip_machine_counters(machine), machine_model(machine)->max_group_events);
 	set->capacity = capacity;
 	set->is_chosen = (bool *)(set + 1);
 	choose_all_chips(set);
@@ -120,20 +123,24 @@ static bool matches(const char *glob, const char *name)
 static int add_event(struct plan *plan, const char *text)
 {
 	struct event event;
-	int result = event_parse(text, &event);
+	int result = event_parse(plan->model, text, &event);
 
 	return result ? result : plan_add_event(plan, &event);
 }
 
+/* The kernel's counters match only a glob that begins as their names do. */
 static int add_matching_events(struct plan *plan, const char *glob)
 {
+	bool is_kernels = !strncasecmp(glob, VMSTAT_PREFIX, strlen(VMSTAT_PREFIX) - 1);
 	int found = 0, result = 0;
 	const char *name;
 
-	for (int i = 0; !result && (name = numachip_event_name(i)); i++) {
+	for (int i = 0; !result && (name = is_kernels ? numachip_vmstat_name(i) :
+							named_event(plan->model, i)->name);
+	     i++) {
 		char in_full[2 * NAME_SIZE];
 
-		snprintf(in_full, sizeof(in_full), "numachip/%s/", name);
+		snprintf(in_full, sizeof(in_full), "%s/%s/", plan->model->pmu, name);
 		if (!matches(glob, name) && !matches(glob, in_full))
 			continue;
 		found++;
@@ -151,7 +158,7 @@ static int explain_unknown_metric(const struct numachip_catalog *catalog, const 
 		return fail(EINVAL, "a metric's name is missing");
 	if (is_glob(name))
 		return fail(ENOENT, "no metric matches '%.80s'", name);
-	if (!event_parse(name, &event))
+	if (!event_parse(catalog->model, name, &event))
 		return fail(ENOENT, "'%s' is an event, not a metric", name);
 	for (int i = 0; i < catalog->group_count; i++)
 		suggest(&suggestion, catalog->groups[i]);
@@ -214,6 +221,9 @@ int numachip_set_add_events(struct numachip_set *set, const char *events)
 int numachip_set_add_metrics(struct numachip_set *set, const struct numachip_catalog *catalog,
 			     const char *metrics_and_groups)
 {
+	if (catalog->model != set->setup.plan.model)
+		return fail(EINVAL, "the metrics are for %s, and the chips are %s",
+			    catalog->model->name, set->setup.plan.model->name);
 	return add_list(set, catalog, metrics_and_groups);
 }
 
@@ -339,7 +349,7 @@ int numachip_set_event_count(const struct numachip_set *set)
 
 int numachip_set_group_count(const struct numachip_set *set)
 {
-	return set->setup.plan.group_count;
+	return plan_turns(&set->setup.plan);
 }
 
 int numachip_set_metric_count(const struct numachip_set *set)
@@ -364,7 +374,7 @@ const struct numachip_metric *numachip_set_metric(const struct numachip_set *set
 int numachip_set_find_event(const struct numachip_set *set, const char *text)
 {
 	struct event event;
-	int result = event_parse(text, &event);
+	int result = event_parse(set->setup.plan.model, text, &event);
 
 	if (result)
 		return result;

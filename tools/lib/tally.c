@@ -31,7 +31,7 @@ void tally_subtract(struct tally *interval, const struct tally *later, const str
 
 		gain->running_ns = end->running_ns - start->running_ns;
 		gain->waiting_ns = end->waiting_ns - start->waiting_ns;
-		for (int member = 0; member < NUMACHIP_COUNTERS; member++) {
+		for (int member = 0; member < MAX_GROUP_EVENTS; member++) {
 			gain->counted[member] = end->counted[member] - start->counted[member];
 			gain->totals[member] = end->totals[member] - start->totals[member];
 		}
@@ -63,12 +63,12 @@ static void extend_window(struct estimator *estimator, const struct group_tally 
 
 	open->running_ns += gain->running_ns;
 	open->waiting_ns += gain->waiting_ns;
-	for (int i = 0; i < NUMACHIP_COUNTERS; i++)
+	for (int i = 0; i < MAX_GROUP_EVENTS; i++)
 		open->counted[i] += gain->counted[i];
 	if (open->running_ns < WINDOW_NS)
 		return;
 
-	for (int i = 0; i < NUMACHIP_COUNTERS; i++)
+	for (int i = 0; i < MAX_GROUP_EVENTS; i++)
 		estimator->missed[i] += scale(open->counted[i], open->waiting_ns, open->running_ns);
 	estimator->latest = *open;
 	*open = (struct window){ 0 };
@@ -92,7 +92,7 @@ static uint64_t waiting_to_anticipate(const struct estimator *estimator, bool is
 static void raise_totals(struct group_tally *sum, const struct estimator *estimator,
 			 uint64_t unsettled_ns)
 {
-	for (int i = 0; i < NUMACHIP_COUNTERS; i++) {
+	for (int i = 0; i < MAX_GROUP_EVENTS; i++) {
 		uint64_t total = sum->counted[i] + estimator->missed[i];
 
 		if (unsettled_ns)
@@ -106,7 +106,7 @@ static void end_multiplexing(struct group_tally *sum, struct estimator *estimato
 {
 	if (!basis_ns(estimator))
 		return;
-	for (int i = 0; i < NUMACHIP_COUNTERS; i++)
+	for (int i = 0; i < MAX_GROUP_EVENTS; i++)
 		estimator->missed[i] += estimate(estimator, i, estimator->open.waiting_ns);
 	estimator->open = estimator->latest = (struct window){ 0 };
 	raise_totals(sum, estimator, 0);
@@ -116,7 +116,7 @@ static void add_counted(struct group_tally *sum, const struct group_tally *gain)
 {
 	sum->running_ns += gain->running_ns;
 	sum->waiting_ns += gain->waiting_ns;
-	for (int i = 0; i < NUMACHIP_COUNTERS; i++)
+	for (int i = 0; i < MAX_GROUP_EVENTS; i++)
 		sum->counted[i] += gain->counted[i];
 }
 
@@ -134,11 +134,11 @@ static void add_group(struct group_tally *sum, struct estimator *estimator,
 	if (!gain->waiting_ns && !needs_basis) {
 		end_multiplexing(sum, estimator);
 		add_counted(sum, gain);
-		for (int i = 0; i < NUMACHIP_COUNTERS; i++)
+		for (int i = 0; i < MAX_GROUP_EVENTS; i++)
 			sum->totals[i] += gain->counted[i];
 	} else if (gain->waiting_ns && reads > 1) {
 		add_counted(sum, gain);
-		for (int i = 0; i < NUMACHIP_COUNTERS; i++) {
+		for (int i = 0; i < MAX_GROUP_EVENTS; i++) {
 			uint64_t count = count_over_reads(gain, i);
 
 			estimator->missed[i] += count - gain->counted[i];

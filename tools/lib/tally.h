@@ -3,17 +3,18 @@
 #ifndef LIB_TALLY_H
 #define LIB_TALLY_H
 
-#include <linux/numachip_pmu.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
+#include "../common/driver.h"
+
 struct group_tally {
 	/* The group's time on the counters, and the time that multiplexing kept it off them. */
 	uint64_t running_ns, waiting_ns;
-	uint64_t counted[NUMACHIP_COUNTERS];
+	uint64_t counted[MAX_GROUP_EVENTS];
 	/* The running totals, which also have an estimate for the waiting. */
-	uint64_t totals[NUMACHIP_COUNTERS];
+	uint64_t totals[MAX_GROUP_EVENTS];
 };
 
 /* What one chip counted over some time. */
@@ -36,10 +37,10 @@ struct tally {
 struct estimator {
 	struct window {
 		uint64_t running_ns, waiting_ns;
-		uint64_t counted[NUMACHIP_COUNTERS];
+		uint64_t counted[MAX_GROUP_EVENTS];
 	} open, latest;
 	/* The estimates for the waiting in all windows that have closed. */
-	uint64_t missed[NUMACHIP_COUNTERS];
+	uint64_t missed[MAX_GROUP_EVENTS];
 };
 
 static inline size_t tally_size(int groups)

@@ -148,7 +148,7 @@ double numachip_sample_metric(const struct numachip_sample *sample, int chip, in
 {
 	const struct numachip_metric *metric = numachip_set_metric(sample->set, index);
 	const struct plan *plan = &sample->set->setup.plan;
-	double counts[NUMACHIP_COUNTERS] = { 0 };
+	double counts[MAX_GROUP_EVENTS] = { 0 };
 
 	if (!metric)
 		return NAN;

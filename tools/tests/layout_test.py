@@ -48,7 +48,8 @@ def test_a_folder_of_the_command_uses_only_those_below_it():
 
 
 def test_only_the_chip_model_and_the_vendors_protocol_name_an_event():
-    events = run("numachip list --names events").stdout.split()
+    events = [event for model in (1, 2) for event in
+              run(f"numachip list --model numachip{model} --names events").stdout.split()]
     naming = {str(path.relative_to(COMMAND)) for folder in USES if folder != "cmd"
               for path in (COMMAND / folder).iterdir()
               if any(event in path.read_text() for event in events)}

@@ -71,6 +71,8 @@ const char *numachip_cause_name(int cause);
 
 /* The machine */
 
+/* The model of this machine's chips, "numachip1" or "numachip2". With none, it is the first. */
+const char *numachip_local_model(void);
 /* Find the chips, and number them from 0 by ascending fabric id. */
 int numachip_machine_open(struct numachip_machine **machine);
 /*
@@ -87,7 +89,9 @@ void numachip_machine_close(struct numachip_machine *machine);
 int numachip_machine_refresh(struct numachip_machine *machine);
 /* How many chips there are. */
 int numachip_machine_chips(const struct numachip_machine *machine);
-/* How many different events a chip counts at once: 8, or 7 if one is kept for ECC scrubbing. */
+/* Their model. An imported machine's may differ from ours. */
+const char *numachip_machine_model(const struct numachip_machine *machine);
+/* How many events a chip counts at once: 8, or 7 beside ECC scrubbing; or 120 on a NumaChip2. */
 int numachip_machine_counters(const struct numachip_machine *machine);
 /* The chip's fabric id. */
 int numachip_chip_id(const struct numachip_machine *machine, int chip);
@@ -102,7 +106,7 @@ int64_t numachip_chip_interference(const struct numachip_machine *machine, int c
 /* 1 if the driver has found that the chip scrubs its memory, and otherwise 0. */
 int numachip_chip_scrubs(const struct numachip_machine *machine, int chip);
 
-/* Events */
+/* Events, of this machine's model */
 
 /* How many named events there are. */
 int numachip_event_count(void);
@@ -114,11 +118,21 @@ const char *numachip_event_name(int event);
 const char *numachip_event_description(int event);
 /* The perf_event_attr.config of "name", "name,inv" or "select=1,mask=0x40,compare=0x40". */
 int numachip_event_parse(const char *text, uint64_t *config);
+/* The name of one of the kernel's NUMA counters, which a set takes as an event. */
+const char *numachip_vmstat_name(int event);
+/* One line that says what it counts. */
+const char *numachip_vmstat_description(int event);
 
 /* Metrics */
 
-/* Make a catalog of the built-in metrics. */
+/* Make a catalog of the built-in metrics for this machine's model. */
 int numachip_catalog_new(struct numachip_catalog **catalog);
+/* The same for a model by its name. */
+int numachip_catalog_new_for(const char *model, struct numachip_catalog **catalog);
+/* The name of one of the events of the catalog's model. */
+const char *numachip_catalog_event_name(const struct numachip_catalog *catalog, int event);
+/* One line that says what it counts. */
+const char *numachip_catalog_event_description(const struct numachip_catalog *catalog, int event);
 /* Add the metrics in a file; see numachip-metrics(5). A file that fails adds nothing. */
 int numachip_catalog_load(struct numachip_catalog *catalog, const char *path);
 /* Free the catalog, after all sets that use its metrics. */
@@ -149,7 +163,8 @@ double numachip_metric_scale(const struct numachip_metric *metric);
 int numachip_metric_higher_is_better(const struct numachip_metric *metric);
 /* The unit of that product, which may be empty. */
 const char *numachip_metric_unit(const struct numachip_metric *metric);
-/* The name of one of the events that it needs, of which there are at most eight. */
+/* The name of one of the events that it needs, of which there are at most 8, or 12 on a NumaChip2.
+ */
 const char *numachip_metric_event(const struct numachip_metric *metric, int event);
 /*
  * Its value for counts from elsewhere, such as a recording. @counts has one for each of those
@@ -190,7 +205,7 @@ int numachip_set_pin(struct numachip_set *set);
 int numachip_set_has_chip(const struct numachip_set *set, int chip);
 /* How many events the set has, with those that its metrics need. */
 int numachip_set_event_count(const struct numachip_set *set);
-/* How many groups they are in. More than one are multiplexed, even with no other user. */
+/* How many groups of them take turns. More than one are multiplexed, even with no other user. */
 int numachip_set_group_count(const struct numachip_set *set);
 /* How many metrics it has. */
 int numachip_set_metric_count(const struct numachip_set *set);

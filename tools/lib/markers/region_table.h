@@ -15,7 +15,7 @@
 #include "../tally.h"
 
 /* It changes with the layout, as a program may have another copy of the library than the tool. */
-#define TABLE_VERSION 2
+#define TABLE_VERSION 3
 #define MAX_MARKED 256
 #define MARK_NAME_SIZE 128
 

@@ -60,6 +60,11 @@ int numachip_markers_new(struct numachip_set *set, int counts, struct numachip_m
 
 	if (result)
 		return result;
+	for (int i = 0; counts && i < set->setup.plan.group_count; i++)
+		if (is_vmstat(set->setup.plan.groups[i].events))
+			return fail(ENOTSUP,
+				    "marked regions cannot count %s, as it is the kernel's",
+				    set->setup.plan.groups[i].events->name);
 	markers = calloc(1, sizeof(*markers));
 	if (!markers)
 		return out_of_memory();

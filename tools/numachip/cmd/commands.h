@@ -8,8 +8,8 @@
 #include "target/destination.h"
 
 typedef int subcommand(int argc, char **argv);
-subcommand list_main, stat_main, record_main, report_main, diff_main, analyze_main, top_main,
-	contention_main, doctor_main, serve_main, nc_stat_d_main;
+subcommand list_main, stat_main, record_main, mark_main, report_main, diff_main, analyze_main,
+	top_main, contention_main, doctor_main, serve_main, nc_stat_d_main;
 
 /* shared_options.c */
 option_handler take_request, take_chips, take_followed, take_duration, take_destination, take_gates;

@@ -11,7 +11,7 @@
 
 static const struct usage usage = {
 	"numachip list",
-	"[chips|events|metrics|groups [NAME...]]...",
+	"[chips|events|vmstat|metrics|groups [NAME...]]...",
 	"Show the chips, and what can be counted on them. Only chips needs the driver. A NAME may be a glob, and after metrics, a group.",
 	"  numachip list chips\n"
 	"  numachip list metrics retry_ratio\n"
@@ -74,16 +74,28 @@ static int list_chips(struct session *session, const struct choice *choice)
 	return EXIT_SUCCESS;
 }
 
+static void print_event(const struct session *session, const struct choice *choice,
+			const char *name)
+{
+	if (!is_kept(choice, name, NULL))
+		return;
+	if (names_only)
+		puts(name);
+	else
+		printf("%-33s %s\n", name, describe_event(session->catalog, name));
+}
+
 static int list_events(struct session *session, const struct choice *choice)
 {
-	for (int i = 0; numachip_event_name(i); i++) {
-		if (!is_kept(choice, numachip_event_name(i), NULL))
-			continue;
-		if (names_only)
-			puts(numachip_event_name(i));
-		else
-			printf("%-33s %s\n", numachip_event_name(i), numachip_event_description(i));
-	}
+	for (int i = 0; numachip_catalog_event_name(session->catalog, i); i++)
+		print_event(session, choice, numachip_catalog_event_name(session->catalog, i));
+	return EXIT_SUCCESS;
+}
+
+static int list_vmstat(struct session *session, const struct choice *choice)
+{
+	for (int i = 0; numachip_vmstat_name(i); i++)
+		print_event(session, choice, numachip_vmstat_name(i));
 	return EXIT_SUCCESS;
 }
 
@@ -121,9 +133,9 @@ static int list_groups(struct session *session, const struct choice *choice)
 	return EXIT_SUCCESS;
 }
 
-static const char *event_name(const struct numachip_catalog *catalog, int event)
+static const char *vmstat_name(const struct numachip_catalog *catalog, int event)
 {
-	return numachip_event_name(event);
+	return numachip_vmstat_name(event);
 }
 
 static const char *metric_name(const struct numachip_catalog *catalog, int number)
@@ -139,7 +151,8 @@ static const struct section {
 	const char *(*name_of)(const struct numachip_catalog *catalog, int number);
 } sections[] = {
 	{ "chips", "Chips", list_chips },
-	{ "events", "Events, for -e", list_events, event_name },
+	{ "events", "Events, for -e", list_events, numachip_catalog_event_name },
+	{ "vmstat", "The kernel's NUMA counters, for -e", list_vmstat, vmstat_name },
 	{ "metrics", "Metrics, for -M", list_metrics, metric_name },
 	{ "groups", "Groups of metrics, for -M", list_groups, numachip_catalog_group },
 };
@@ -159,7 +172,8 @@ static int take_word(struct choice *choices, int count, char *word)
 	}
 	if (!last || !last->section->name_of)
 		fatal(EXIT_USAGE, "there is no list of '%s'; %s", word,
-		      advise(&suggestion, "", "there are chips, events, metrics and groups").text);
+		      advise(&suggestion, "", "there are chips, events, vmstat, metrics and groups")
+			      .text);
 	last->names = grow_array(last->names, last->name_count, last->name_count + 1, sizeof(word));
 	last->names[last->name_count++] = word;
 	return count;
@@ -187,8 +201,11 @@ static void check_name(const struct numachip_catalog *catalog, const struct sect
 int list_main(int argc, char **argv)
 {
 	struct session session = { 0 };
+	const char *model = NULL;
 	const struct option_spec options[] = {
 		METRIC_FILE_OPTION(&session),
+		OPT_TEXT(0, "model", "MODEL", &model,
+			 "numachip1 or numachip2 (default: this machine's)"),
 		OPT_FLAG(0, "names", &names_only, "print names alone, one a line"),
 		{ 0 },
 	};
@@ -200,7 +217,7 @@ int list_main(int argc, char **argv)
 	for (bool all = !count; all && count < ARRAY_SIZE(sections); count++)
 		chosen[count].section = &sections[count];
 
-	session_load_catalog(&session);
+	session_load_catalog(&session, model ?: numachip_local_model());
 	for (int i = 0; i < count; i++)
 		for (int name = 0; name < chosen[i].name_count; name++)
 			check_name(session.catalog, chosen[i].section, chosen[i].names[name]);

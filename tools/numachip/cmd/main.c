@@ -18,6 +18,7 @@ static const struct {
 	{ "stat", stat_main, "count while a command runs" },
 	{ "analyze", analyze_main, "say why a command is slow, and which code is to blame" },
 	{ "record", record_main, "record counts and samples, for report and diff" },
+	{ "mark", mark_main, "put a label on the time line of a recording" },
 	{ "report", report_main, "show a recording, with its findings" },
 	{ "diff", diff_main, "tell whether a fix has worked, from two recordings" },
 	{ "top", top_main, "watch a heat map of the chips" },

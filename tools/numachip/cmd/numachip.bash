@@ -28,7 +28,7 @@ _numachip() {
 	argument=$(sed -nE 's/^  (-.,|   ) (--[a-z-]+)=([A-Z]+).*/\1 \2, \3/p' <<<"$help" |
 		grep -F -- "$previous,")
 	case $previous:${argument##* } in
-	-*:EVENTS) _numachip_list "$program" "$current" events ;;
+	-*:EVENTS) _numachip_list "$program" "$current" events vmstat ;;
 	-*:METRICS) _numachip_list "$program" "$current" metrics groups ;;
 	-*:CHIPS) _numachip_list "$program" "$current" chips ;;
 	-*:?*) ;;

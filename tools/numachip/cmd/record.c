@@ -39,6 +39,8 @@ static const struct usage analyze_usage = {
 		 "preload no library into COMMAND, and so name no heap blocks"),	\
 	OPT_FLAG(0, "source", &(options)->keeps_source,					\
 		 "keep the text of the program's source files in the recording"),	\
+	OPT_FLAG(0, "vmstat", &(options)->wants_vmstat,					\
+		 "also record the kernel's NUMA counters"),				\
 	OPT_FLAG('a', "all-cpus", &(options)->job.is_whole_machine,			\
 		 "follow every process on the machine"),				\
 	JOB_OPTIONS(&(options)->job), PINNED_OPTION(options)

@@ -4,6 +4,7 @@
 
 #include "common/clock.h"
 #include "live/markers.h"
+#include "live/marks.h"
 #include "live/multiplexing.h"
 #include "output/output.h"
 #include "target/signals.h"
@@ -44,6 +45,9 @@ struct stat_run {
 	const struct format *format;
 	struct output output;
 	struct numachip_markers *markers;
+	/* For the marks: where they arrive or -1, when the run began, and how many it has. */
+	int listener, marks;
+	int64_t start_ns;
 
 	/* The counts of the whole of the latest run, and what all runs come to. */
 	struct interval whole;
@@ -145,6 +149,12 @@ static void write_interval(struct stat_run *stat, bool is_last)
 		summary_row(&stat->summary, row->chip);
 	stat->output.ends_early = is_last && stat->session.daemon.problem;
 	stat->format->write(&stat->output, interval, is_last ? &stat->summary : NULL);
+	for (struct received_mark mark; next_mark(stat->listener, &mark, &stat->marks);)
+		write_mark_json(
+			&stat->output,
+			&(struct mark){ stat->session.run.origin +
+						(double)MAX(mark.ns - stat->start_ns, 0) / SECOND,
+					mark.text });
 	stat->output.intervals_written++;
 	flush(stat);
 }
@@ -208,6 +218,8 @@ static bool run_once(struct stat_run *stat)
 
 	/* Even with nothing to print, reads keep counts exact, and find a chip that is back. */
 	session_begin(&stat->session, stat->interval_ns ? stat->interval_ns : SECOND);
+	stat->start_ns = now_ns();
+	stat->marks = 0;
 	has_started = job_start(&stat->job);
 	if (!has_started && !stat->output.run)
 		exit(stat->job.status);
@@ -239,6 +251,7 @@ int stat_main(int argc, char **argv)
 	stat.session.job = job;
 	session_start(&stat.session);
 
+	stat.listener = stat.format->write == write_json ? marks_listen() : -1;
 	stat.summary.schema = &stat.session.schema;
 	stat.output.out = destination_stream(&stat.destination);
 	stat.output.intervals = stat.interval_ns;

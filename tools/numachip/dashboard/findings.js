@@ -27,7 +27,6 @@ import { CAUSES, SLACK } from "./intervals.js";
 /** @typedef {{findings: Finding[], series: Series[], start?: number, end?: number, episodes?: Finding[]}} Report as from /findings */
 /** @typedef {Finding & {range: Range, isPast: boolean, place: number}} PlacedFinding */
 
-const KINDS = ["placement", "sharing", "capacity", "migration", "neighbour"];
 const MAX_SITES = 3;
 const MIN_SHOWN = 0.05;
 const MAX_SPANS = 6;
@@ -38,6 +37,14 @@ const HINTS = {
   sharing: ", or -M overview,invalidation_rate, which keeps these charts",
   capacity: "; -M overview,eviction_rate shows the evictions",
 };
+
+/**
+ * @param {Record<string, number>} found
+ * @returns {string[]} those that these chips can show, of which the page says so if they are not found
+ */
+function kindsOf(found) {
+  return Object.keys(found).filter((kind) => kind !== "remote");
+}
 
 /**
  * A daemon's findings are its episodes, whose figures do not depend on the view.
@@ -185,7 +192,7 @@ function findingList(scene, findings, actions) {
 function otherKinds(findings, { command, why_not_judged: reasons, found, run_count }) {
   /** @type {Map<string, string[]>} */
   const groups = new Map();
-  for (const kind of KINDS.filter((name) => !findings.some((each) => each.kind === name))) {
+  for (const kind of kindsOf(found).filter((name) => !findings.some((each) => each.kind === name))) {
     const hint = !command && /-M|counts alone/.test(reasons[kind] ?? "") ? HINTS[kind] : "";
     const remark = `${reasons[kind] ?? (found[kind] && run_count > 1 ? `seen in only ${found[kind]} of ${run_count} runs` : "nothing found")}${hint ?? ""}`;
     groups.set(remark, [...(groups.get(remark) ?? []), kind]);
@@ -201,10 +208,11 @@ function otherKinds(findings, { command, why_not_judged: reasons, found, run_cou
  */
 function headline({ report, outline, view }, findings) {
   const unjudged = new Set(report?.series.flatMap((series) => Object.keys(series.why_not_judged))).size;
+  const kinds = kindsOf(report?.series[0]?.found ?? {}).length;
   const when = !report?.episodes ? "" : view.pause !== null || view.range ? `At ${timeText(runAt(outline.runs, outline.end), outline.end, 0)}: ` : "Now: ";
   if (findings.length) return `${when}${findings.length} finding${findings.length > 1 ? "s" : ""}`;
-  if (!report?.series.length || unjudged === KINDS.length) return `${when}Not judged`;
-  return when + (unjudged ? `No finding, but ${unjudged} of ${KINDS.length} kinds cannot be judged` : "Nothing found");
+  if (!report?.series.length || unjudged === kinds) return `${when}Not judged`;
+  return when + (unjudged ? `No finding, but ${unjudged} of ${kinds} kinds cannot be judged` : "Nothing found");
 }
 
 /**

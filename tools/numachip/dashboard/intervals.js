@@ -14,7 +14,7 @@
 /** @typedef {{name: string, passes: number, seconds: number, spans: Range[]}} Region */
 /**
  * @typedef {{zero: number, origin: number, clock: number | null, command: string | null, series: number, columns: Column[],
- *   roles: Roles, cpus: (string | null)[], regions: Region[], whole: Interval}} Run
+ *   roles: Roles, cpus: (string | null)[], regions: Region[], marks: {time: number, text: string}[], whole: Interval}} Run
  */
 /**
  * @typedef {{start: number, end: number, intervals: number, runs: Run[], file?: string, problem?: string | null,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// When the findings and the program's marked regions were, on the heat map's axis.
+// When the findings, the program's marked regions and the user's marks were, on the heat map's axis.
 
 import { make, patch } from "./dom.js";
 import { placedFindings } from "./findings.js";
@@ -9,6 +9,7 @@ import { isLive } from "./intervals.js";
 /** @typedef {import("./intervals.js").Range} Range */
 
 const MAX_REGIONS = 12;
+const MAX_MARKS = 12;
 
 /**
  * @param {import("./picture.js").Scene} scene
@@ -60,9 +61,14 @@ export function showLanes(parent, scene, actions) {
         make("span", { style: `left: ${percent(Math.max(start, from) - from)}; width: ${percent(Math.min(end, to) - Math.max(start, from))}` }))));
 
   const regions = regionLanes(scene);
+  const marks = scene.outline.runs.flatMap((run) => run.marks).filter(({ time }) => time >= from && time <= to);
   patch(parent, [
     ...[...findingLanes(scene)].map(([kind, spans]) => lane("found", kind, spans)),
     ...regions.slice(0, MAX_REGIONS).map(({ label, spans }) => lane("region", label, spans)),
     regions.length > MAX_REGIONS && make("p", { class: "faint" }, `numachip report lists ${regions.length - MAX_REGIONS} shorter regions too.`),
+    ...marks.slice(0, MAX_MARKS).map(({ time, text }) => make("div", { class: "lane label" },
+      make("button", { class: "plain", title: "Zoom to the time from here on", onclick: () => actions.zoom([time, to]) }, `mark: ${text}`),
+      make("div", { class: "track" }, make("span", { style: `left: ${percent(time - from)}; width: 2px` })))),
+    marks.length > MAX_MARKS && make("p", { class: "faint" }, `Zoom in for the ${marks.length - MAX_MARKS} later marks.`),
   ]);
 }

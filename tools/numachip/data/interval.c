@@ -85,7 +85,7 @@ void interval_free(struct interval *interval)
 
 double row_evaluate(const struct row *row, const struct formula *formula, int sources)
 {
-	double counts[NUMACHIP_COUNTERS];
+	double counts[MAX_GROUP_EVENTS];
 
 	for (int i = 0; i < formula->input_count; i++) {
 		const struct cell *cell = &row->cells[formula->inputs[i]];

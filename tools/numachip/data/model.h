@@ -29,6 +29,9 @@ enum role {
 	ROLE_REQUESTS_OUT,
 	ROLE_HIT_RATIO,
 	ROLE_BANDWIDTH,
+	/* Requests that collided with another or with a probe, and those that were sent again. */
+	ROLE_CONFLICTS,
+	ROLE_RETRIES,
 	ROLES,
 };
 
@@ -45,15 +48,28 @@ struct role_formula {
 	bool is_estimate;
 };
 
-/* Each list ends with an empty item. */
-struct chip_model {
-	const char *name;
-	const struct role_formula *roles;
-	/* What record counts, most needed first, and the metrics that report shows of it. */
-	const char *const *recorded_events, *const *recorded_metrics;
+#define MAX_PATHS 16
+
+/* A way through the chip that can be saturated. */
+struct chip_path {
+	/* The metric for the share of clocks on which it is, and a clause that says the same. */
+	const char *metric, *stall;
+	const char *advice;
 };
 
-extern const struct chip_model numachip1;
+/* Each list ends with an empty item. */
+struct chip_model {
+	const char *name, *module;
+	const struct role_formula *roles;
+	const struct chip_path *paths;
+	/* What record counts, most needed first, and the metrics that report shows of it. */
+	const char *const *recorded_events, *const *recorded_metrics;
+	/* What contention counts, and the event that each read of a remote line adds one to. */
+	const char *contention_events, *remote_read_event;
+};
+
+#define CHIP_MODELS 2
+extern const struct chip_model numachip1, numachip2;
 
 /* A model that this release does not know has no roles. */
 const struct chip_model *find_model(const char *name);

@@ -53,6 +53,33 @@ struct column *parser_add_column(struct parser *parser, struct value name, bool 
 	return schema_add(&parser->draft, text, is_event);
 }
 
+bool parser_add_mark(struct parser *parser, double time, struct value text)
+{
+	struct mark mark = { fmax(time - parser->run->origin, 0),
+			     parser_keep(parser, text_of(text)) };
+	struct run *run = parser->run;
+
+	if (isnan(time) || !mark.text ||
+	    !parser_check(parser, run->mark_count < MAX_MARKS,
+			  STRINGIFY(MAX_MARKS) " marks in a run"))
+		return false;
+	run->marks = grow_array(run->marks, run->mark_count, run->mark_count + 1, sizeof(mark));
+	run->marks[run->mark_count++] = mark;
+	return true;
+}
+
+/* An unknown model gets the first one's, in which none of its events is found. */
+const struct numachip_catalog *parser_catalog(struct parser *parser, const struct chip_model *model)
+{
+	bool is_second = model == &numachip2;
+	struct numachip_catalog **catalog = &parser->recording->catalogs[is_second];
+
+	if (!*catalog)
+		or_exit(numachip_catalog_new_for(is_second ? numachip2.name : numachip1.name,
+						 catalog));
+	return *catalog;
+}
+
 void parser_drop_columns(struct parser *parser)
 {
 	schema_free(&parser->draft);
@@ -98,7 +125,7 @@ static bool share_schema(struct parser *parser)
 		schema = alloc_array(1, sizeof(*schema));
 		*schema = parser->draft;
 		parser->draft = (struct schema){ 0 };
-		schema_finish(schema, recording->catalog, run->chip_count);
+		schema_finish(schema, parser_catalog(parser, schema->model), run->chip_count);
 		recording->schemas[recording->schema_count++] = schema;
 	}
 	run->schema = recording->schemas[run->group];
@@ -243,6 +270,7 @@ void run_free(struct run *run)
 	for (int i = 0; i < run->region_count; i++)
 		free(run->regions[i].spans);
 	free(run->regions);
+	free(run->marks);
 	free(run->chips);
 	free(run);
 }
@@ -264,6 +292,8 @@ static long shown_cells(const struct run *run)
 	for (int i = 0; i < run->region_count; i++)
 		bytes += strlen(run->regions[i].name) +
 			 (size_t)CELL_BYTES * run->regions[i].span_count;
+	for (int i = 0; i < run->mark_count; i++)
+		bytes += strlen(run->marks[i].text) + CELL_BYTES;
 	return cells_of(run, run->chip_count) + (long)(bytes / CELL_BYTES);
 }
 

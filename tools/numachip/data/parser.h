@@ -53,6 +53,10 @@ const char *parser_keep(struct parser *parser, char *text);
 /* These return NULL for a name that we would not write, or past a limit. */
 struct column *parser_add_column(struct parser *parser, struct value name, bool is_event);
 struct run_chip *parser_add_chip(struct parser *parser, int chip);
+/* @time is as the intervals have it. Returns false if the mark is damaged, or one too many. */
+bool parser_add_mark(struct parser *parser, double time, struct value text);
+const struct numachip_catalog *parser_catalog(struct parser *parser,
+					      const struct chip_model *model);
 /* Forget the columns of a line that has turned out to be damaged. */
 void parser_drop_columns(struct parser *parser);
 /* Whether lines are missing between an interval and the one before. */

@@ -50,7 +50,8 @@ static bool take_object(struct reader *reader, struct value line, enum outcome *
 	enum outcome (*parse)(struct parser * parser, struct value line) = parse_record_line;
 
 	if (!is_present(member(line, "record"))) {
-		if (!is_present(member(line, "version")) || !is_present(member(line, "chip")))
+		if (!is_present(member(line, "version")) ||
+		    !(is_present(member(line, "chip")) || is_present(member(line, "mark"))))
 			return false;
 		parse = parse_stat_line;
 	}
@@ -245,7 +246,6 @@ void read_recording(struct recording *recording, int fd, run_handler *handle, vo
 	struct lines lines;
 	char *stop;
 
-	or_exit(numachip_catalog_new(&recording->catalog));
 	parser_begin_run(&reader.parser, recording);
 	lines_open(&lines, fd);
 	read_lines(&reader, &lines);
@@ -276,5 +276,6 @@ void recording_free(struct recording *recording)
 	}
 	free(recording->sources);
 	tdestroy(recording->names, free);
-	numachip_catalog_free(recording->catalog);
+	for (int i = 0; i < CHIP_MODELS; i++)
+		numachip_catalog_free(recording->catalogs[i]);
 }

@@ -35,7 +35,8 @@ enum stack_detail {
 /* It starts as zeros, but for what is asked of the reader. It owns the schemas and the strings of
  * all that is read from the file. */
 struct recording {
-	struct numachip_catalog *catalog;
+	/* Those of the models that it has. */
+	struct numachip_catalog *catalogs[CHIP_MODELS];
 	void *names;
 	size_t name_bytes;
 	struct schema *schemas[MAX_SCHEMAS];

@@ -29,7 +29,7 @@ static bool add_columns(struct parser *parser, struct value events)
 {
 	for (const char *const *name = parser->draft.model->recorded_metrics; *name; name++) {
 		const struct numachip_metric *metric =
-			find_metric(parser->recording->catalog, *name);
+			find_metric(parser_catalog(parser, parser->draft.model), *name);
 
 		if (has_events_of(events, metric))
 			schema_add_metric(&parser->draft, metric)->is_derived = true;
@@ -358,6 +358,9 @@ enum outcome parse_record_line(struct parser *parser, struct value line)
 		is_whole = parse_name(parser, line);
 	} else if (is_text(type, "region")) {
 		is_whole = parse_region(parser, line);
+	} else if (is_text(type, "mark")) {
+		is_whole = parser_add_mark(parser, amount_of(member(line, "time")),
+					   member(line, "text"));
 	} else if (is_text(type, "baseline")) {
 		is_whole = parse_baseline(run, member(line, "chips"));
 	} else if (is_text(type, "end")) {

@@ -65,6 +65,16 @@ struct region {
 	int span_count;
 };
 
+/* A label on the time line, from numachip mark. */
+struct mark {
+	/* Since the run began. */
+	double time;
+	const char *text;
+};
+
+#define MAX_MARK_BYTES 200
+#define MAX_MARKS 10000
+
 /* A run owns none of its strings. */
 struct run {
 	const struct schema *schema;
@@ -81,6 +91,8 @@ struct run {
 	bool has_ended;
 	/* The values of the whole run, if the file states them; or NULL. */
 	struct interval *stated;
+	struct mark *marks;
+	int mark_count;
 
 	/* The rest is from numachip record. */
 	const char *start, *host;

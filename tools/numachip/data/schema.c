@@ -39,6 +39,17 @@ const struct numachip_metric *find_metric(const struct numachip_catalog *catalog
 	return metric;
 }
 
+const char *describe_event(const struct numachip_catalog *catalog, const char *name)
+{
+	for (int i = 0; numachip_catalog_event_name(catalog, i); i++)
+		if (!strcmp(numachip_catalog_event_name(catalog, i), name))
+			return numachip_catalog_event_description(catalog, i);
+	for (int i = 0; numachip_vmstat_name(i); i++)
+		if (!strcmp(numachip_vmstat_name(i), name))
+			return numachip_vmstat_description(i);
+	return name;
+}
+
 static void formula_free(struct formula *formula)
 {
 	free(formula->postfix);
@@ -71,11 +82,11 @@ static char *compile(const struct numachip_catalog *catalog, const char *express
 
 bool metric_is_ratio(const struct numachip_metric *metric)
 {
-	double counts[NUMACHIP_COUNTERS], doubled[NUMACHIP_COUNTERS];
+	double counts[MAX_GROUP_EVENTS], doubled[MAX_GROUP_EVENTS];
 
 	/* Any counts will do, as long as no difference of two is zero. */
-	for (int i = 0; i < NUMACHIP_COUNTERS; i++) {
-		counts[i] = 1000 >> i;
+	for (int i = 0; i < MAX_GROUP_EVENTS; i++) {
+		counts[i] = 16000 >> i;
 		doubled[i] = 2 * counts[i];
 	}
 	return numachip_metric_evaluate(metric, counts, 1, 1, 1) ==
@@ -127,6 +138,10 @@ void schema_finish(struct schema *schema, const struct numachip_catalog *catalog
 		schema->roles[role].column = -1;
 	for (const struct role_formula *each = schema->model->roles; each->expression; each++)
 		find_role(schema, each, catalog, chips);
+	for (int i = 0; schema->model->paths[i].metric; i++)
+		bind_formula(schema, &schema->paths[i],
+			     compile(catalog, schema->model->paths[i].metric, chips));
+	schema->catalog = catalog;
 }
 
 void schema_free(struct schema *schema)
@@ -135,6 +150,8 @@ void schema_free(struct schema *schema)
 		formula_free(&schema->column[i].formula);
 	for (enum role role = 0; role < ROLES; role++)
 		formula_free(&schema->roles[role].formula);
+	for (int i = 0; i < MAX_PATHS; i++)
+		formula_free(&schema->paths[i]);
 	free(schema->column);
 	*schema = (struct schema){ 0 };
 }

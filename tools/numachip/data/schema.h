@@ -3,8 +3,7 @@
 #ifndef DATA_SCHEMA_H
 #define DATA_SCHEMA_H
 
-#include <linux/numachip_pmu.h>
-
+#include "common/driver.h"
 #include "model.h"
 #include "common/alloc.h"
 
@@ -13,7 +12,7 @@ struct formula {
 	char *postfix;
 	struct numachip_metric *metric;
 	/* The columns of those events. */
-	int inputs[NUMACHIP_COUNTERS], input_count;
+	int inputs[MAX_GROUP_EVENTS], input_count;
 };
 
 /* A metric or an event. The schema owns none of the strings. */
@@ -36,6 +35,8 @@ struct column {
 
 struct schema {
 	const struct chip_model *model;
+	/* The metrics and events of that model. */
+	const struct numachip_catalog *catalog;
 	/* NULL unless numachip record has profiled this command. */
 	const char *command;
 	/* The metrics, then the events up to @columns, and then any that were added. */
@@ -47,6 +48,8 @@ struct schema {
 		int column;
 		bool is_estimate;
 	} roles[ROLES];
+	/* For each of the model's paths. */
+	struct formula paths[MAX_PATHS];
 };
 
 /* Metrics come before events. */
@@ -78,6 +81,8 @@ static inline bool has_span_value(const struct column *column)
 
 /* Whether its value stays the same if all counts are doubled. */
 bool metric_is_ratio(const struct numachip_metric *metric);
+/* What an event of the catalog's model or of the kernel counts; or else its name. */
+const char *describe_event(const struct numachip_catalog *catalog, const char *name);
 /* NULL if there is none. Unlike the library's own search, it spends no time on a suggestion. */
 const struct numachip_metric *find_metric(const struct numachip_catalog *catalog, const char *name);
 

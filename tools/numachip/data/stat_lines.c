@@ -185,6 +185,10 @@ enum outcome parse_stat_line(struct parser *parser, struct value line)
 	/* A region's lines repeat a part of the run's counts. */
 	if (is_present(member(line, "region")))
 		return LINE_TAKEN;
+	if (is_present(member(line, "mark")))
+		return run->schema->columns && parser_add_mark(parser, time, member(line, "mark")) ?
+			       LINE_TAKEN :
+			       LINE_DAMAGED;
 	if (version < 1 || number < 0 || isnan(time + seconds) ||
 	    !count_items(member(line, "counts")) ||
 	    (chip < 0 && !is_text(member(line, "chip"), "total")))

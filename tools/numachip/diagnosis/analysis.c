@@ -77,12 +77,16 @@ static void forget(struct means *means)
 	totals_free(&means->data);
 	free(means->timeline.chips);
 	free(means->timeline.regions);
+	free(means->timeline.marks);
 	*means = (struct means){ 0 };
 }
 
 /* Whether a problem of that kind would have been found, beside any traffic that is @unknown. */
 static bool would_show(const struct traffic *traffic, enum kind kind, const struct finding *unknown)
 {
+	if (kind == SATURATED)
+		return traffic->has_any_path && traffic->has_all_paths &&
+		       traffic->is_mostly_usable && !is_poorly_sampled(traffic);
 	if (unknown && (unknown->are_candidates || kind == PLACEMENT || kind == SHARING))
 		return false;
 	return traffic->is_mostly_usable && !traffic->sampling.has_too_few &&
@@ -104,7 +108,8 @@ static void note_span(struct run_outcome *outcome, const struct finding *finding
 
 static bool is_asked_for(const struct finding *finding, const struct selection *selection)
 {
-	bool has_chip = false, has_process = !selection->pid || finding->kind == NEIGHBOUR;
+	bool has_chip = false, has_process = !selection->pid || finding->kind == NEIGHBOUR ||
+					     finding->kind == SATURATED;
 
 	for (int chip = 0; chip < finding->chip_count; chip++)
 		has_chip |= finding->is_affected[chip] &&
@@ -413,7 +418,9 @@ bool group_has(const struct run_group *group, enum kind kind)
 
 const char *why_not_judged(const struct run_group *group, enum kind kind)
 {
-	if (!group->means.can_judge[kind]) {
+	if (kind == SATURATED && !group->is_too_incomplete && !group->is_poorly_sampled)
+		return "cannot be judged without -M stalls,saturation";
+	if (!group->means.can_judge[kind] && kind != SATURATED) {
 		if (group->schema->command)
 			return "cannot be judged from these events";
 		if (kind == PLACEMENT)

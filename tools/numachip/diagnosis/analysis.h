@@ -28,7 +28,10 @@ struct timeline {
 		/* The shares are those of each column's time that the program was inside. */
 		double passes, seconds, start, end, shares[TIMELINE_WIDTH];
 	} * regions;
-	int chip_count, region_count;
+	/* Those in its time, which begins at @start. */
+	struct mark *marks;
+	double start;
+	int chip_count, region_count, mark_count;
 };
 
 /* The followed processes' misses, by the chip that had them and the home that served them. */

@@ -50,6 +50,11 @@ static void add_interval(struct episode_chip *chips, enum kind kind, const struc
 		sums->counts[ROLE_SERVED] += counted->counts[ROLE_SERVED];
 		if (chips[chip].end == 0 || counted->misses[kind] == 0)
 			continue;
+		if (kind == SATURATED) {
+			sums->path = counted->path;
+			sums->stall += (counted->stall - sums->stall) /
+				       (float)(chips[chip].busy_intervals + 1);
+		}
 		sums->misses[kind] += counted->misses[kind];
 		sums->counts[ROLE_INVALIDATIONS] += counted->counts[ROLE_INVALIDATIONS];
 		chips[chip].end = window->intervals[interval].end;
@@ -326,7 +331,8 @@ void episodes_add(struct episodes *episodes, const struct interval *interval)
 bool episodes_can_show(const struct episodes *episodes, enum kind kind)
 {
 	return episodes->window.run && can_judge(&episodes->window, kind) &&
-	       (kind == REMOTE || episodes->window.has_all_invalidations);
+	       (kind == REMOTE || (kind == SATURATED ? episodes->window.has_all_paths :
+						       episodes->window.has_all_invalidations));
 }
 
 char *episodes_describe(const struct episodes *episodes)

@@ -103,6 +103,7 @@ void finding_free(struct finding *finding)
 	free(finding->chip_numbers);
 	free(finding->is_affected);
 	free(finding->is_home);
+	free(finding->saturations);
 	free(finding->what);
 	free(finding->headline);
 	free(finding->evidence);

@@ -92,6 +92,11 @@ struct finding {
 	/* For each of the run's chips: its number, whether it had the traffic, and served it. */
 	int *chip_numbers, chip_count;
 	bool *is_affected, *is_home;
+	/* Of saturation: for each chip, its worst path and that one's share of stalled clocks. */
+	struct saturation {
+		const struct chip_path *path;
+		double share;
+	} * saturations;
 	struct blamed_sites functions, first_touches;
 	/* Largest first. Candidates ran on a chip together, and their shares are of its CPU time.
 	 */
@@ -124,7 +129,7 @@ static inline double stall_in(const struct finding *finding, const struct access
 /* Whether that kind is put down to the selected program. */
 static inline bool is_own_kind(enum kind kind)
 {
-	return kind != NEIGHBOUR && kind != REMOTE;
+	return kind < NEIGHBOUR;
 }
 
 /* The figures behind a finding, over the intervals that had its traffic. */
@@ -160,6 +165,8 @@ struct measurement measure(const struct traffic *traffic, enum cause cause,
 
 /* inference.c. Add what the classified misses show to the list of each kind. */
 void infer_findings(const struct traffic *traffic, struct finding *findings[KINDS]);
+/* saturation.c. Give a finding that has its times its chips, its paths and its sentences. */
+void explain_saturation(struct finding *finding, const struct traffic *traffic);
 /* measurement.c. Add the selected program's findings: from samples of ops, and else inferred. */
 void diagnose(struct traffic *traffic, struct finding *findings[KINDS]);
 

@@ -170,6 +170,10 @@ static struct finding *find(const struct traffic *traffic, enum kind kind, bool 
 	finding->misses = misses;
 	finding->cost = fmin(misses * threshold(MISS_SECONDS) / seconds, 1);
 	find_span(finding, traffic);
+	if (kind == SATURATED) {
+		explain_saturation(finding, traffic);
+		return finding;
+	}
 	sums = sum_chips(finding, traffic, &evidence);
 	choose_affected(finding, sums);
 	choose_homes(finding, sums, traffic->run->is_whole_machine);

@@ -29,14 +29,21 @@ struct state {
 
 const char *kind_name(enum kind kind)
 {
-	static const char *const names[KINDS] = { "placement", "sharing",   "capacity",
-						  "migration", "neighbour", "remote" };
+	static const char *const names[KINDS] = { "placement", "sharing", "capacity", "migration",
+						  "neighbour", "remote",  "saturated" };
 
 	return names[kind];
 }
 
+bool model_has_kind(const struct chip_model *model, enum kind kind)
+{
+	return kind != SATURATED || model->paths->metric;
+}
+
 bool can_judge(const struct traffic *traffic, enum kind kind)
 {
+	if (kind == SATURATED)
+		return traffic->has_any_path;
 	if (kind == SHARING)
 		return traffic->has[ROLE_INVALIDATIONS];
 	if (kind == REMOTE)
@@ -245,6 +252,9 @@ static void judge(const struct traffic *traffic, struct state *state, int interv
 				     reused_lines(&state->doubts, interval, chip));
 	float *misses = counted->misses;
 
+	if (counted->stall >= threshold(MIN_SATURATION))
+		misses[SATURATED] =
+			(float)(counted->stall * counted->seconds / threshold(MISS_SECONDS));
 	if (counted->cpu_seconds > 0 && !has_others(traffic, interval, chip)) {
 		traffic->chip[chip].evicted_bytes +=
 			fmin(all - shared,

@@ -265,7 +265,7 @@ static void forget_inferences(const struct traffic *traffic, const struct findin
 	}
 	for (int i = 0; i < traffic->count; i++)
 		for (int chip = 0; chip < traffic->chips; chip++)
-			for (enum kind kind = 0; kind < KINDS; kind++)
+			for (enum kind kind = 0; kind < SATURATED; kind++)
 				if (is_found[kind] ||
 				    (has_answer && traffic->chip[chip].is_sampled))
 					traffic_at(traffic, i, chip)->misses[kind] = 0;

@@ -138,4 +138,7 @@ const struct threshold thresholds[THRESHOLDS] = {
 	[OVERLOADED_HOME] = { 0.75, 100,
 			      "% of the accesses must go to one home for the advice to interleave",
 			      "Data that is spread already would gain nothing." },
+	[MIN_SATURATION] = { 0.75, 100,
+			     "% of the clocks with a message waiting, or no room, make a path through a NumaChip2 saturated",
+			     "In the only published readings, a busy path had no room on 29% of the clocks, and one in a burst waited on nearly all. It must last as long as the fewest misses of an inferred finding." },
 };

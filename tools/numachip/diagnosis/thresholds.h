@@ -49,6 +49,7 @@ enum threshold_name {
 	ONE_PASS,
 	LOCAL_PASSES,
 	OVERLOADED_HOME,
+	MIN_SATURATION,
 	THRESHOLDS,
 };
 

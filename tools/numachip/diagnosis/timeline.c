@@ -45,8 +45,22 @@ static void draw_column(struct timeline *timeline, const struct traffic *traffic
 	free(seconds);
 }
 
+static void take_marks(struct timeline *timeline, const struct traffic *traffic)
+{
+	const struct run *run = traffic->run;
+
+	timeline->marks = alloc_array(run->mark_count, sizeof(*timeline->marks));
+	for (int i = 0; i < run->mark_count; i++)
+		if (!(traffic->selection.to > 0) ||
+		    (run->marks[i].time >= traffic->start &&
+		     run->marks[i].time <= traffic->start + traffic->seconds))
+			timeline->marks[timeline->mark_count++] = run->marks[i];
+}
+
 void timeline_draw_traffic(struct timeline *timeline, const struct traffic *traffic)
 {
+	take_marks(timeline, traffic);
+	timeline->start = traffic->start;
 	timeline->seconds = traffic->seconds;
 	timeline->peak_time = traffic->run->peak_time;
 	timeline->role = traffic->has[ROLE_MISSES] ? ROLE_MISSES : ROLE_INVALIDATIONS;

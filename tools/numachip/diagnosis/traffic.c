@@ -52,6 +52,11 @@ void traffic_begin(struct traffic *traffic, const struct run *run, double origin
 	for (enum role role = 0; role < DIAGNOSIS_ROLES; role++)
 		traffic->has[role] = has_role(schema, role);
 	traffic->has[ROLE_INVALIDATIONS] |= traffic->has[ROLE_DOWNGRADES];
+	traffic->has_all_paths = true;
+	for (int i = 0; schema->model->paths[i].metric; i++) {
+		traffic->has_any_path |= !!schema->paths[i].metric;
+		traffic->has_all_paths &= !!schema->paths[i].metric;
+	}
 	if (run->baseline)
 		take_baseline(traffic, run->baseline);
 	interval_reset(&traffic->whole, run);
@@ -100,6 +105,19 @@ static struct histogram take_histogram(struct histogram *histogram)
 	return copy;
 }
 
+static void find_worst_path(struct chip_traffic *counted, const struct row *row,
+			    const struct schema *schema)
+{
+	for (int i = 0; schema->model->paths[i].metric; i++) {
+		double stall = row_evaluate(row, &schema->paths[i], 1);
+
+		if (stall > counted->stall) {
+			counted->path = i;
+			counted->stall = (float)fmin(stall, 1);
+		}
+	}
+}
+
 void traffic_add(struct traffic *traffic, struct interval *interval)
 {
 	double start = traffic->count ? traffic->intervals[traffic->count - 1].end : traffic->start;
@@ -126,6 +144,7 @@ void traffic_add(struct traffic *traffic, struct interval *interval)
 							   row->seconds - row->usable_seconds,
 							   .pages = row->pages };
 		traffic->sampled_seconds += row->cpu_seconds;
+		find_worst_path(&added.chips[chip], row, traffic->run->schema);
 		count_roles(counts, row);
 		for (enum role role = 0; role < DIAGNOSIS_ROLES; role++)
 			added.chips[chip].counts[role] = (float)counts[role];

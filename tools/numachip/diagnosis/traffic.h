@@ -14,6 +14,9 @@ enum kind {
 	NEIGHBOUR,
 	/* Where the counts cannot tell placement from sharing, or the samples whose it is. */
 	REMOTE,
+	/* A path through the chip is. In place of misses, it has those that would stall for as
+	 * long. */
+	SATURATED,
 	KINDS,
 };
 
@@ -30,6 +33,9 @@ struct chip_traffic {
 	float reused;
 	/* On a whole machine, those that a program which was alone there accounts for. */
 	float explained;
+	/* The path that was stalled for the largest share of the clocks, and that share. */
+	int path;
+	float stall;
 };
 
 /* Its times are from the start of the run. */
@@ -79,6 +85,8 @@ struct traffic {
 	bool has[DIAGNOSIS_ROLES], has_profile, has_baseline, has_op_samples;
 	/* It has the events to show that lines are not shared. */
 	bool has_all_invalidations;
+	/* And to see the saturation of any path, and of each. */
+	bool has_any_path, has_all_paths;
 
 	struct traffic_interval *intervals;
 	int count;
@@ -166,6 +174,8 @@ bool is_poorly_sampled(const struct traffic *traffic);
 
 /* kinds.c */
 const char *kind_name(enum kind kind);
+/* Whether a model of chip can show that kind at all. */
+bool model_has_kind(const struct chip_model *model, enum kind kind);
 /* Whether the run has the roles and the samples to look for this kind. */
 bool can_judge(const struct traffic *traffic, enum kind kind);
 /* Whether that much CPU time in an interval counts as running on the chip. */

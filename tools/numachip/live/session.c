@@ -19,9 +19,9 @@ void session_request(struct session *session, int option, const char *value)
 	session->requests[session->request_count++] = (struct request){ option, value };
 }
 
-void session_load_catalog(struct session *session)
+void session_load_catalog(struct session *session, const char *model)
 {
-	or_exit(numachip_catalog_new(&session->catalog));
+	or_exit(numachip_catalog_new_for(model, &session->catalog));
 	for (int i = 0; i < session->request_count; i++)
 		if (!session->requests[i].option)
 			or_exit(numachip_catalog_load(session->catalog,
@@ -78,16 +78,11 @@ static void make_schema(struct session *session)
 	const struct numachip_metric *metric;
 	const char *name;
 
-	schema->model = &numachip1;
+	schema->model = find_model(numachip_machine_model(session->machine));
 	for (int i = 0; (metric = numachip_set_metric(session->set, i)); i++)
 		schema_add_metric(schema, metric);
-	for (int i = 0; !session->hides_events && (name = numachip_set_event(session->set, i));
-	     i++) {
-		int event = numachip_event_find(name);
-
-		schema_add(schema, name, true)->summary =
-			event < 0 ? name : numachip_event_description(event);
-	}
+	for (int i = 0; !session->hides_events && (name = numachip_set_event(session->set, i)); i++)
+		schema_add(schema, name, true)->summary = describe_event(session->catalog, name);
 	if (!schema->columns)
 		fatal(EXIT_USAGE, "--no-counts leaves nothing to show; add metrics with -M");
 	schema_finish(schema, session->catalog, numachip_machine_chips(session->machine));
@@ -208,6 +203,7 @@ void session_follow_cpus(struct session *session)
 static void open_machine(struct session *session)
 {
 	if (!session->daemon.address) {
+		session_load_catalog(session, numachip_local_model());
 		or_exit(numachip_machine_open(&session->machine));
 		return;
 	}
@@ -215,11 +211,28 @@ static void open_machine(struct session *session)
 		fatal(EXIT_USAGE, "--pinned cannot go with --connect: the events are the daemon's");
 	daemon_open(&session->daemon);
 	session->machine = session->daemon.machine;
+	session_load_catalog(session, numachip_machine_model(session->machine));
+}
+
+/* A daemon that was told what to count may lack some of them. */
+static void add_defaults(struct session *session)
+{
+	const char *const *events =
+		find_model(numachip_machine_model(session->machine))->recorded_events;
+	int count = 0;
+
+	add_metrics(session, "overview");
+	while (events[count])
+		count++;
+	if (count + numachip_set_event_count(session->set) >
+	    numachip_machine_counters(session->machine))
+		return;
+	for (int i = 0; session->wants_findings && i < count; i++)
+		numachip_set_add_events(session->set, events[i]);
 }
 
 void session_start(struct session *session)
 {
-	session_load_catalog(session);
 	open_machine(session);
 	or_exit(numachip_set_new(session->machine, &session->set));
 
@@ -227,7 +240,7 @@ void session_start(struct session *session)
 	add_requests(session, 'M');
 	add_requests(session, 'e');
 	if (!numachip_set_event_count(session->set))
-		add_metrics(session, "overview");
+		add_defaults(session);
 	if (session->required_events)
 		or_exit(numachip_set_add_events(session->set, session->required_events));
 	if (session->is_pinned)

@@ -15,6 +15,9 @@ struct session {
 	} * requests;
 	int request_count;
 	bool is_pinned, hides_events;
+	/* If nothing is asked for, also count what the findings need, where that multiplexes
+	 * nothing. */
+	bool wants_findings;
 	const char *chip_list;
 	/* Counted on top of what was asked for. */
 	const char *required_events;
@@ -47,7 +50,7 @@ struct session {
 
 /* Add the value of -e or -M; or with an @option of 0, that of --metric-file. */
 void session_request(struct session *session, int option, const char *value);
-void session_load_catalog(struct session *session);
+void session_load_catalog(struct session *session, const char *model);
 void session_start(struct session *session);
 /* Count from zero, in intervals of @period_ns, which a daemon's may make longer. */
 void session_begin(struct session *session, int64_t period_ns);

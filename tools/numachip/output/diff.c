@@ -302,6 +302,10 @@ int report_difference(char *const *paths, bool as_json, int gates)
 			      paths[side]);
 		comparison.group[side] = analyses[side].groups;
 	}
+	if (comparison.group[BEFORE]->schema->model != comparison.group[AFTER]->schema->model)
+		fatal(EXIT_FAILURE, "%s is of %s and %s of %s, whose counts cannot be compared",
+		      paths[BEFORE], comparison.group[BEFORE]->schema->model->name, paths[AFTER],
+		      comparison.group[AFTER]->schema->model->name);
 	compare(&comparison);
 	(as_json ? print_as_json : print_text)(&comparison);
 

@@ -113,17 +113,19 @@ static void write_finding(struct trace *trace, const struct finding *finding)
 
 	trace->threads++;
 	name_track(trace, FINDINGS_PID, trace->threads, json_string(finding_label(finding)));
-	print_span(trace, FINDINGS_PID, name, (struct span){ finding->start, finding->end },
-		   json_pack("{ss so so* so* so}", "kind", kind_name(finding->kind), "misses",
-			     json_number_or_null(round(finding->misses)), "data",
-			     finding->leader ?
-				     json_text_or_null(name_of_data(&finding->leader->data)) :
-				     NULL,
-			     "function",
-			     finding->functions.count ?
-				     json_text_or_null(finding->functions.items->at.function) :
-				     NULL,
-			     "advice", json_text_or_null(finding->advice)));
+	print_span(
+		trace, FINDINGS_PID, name, (struct span){ finding->start, finding->end },
+		json_pack("{ss so so* so* so}", "kind", kind_name(finding->kind), "misses",
+			  json_number_or_null(finding->saturations ? NAN : round(finding->misses)),
+			  "data",
+			  finding->leader ?
+				  json_text_or_null(name_of_data(&finding->leader->data)) :
+				  NULL,
+			  "function",
+			  finding->functions.count ?
+				  json_text_or_null(finding->functions.items->at.function) :
+				  NULL,
+			  "advice", json_text_or_null(finding->advice)));
 	free(name);
 }
 
@@ -146,6 +148,14 @@ static void write_run(void *listener, const struct traffic *traffic,
 			print_span(trace, REGIONS_PID, region->name, region->spans[i],
 				   json_object());
 	}
+	for (const struct mark *mark = run->marks; mark && mark < run->marks + run->mark_count;
+	     mark++)
+		if (!(trace->selection->to > 0) ||
+		    (mark->time >= trace->selection->from && mark->time <= trace->selection->to))
+			print_event(trace, json_pack("{ss ss so si si so}", "ph", "i", "s", "g",
+						     "name", json_text_or_null(mark->text), "pid",
+						     REGIONS_PID, "tid", 0, "ts",
+						     microseconds(trace->zero + mark->time)));
 	trace->zero += run->seconds;
 }
 

@@ -69,13 +69,15 @@ static json_t *run_to_json(struct interval *whole, const struct choice *choice)
 	}
 	for (int i = 0; i < run->region_count; i++)
 		json_array_append_new(regions, region_to_json(&run->regions[i], run->zero));
-	return json_pack(
-		"{so so so so si ss so so so so so}", "zero", json_number_or_null(run->zero),
-		"origin", json_number_or_null(run->zero + run->origin), "clock",
-		json_number_or_null(run->clock), "command", json_text_or_null(run->schema->command),
-		"series", run->group, "model", run->schema->model->name, "columns",
-		columns_to_json(run->schema), "roles", roles_to_json(run->schema), "cpus", cpus,
-		"regions", regions, "whole", interval_to_json(whole, choice));
+	return json_pack("{so so so so si ss so so so so so so}", "zero",
+			 json_number_or_null(run->zero), "origin",
+			 json_number_or_null(run->zero + run->origin), "clock",
+			 json_number_or_null(run->clock), "command",
+			 json_text_or_null(run->schema->command), "series", run->group, "model",
+			 run->schema->model->name, "columns", columns_to_json(run->schema), "roles",
+			 roles_to_json(run->schema), "cpus", cpus, "regions", regions, "marks",
+			 marks_to_json(run->marks, run->mark_count, run->zero + run->origin),
+			 "whole", interval_to_json(whole, choice));
 }
 
 json_t *state_to_json(struct store *store, int runs, const struct choice *choice)
@@ -150,9 +152,13 @@ json_t *catalog_to_json(const struct numachip_catalog *catalog)
 	const struct numachip_metric *metric;
 	const char *event;
 
-	for (int i = 0; (event = numachip_event_name(i)); i++)
+	for (int i = 0; (event = numachip_catalog_event_name(catalog, i)); i++)
 		json_object_set_new(object, event,
-				    json_pack("{ss}", "summary", numachip_event_description(i)));
+				    json_pack("{ss}", "summary",
+					      numachip_catalog_event_description(catalog, i)));
+	for (int i = 0; (event = numachip_vmstat_name(i)); i++)
+		json_object_set_new(object, event,
+				    json_pack("{ss}", "summary", numachip_vmstat_description(i)));
 	for (int i = 0; (metric = numachip_catalog_metric(catalog, i)); i++)
 		json_object_set_new(object, numachip_metric_name(metric), metric_to_json(metric));
 	return object;

@@ -106,7 +106,7 @@ static bool make_data(struct page_data *data, struct analysis *analysis, const c
 		      json_pack("{so so so}", "view",
 				view_to_json(data->view, recording->history.runs[0]), "state",
 				replay_to_json(recording, runs, &no_column, path, ""), "catalog",
-				catalog_to_json(recording->catalog)),
+				catalog_to_json(recording->schemas[0]->catalog)),
 		      ",\"findings\":");
 	print_analysis(out, analysis, findings_to_json(analysis, false), runs);
 	fprintf(out, "}}\n%s", data->profile);

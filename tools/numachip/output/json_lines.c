@@ -111,3 +111,14 @@ void write_region_json(const struct output *output, const char *name,
 	}
 	json_decref(text);
 }
+
+void write_mark_json(const struct output *output, const struct mark *mark)
+{
+	json_t *text = json_text_or_null(mark->text);
+
+	fprintf(output->out, "{\"version\":%d,\"run\":%d,\"time\":%.6f,\"mark\":", STAT_VERSION,
+		output->run, mark->time);
+	json_dumpf(text, output->out, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
+	fputs("}\n", output->out);
+	json_decref(text);
+}

@@ -36,3 +36,14 @@ void print_json(FILE *out, json_t *object)
 {
 	print_members(out, "{", object, "}\n");
 }
+
+json_t *marks_to_json(const struct mark *marks, int count, double origin)
+{
+	json_t *list = json_array();
+
+	for (int i = 0; i < count; i++)
+		json_array_append_new(list, json_pack("{so so}", "time",
+						      json_number_or_null(origin + marks[i].time),
+						      "text", json_text_or_null(marks[i].text)));
+	return list;
+}

@@ -5,6 +5,8 @@
 
 #include <jansson.h>
 
+#include "data/run.h"
+
 /* These give null for a NaN, for NULL and for what is not UTF-8. */
 json_t *json_number_or_null(long double value);
 json_t *json_text_or_null(const char *text);
@@ -13,5 +15,7 @@ json_t *span_to_json(double start, double end);
 void print_json(FILE *out, json_t *object);
 /* The same without its braces, for an object that is too large to be built whole. */
 void print_members(FILE *out, const char *before, json_t *object, const char *after);
+
+json_t *marks_to_json(const struct mark *marks, int count, double origin);
 
 #endif

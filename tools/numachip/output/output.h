@@ -43,4 +43,6 @@ void print_causes(FILE *out, int causes, const char *quote);
 /* Write a chip's number, or for NUMACHIP_TOTAL @total, in at least @width columns. */
 void print_chip(FILE *out, int chip, int width, const char *total);
 
+void write_mark_json(const struct output *output, const struct mark *mark);
+
 #endif

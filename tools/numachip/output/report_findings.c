@@ -120,7 +120,8 @@ static void print_other_kinds(FILE *out, const struct run_group *group)
 	const char *remarks[KINDS] = { 0 };
 
 	for (enum kind kind = 0; kind < KINDS; kind++) {
-		if (!group->means.found[kind] && kind == REMOTE)
+		if ((!group->means.found[kind] && kind == REMOTE) ||
+		    !model_has_kind(group->schema->model, kind))
 			continue;
 		if (!group->means.found[kind])
 			remarks[kind] = group->means.judged[kind] ? "nothing found" :

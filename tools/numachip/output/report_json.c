@@ -80,6 +80,21 @@ static json_t *method_to_json(const struct finding *finding)
 		json_text_or_null(finding->cost_text));
 }
 
+static json_t *paths_to_json(const struct finding *finding)
+{
+	json_t *list = json_array();
+
+	for (int chip = 0; chip < finding->chip_count; chip++)
+		if (finding->is_affected[chip])
+			json_array_append_new(
+				list,
+				json_pack("{si ss so}", "chip", finding->chip_numbers[chip],
+					  "metric", finding->saturations[chip].path->metric,
+					  "share",
+					  json_number_or_null(finding->saturations[chip].share)));
+	return list;
+}
+
 static json_t *finding_to_json(const struct finding *finding, int group, int runs, long first_run)
 {
 	json_t *object = json_pack(
@@ -88,8 +103,8 @@ static json_t *finding_to_json(const struct finding *finding, int group, int run
 		"homes", chips_to_json(finding, finding->is_home), "functions",
 		blamed_to_json(&finding->functions, false), "series", group, "runs", runs, "start",
 		json_number_or_null(finding->start), "end", json_number_or_null(finding->end),
-		"misses", json_number_or_null(round(finding->misses)), "cost",
-		json_number_or_null(finding->cost), "headline",
+		"misses", json_number_or_null(finding->saturations ? NAN : round(finding->misses)),
+		"cost", json_number_or_null(finding->cost), "headline",
 		json_text_or_null(finding->headline), "evidence",
 		json_text_or_null(finding->evidence), "measured",
 		json_text_or_null(finding->measured), "inferred",
@@ -100,6 +115,8 @@ static json_t *finding_to_json(const struct finding *finding, int group, int run
 	json_object_set_new(object, "candidates", json_boolean(finding->are_candidates));
 	json_object_set_new(object, "ranks", json_text_or_null(finding->ranks));
 	json_object_update_new(object, method_to_json(finding));
+	if (finding->saturations)
+		json_object_set_new(object, "paths", paths_to_json(finding));
 	if (finding->kind == SHARING)
 		json_object_set_new(object, "sharing", sharing_to_json(finding->sharing));
 	if (finding->kind == PLACEMENT)
@@ -213,6 +230,8 @@ static json_t *group_to_json(const struct run_group *group)
 	for (int i = 0; i < means->timeline.region_count; i++)
 		json_array_append_new(regions, region_to_json(&means->timeline.regions[i]));
 	for (enum kind kind = 0; kind < KINDS; kind++) {
+		if (!model_has_kind(group->schema->model, kind))
+			continue;
 		json_object_set_new(found, kind_name(kind), json_integer(means->found[kind]));
 		if (means->judged[kind] || kind == REMOTE)
 			continue;
@@ -221,15 +240,17 @@ static json_t *group_to_json(const struct run_group *group)
 				    json_string(why_not_judged(group, kind)));
 	}
 
-	return json_pack(
-		"{so so so so si si so so so so so so so}", "command",
-		json_text_or_null(group->schema->command), "start", json_text_or_null(group->start),
-		"host", json_text_or_null(group->host), "seconds",
-		json_number_or_null(statistic_mean(&means->values.seconds)), "run_count",
-		group->run_count, "averaged", (int)means->values.seconds.count, "found", found,
-		"lost_samples", json_number_or_null(group->dropped_samples), "sample_coverage",
-		json_number_or_null(sample_coverage(group)), "not_judged", not_judged,
-		"why_not_judged", reasons, "notes", notes_to_json(group), "regions", regions);
+	return json_pack("{so so so so si si so so so so so ss so so so}", "command",
+			 json_text_or_null(group->schema->command), "start",
+			 json_text_or_null(group->start), "host", json_text_or_null(group->host),
+			 "seconds", json_number_or_null(statistic_mean(&means->values.seconds)),
+			 "run_count", group->run_count, "averaged",
+			 (int)means->values.seconds.count, "found", found, "lost_samples",
+			 json_number_or_null(group->dropped_samples), "sample_coverage",
+			 json_number_or_null(sample_coverage(group)), "not_judged", not_judged,
+			 "why_not_judged", reasons, "model", group->schema->model->name, "marks",
+			 marks_to_json(means->timeline.marks, means->timeline.mark_count, 0),
+			 "notes", notes_to_json(group), "regions", regions);
 }
 
 json_t *findings_to_json(const struct analysis *analysis, bool shows_source)

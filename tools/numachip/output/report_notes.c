@@ -122,6 +122,10 @@ json_t *notes_to_json(const struct run_group *group)
 		add_note(notes,
 			 "The samples cover %.0f%% of the %.1f s of CPU time that was followed.",
 			 100 * sample_coverage(group), group->cpu_seconds);
+	if (group->schema->roles[ROLE_MISSES].is_estimate)
+		add_note(
+			notes,
+			"These chips count only some of their misses, so the rest are worked out from the requests and the hits.");
 	add_sampling_notes(notes, group);
 	if (!group->schema->command)
 		add_note(

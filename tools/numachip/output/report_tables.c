@@ -173,6 +173,15 @@ static void print_region(FILE *out, const struct timeline_region *region)
 	fprintf(out, "| %s: %.3g s, passes: %.0f\n", region->name, region->seconds, region->passes);
 }
 
+static void print_mark(FILE *out, const struct timeline *timeline, const struct mark *mark)
+{
+	double share = (mark->time - timeline->start) / timeline->seconds;
+	int column = (int)fmin(fmax(share * TIMELINE_WIDTH, 0), TIMELINE_WIDTH - 1);
+
+	fprintf(out, "%9s |%*s^%*s| %.1f s: %s\n", "mark", column, "", TIMELINE_WIDTH - 1 - column,
+		"", mark->time, mark->text);
+}
+
 void print_tables(FILE *out, const struct run_group *group)
 {
 	const struct timeline *timeline = &group->means.timeline;
@@ -186,4 +195,6 @@ void print_tables(FILE *out, const struct run_group *group)
 		print_timeline(out, timeline, group->run_count > 1);
 	for (int i = 0; i < timeline->region_count; i++)
 		print_region(out, &timeline->regions[i]);
+	for (int i = 0; i < timeline->mark_count; i++)
+		print_mark(out, timeline, &timeline->marks[i]);
 }

@@ -90,22 +90,22 @@ void write_baseline(struct writer *writer, const struct session *session)
 	end_line(writer, &line);
 }
 
-static void print_marks(FILE *out, struct marks *marks, int chips)
+static void print_region_times(FILE *out, struct region_progress *progress, int chips)
 {
-	size_t known = (size_t)marks->regions * chips;
+	size_t known = (size_t)progress->regions * chips;
 	bool is_first = true;
 
-	while (numachip_markers_name(marks->markers, marks->regions))
-		marks->regions++;
-	marks->printed = grow_array(marks->printed, known, (size_t)marks->regions * chips,
-				    sizeof(*marks->printed));
-	for (int i = 0; i < marks->regions * chips; i++) {
+	while (numachip_markers_name(progress->markers, progress->regions))
+		progress->regions++;
+	progress->printed = grow_array(progress->printed, known, (size_t)progress->regions * chips,
+				       sizeof(*progress->printed));
+	for (int i = 0; i < progress->regions * chips; i++) {
 		int region = i / chips, chip = i % chips;
-		struct mark *printed = &marks->printed[i];
-		double seconds = numachip_markers_seconds(marks->markers, region, chip);
+		struct printed_region *printed = &progress->printed[i];
+		double seconds = numachip_markers_seconds(progress->markers, region, chip);
 		int64_t microseconds = MAX((int64_t)ceil(1e6 * seconds) - printed->microseconds, 0);
 		int64_t passes =
-			numachip_markers_passes(marks->markers, region, chip) - printed->passes;
+			numachip_markers_passes(progress->markers, region, chip) - printed->passes;
 
 		if (!microseconds && passes <= 0)
 			continue;
@@ -119,15 +119,16 @@ static void print_marks(FILE *out, struct marks *marks, int chips)
 		fputc(']', out);
 }
 
-void begin_interval(struct line *line, const struct session *session, struct marks *marks)
+void begin_interval(struct line *line, const struct session *session,
+		    struct region_progress *progress)
 {
 	FILE *out = begin_line(line, "interval");
 
 	fprintf(out, ",\"time\":%.6f",
 		numachip_sample_seconds(numachip_meter_total(session->meter)));
 	print_counts(out, session);
-	if (marks->markers)
-		print_marks(out, marks, numachip_machine_chips(session->machine));
+	if (progress->markers)
+		print_region_times(out, progress, numachip_machine_chips(session->machine));
 }
 
 void write_regions(struct writer *writer, struct numachip_markers *markers, int first, int end)

@@ -8,11 +8,11 @@
 #include "writer.h"
 
 /* For each region on each chip, what has been printed. It starts as zeros, but for the markers. */
-struct marks {
+struct region_progress {
 	/* NULL for a program that we have not started. */
 	struct numachip_markers *markers;
 	int regions;
-	struct mark {
+	struct printed_region {
 		int64_t microseconds, passes;
 	} * printed;
 };
@@ -22,7 +22,8 @@ void write_run(struct writer *writer, int number, const struct job *job, int64_t
 /* The meter's latest interval, as the idle baseline. */
 void write_baseline(struct writer *writer, const struct session *session);
 /* Begin the line of the meter's latest interval. */
-void begin_interval(struct line *line, const struct session *session, struct marks *marks);
+void begin_interval(struct line *line, const struct session *session,
+		    struct region_progress *progress);
 /* Write the regions from @first on that are before @end. */
 void write_regions(struct writer *writer, struct numachip_markers *markers, int first, int end);
 

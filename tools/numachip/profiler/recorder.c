@@ -9,6 +9,7 @@
 
 #include "common/clock.h"
 #include "live/markers.h"
+#include "live/marks.h"
 #include "live/multiplexing.h"
 #include "target/signals.h"
 #include "count_lines.h"
@@ -31,8 +32,11 @@ struct recorder {
 	struct record_options *options;
 	struct job *job;
 	struct session session;
-	struct marks marks;
+	struct region_progress progress;
 	int64_t interval_ns;
+	/* For the marks: where they arrive, when the run began, and how many it has. */
+	int listener, marks;
+	int64_t start_ns;
 	bool has_explained_multiplexing;
 
 	/* These are the second thread's while it runs. */
@@ -65,8 +69,8 @@ static void queue_interval(struct recorder *recorder, bool is_last)
 
 	interval->end_ns = now_ns();
 	interval->is_last = is_last;
-	begin_interval(&interval->line, &recorder->session, &recorder->marks);
-	interval->regions = recorder->marks.regions;
+	begin_interval(&interval->line, &recorder->session, &recorder->progress);
+	interval->regions = recorder->progress.regions;
 	pthread_mutex_lock(&recorder->lock);
 	STAILQ_INSERT_TAIL(&recorder->queue, interval, link);
 	pthread_mutex_unlock(&recorder->lock);
@@ -94,6 +98,18 @@ static struct queued_interval *next_interval(struct recorder *recorder)
 	return interval;
 }
 
+static void write_marks(struct recorder *recorder)
+{
+	for (struct received_mark mark; next_mark(recorder->listener, &mark, &recorder->marks);) {
+		struct line line;
+
+		fprintf(begin_line(&line, "mark"), ",\"time\":%.6f",
+			(double)MAX(mark.ns - recorder->start_ns, 0) / SECOND);
+		print_string(line.out, ",\"text\":", mark.text);
+		end_line(&recorder->writer, &line);
+	}
+}
+
 static void *write_intervals(void *data)
 {
 	struct recorder *recorder = data;
@@ -103,10 +119,11 @@ static void *write_intervals(void *data)
 		struct queued_interval *interval = next_interval(recorder);
 
 		profile_update(&recorder->profile, interval->end_ns);
-		write_regions(&recorder->writer, recorder->marks.markers, regions,
+		write_regions(&recorder->writer, recorder->progress.markers, regions,
 			      interval->regions);
 		profile_print(&recorder->profile, interval->line.out);
 		end_line(&recorder->writer, &interval->line);
+		write_marks(recorder);
 		writer_flush(&recorder->writer);
 		regions = interval->regions;
 		is_last = interval->is_last;
@@ -205,7 +222,7 @@ static void record_run(struct recorder *recorder, int number)
 	pthread_t writing;
 
 	if (!job_is_followed(job) && job->command)
-		recorder->marks.markers = markers_start(&recorder->session, false);
+		recorder->progress.markers = markers_start(&recorder->session, false);
 	profile_begin(&recorder->profile, recorder->session.machine, job, &recorder->writer,
 		      (int)recorder->options->op_rate,
 		      job->command && !job_is_followed(job) && !recorder->options->ignores_heap);
@@ -215,7 +232,8 @@ static void record_run(struct recorder *recorder, int number)
 	write_header(recorder, number);
 
 	session_begin(&recorder->session, recorder->interval_ns);
-	recorder->profile.collectors.since = now_ns();
+	recorder->profile.collectors.since = recorder->start_ns = now_ns();
+	recorder->marks = 0;
 	has_started = start_job(recorder, number);
 	writing = signals_start_thread(write_intervals, recorder);
 	if (has_started)
@@ -225,10 +243,10 @@ static void record_run(struct recorder *recorder, int number)
 	pthread_join(writing, NULL);
 	profile_end(&recorder->profile);
 	recorder->dropped_samples += recorder->profile.all_dropped_samples;
-	if (recorder->marks.markers)
-		markers_end(recorder->marks.markers);
-	free(recorder->marks.printed);
-	recorder->marks = (struct marks){ 0 };
+	if (recorder->progress.markers)
+		markers_end(recorder->progress.markers);
+	free(recorder->progress.printed);
+	recorder->progress = (struct region_progress){ 0 };
 	writer_check(&recorder->writer);
 
 	command_seconds += children_cpu_seconds();
@@ -238,14 +256,16 @@ static void record_run(struct recorder *recorder, int number)
 	write_end(recorder, is_cut_short, job_is_followed(job) ? 0 : command_seconds);
 }
 
-static void choose_events(struct session *session)
+static void choose_events(struct session *session, bool wants_vmstat)
 {
-	const char *const *events = numachip1.recorded_events;
+	const char *const *events = find_model(numachip_local_model())->recorded_events;
 	struct numachip_machine *machine;
 
 	or_exit(numachip_machine_open(&machine));
 	for (int i = 0; events[i] && i < numachip_machine_counters(machine); i++)
 		session_request(session, 'e', events[i]);
+	if (wants_vmstat)
+		session_request(session, 'e', "vmstat_*");
 	numachip_machine_close(machine);
 }
 
@@ -257,12 +277,13 @@ int record(struct record_options *options)
 		.job = job,
 		.session.is_pinned = options->is_pinned,
 		.interval_ns = options->interval_ms * MS,
+		.listener = marks_listen(),
 	};
 	int run = 0;
 
 	STAILQ_INIT(&recorder.queue);
 	sem_init(&recorder.queued, 0, 0);
-	choose_events(&recorder.session);
+	choose_events(&recorder.session, options->wants_vmstat);
 	session_start(&recorder.session);
 
 	do

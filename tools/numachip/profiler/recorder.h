@@ -10,7 +10,7 @@ struct record_options {
 	struct job job;
 	struct destination file;
 	long interval_ms, repeat, op_rate;
-	bool is_pinned, ignores_heap, keeps_source;
+	bool is_pinned, ignores_heap, keeps_source, wants_vmstat;
 };
 
 /* Returns the command's status. */

@@ -5,23 +5,23 @@
  * can do one thing: open a group of NumaChip events and pass back their descriptors.
  */
 #include <errno.h>
-#include <linux/numachip_pmu.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/driver.h"
 #include "common/descriptors.h"
 #include "serve.h"
 
 struct open_request {
 	int cpu, count;
-	uint64_t configs[NUMACHIP_COUNTERS];
+	uint64_t configs[MAX_GROUP_EVENTS];
 };
 
 static void answer(int socket, const struct open_request *request)
 {
-	int fds[NUMACHIP_COUNTERS];
+	int fds[MAX_GROUP_EVENTS];
 	int result = numachip_group_open(request->cpu, request->configs, request->count, fds);
 
 	send_descriptors(socket, NULL, 0, result, fds, request->count);

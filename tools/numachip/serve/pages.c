@@ -59,8 +59,9 @@ static void print_page(FILE *out, struct server *server, enum page page)
 	if (page == PAGE_STATE)
 		print_json(out, server_to_json(server));
 	else if (page == PAGE_CATALOG)
-		print_json(out, catalog_to_json(server->replay.path ? analysis->recording.catalog :
-								      session->catalog));
+		print_json(out, catalog_to_json(server->replay.path ?
+							analysis->recording.schemas[0]->catalog :
+							session->catalog));
 	else if (page == PAGE_FINDINGS)
 		print_report_json(out, analysis, false);
 	else if (page == PAGE_PROFILE)

@@ -128,9 +128,14 @@ static void open_source(struct server *server)
 		return;
 	}
 
+	if (server_speaks(server, &vendor_protocol) &&
+	    find_model(numachip_local_model()) != &numachip1)
+		fatal(EXIT_FAILURE,
+		      "the vendor's protocol is for the first NumaChip, and the machine has NumaChip2; use the dashboard of numachip serve");
 	if (server_speaks(server, &vendor_protocol))
 		session->required_events = vendor_events;
 	opener_start(&server->opener, server->user);
+	session->wants_findings = true;
 	session_start(session);
 	numachip_set_open_with(session->set, opener_open, &server->opener);
 	server->started_ns = clock_ns(CLOCK_REALTIME);

@@ -8,7 +8,7 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static const struct formula_inputs inputs = { { 0, 1, 2, 1e18, 4, 0, 6, 7 }, 1, 2, 3 };
-	struct numachip_catalog *catalog = catalog_create();
+	struct numachip_catalog *catalog = catalog_create(models);
 
 	/* A failure names the file and a line, and adds nothing. */
 	if (catalog_add_text(catalog, "f", (const char *)data, size) &&

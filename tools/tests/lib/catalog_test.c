@@ -52,7 +52,7 @@ static void events_parse(void **state)
 	struct event event;
 
 	for (size_t i = 0; i < sizeof(cases) / sizeof(*cases); i++) {
-		assert_int_equal(event_parse(cases[i].text, &event), 0);
+		assert_int_equal(event_parse(models, cases[i].text, &event), 0);
 		assert_string_equal(event.name, cases[i].name);
 		assert_int_equal(event.config, cases[i].config);
 	}

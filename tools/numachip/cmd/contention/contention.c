@@ -29,15 +29,11 @@ static const struct usage usage = {
 	.runs_command = true,
 };
 
-static const struct {
-	const char *event;
-	enum quantity quantity;
-} counted[] = {
-	{ "rem_hreq_ctag_miss", MISSES },
-	{ "rem_hreq_hreq_conflict", CONFLICTS },
-	{ "rem_hreq_sprb_conflict", CONFLICTS },
-	{ "loc_hprb_scc_retry", RETRIES },
-	{ "cave_in_probe", PROBES },
+static const enum role role_of[QUANTITIES] = {
+	[MISSES] = ROLE_MISSES,
+	[CONFLICTS] = ROLE_CONFLICTS,
+	[RETRIES] = ROLE_RETRIES,
+	[PROBES] = ROLE_PROBES_IN,
 };
 
 struct measurement {
@@ -153,12 +149,18 @@ static struct measurement measure(struct experiment *experiment, unsigned int ma
 		      "runs cannot be compared unless every chip is counted throughout");
 
 	result.of[TIME] = numachip_sample_seconds(sample);
-	for (int i = 0; i < ARRAY_SIZE(counted); i++) {
+	for (enum quantity q = MISSES; q < QUANTITIES; q++) {
+		results->is_absent[q] = !has_role(&session->schema, role_of[q]);
+		if (!results->is_absent[q])
+			result.of[q] = row_evaluate(interval_row(&session->latest, NUMACHIP_TOTAL),
+						    &session->schema.roles[role_of[q]].formula,
+						    session->run.chip_count);
+	}
+	for (int i = 0; i < numachip_set_event_count(session->set); i++) {
 		double coverage = numachip_sample_coverage(sample, NUMACHIP_TOTAL, i);
-		uint64_t count = 0;
+		uint64_t count;
 
 		or_exit(numachip_sample_count(sample, NUMACHIP_TOTAL, i, &count));
-		result.of[counted[i].quantity] += (double)count;
 		if (coverage < results->least_coverage)
 			results->least_coverage = coverage;
 	}
@@ -295,8 +297,8 @@ int contention_main(int argc, char **argv)
 	bool json = configure(&experiment, argc, argv);
 
 	job_prepare(&experiment.job, experiment.results.rounds);
-	for (int i = 0; i < ARRAY_SIZE(counted); i++)
-		session_request(&experiment.session, 'e', counted[i].event);
+	session_request(&experiment.session, 'e',
+			find_model(numachip_local_model())->contention_events);
 	session_start(&experiment.session);
 	destination_stream(&experiment.destination);
 

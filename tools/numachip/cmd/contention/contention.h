@@ -31,6 +31,8 @@ struct results {
 	struct effect each[MAX_CO_RUNNERS];
 	/* With several co-runners: all at once, and how far that is from the sum of each. */
 	struct effect all, combined;
+	/* The chips have no counter for these. */
+	bool is_absent[QUANTITIES];
 	double least_coverage;
 	char *why_multiplexed;
 };

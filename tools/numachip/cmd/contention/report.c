@@ -75,7 +75,8 @@ static void print_stack(FILE *out, const struct results *results, enum quantity 
 void print_results(FILE *out, const struct results *results)
 {
 	for (enum quantity q = TIME; q < QUANTITIES; q++)
-		print_stack(out, results, q);
+		if (!results->is_absent[q])
+			print_stack(out, results, q);
 
 	fprintf(out, "\nMeans of %d rounds, +- their 95%% confidence interval.\n%s\n",
 		results->rounds, caveat);
@@ -93,12 +94,16 @@ static json_t *statistic_to_json(const struct statistic *statistic)
 	return json_pack("{sfsf}", "mean", mean(statistic), "margin", statistic_margin(statistic));
 }
 
-static json_t *effect_to_json(const struct effect *effect)
+static json_t *effect_to_json(const struct results *results, const struct effect *effect)
 {
 	json_t *object = json_object();
 
 	for (enum quantity q = TIME; q < QUANTITIES; q++) {
-		json_t *entry = statistic_to_json(&effect->extra[q]);
+		json_t *entry;
+
+		if (results->is_absent[q])
+			continue;
+		entry = statistic_to_json(&effect->extra[q]);
 
 		json_object_set_new(entry, "clear", json_boolean(is_clear(effect, q)));
 		json_object_set_new(object, names[q], entry);
@@ -114,17 +119,18 @@ void print_results_json(FILE *out, const struct results *results)
 				 "co_runners", each, "note", caveat);
 
 	for (enum quantity q = TIME; q < QUANTITIES; q++)
-		json_object_set_new(alone, q == TIME ? "seconds" : names[q],
-				    statistic_to_json(&results->alone[q]));
+		if (!results->is_absent[q])
+			json_object_set_new(alone, q == TIME ? "seconds" : names[q],
+					    statistic_to_json(&results->alone[q]));
 	for (int i = 0; i < results->count; i++) {
-		json_t *effect = effect_to_json(&results->each[i]);
+		json_t *effect = effect_to_json(results, &results->each[i]);
 
 		json_object_set_new(effect, "command", json_text_or_null(results->co_runners[i]));
 		json_array_append_new(each, effect);
 	}
 	if (results->count > 1) {
-		json_object_set_new(root, "combined", effect_to_json(&results->combined));
-		json_object_set_new(root, "all", effect_to_json(&results->all));
+		json_object_set_new(root, "combined", effect_to_json(results, &results->combined));
+		json_object_set_new(root, "all", effect_to_json(results, &results->all));
 	}
 
 	print_json(out, root);

@@ -164,14 +164,11 @@ static void report_clock(const struct probe *probe, int chips)
 		     fastest);
 }
 
-/* The least time, in microseconds, to read a group of @size on chip 0 from its reader. */
-static double time_read(const struct numachip_machine *machine, int size)
+/* The least time, in microseconds, to read a group on chip 0 from its reader. */
+static double time_read(const struct numachip_machine *machine, const char *events)
 {
 	int64_t least = INT64_MAX;
 	struct probe probe;
-	char events[512];
-
-	list_clock_events(events, size);
 	probe_start(&probe, machine, events, "0");
 	for (int i = 0; i < READS; i++) {
 		int64_t start = now_ns(), took;
@@ -186,15 +183,22 @@ static double time_read(const struct numachip_machine *machine, int size)
 
 static void report_read_cost(const struct numachip_machine *machine)
 {
+	bool is_first = model_of(machine) == &numachip1;
+	char few[512] = "ctag0_*_hit", many[512] = "ctag?_*_hit";
+	int count = is_first ? counters : 8;
 	double two, all;
 
 	if (!run_on_reader(machine, 0))
 		return;
-	two = time_read(machine, 2);
-	all = time_read(machine, counters);
+	if (is_first) {
+		list_clock_events(few, 2);
+		list_clock_events(many, count);
+	}
+	two = time_read(machine, few);
+	all = time_read(machine, many);
 	report_check(FINE,
 		     "reading 2 counters takes %.1f us and %d take %.1f us: %.2f us an access", two,
-		     counters, all, (all - two) / (counters - 2));
+		     count, all, (all - two) / (count - 2));
 }
 
 void describe_system(void)
@@ -219,16 +223,13 @@ static void describe_chips(const struct numachip_machine *machine)
 	putchar('\n');
 }
 
-void check_hardware(const struct numachip_machine *machine)
+/* Returns whether chip_cycles can be trusted. */
+static bool check_first_model(const struct numachip_machine *machine)
 {
 	int chips = numachip_machine_chips(machine);
-	bool is_mapped, has_clock;
-	struct probe probe;
 	char events[512], signals[512];
-
-	counters = numachip_machine_counters(machine);
-	describe_chips(machine);
-	is_mapped = check_mapping(machine);
+	struct probe probe;
+	bool has_clock;
 
 	probe_start(&probe, machine,
 		    "chip_cycles,cave_in_nonposted,numachip/cave_in_nonposted,inv/", "all");
@@ -238,16 +239,62 @@ void check_hardware(const struct numachip_machine *machine)
 		report_clock(&probe, chips);
 	}
 	probe_free(&probe);
-	if (!has_clock) {
-		report_check(NOTE, "the other checks need chip_cycles, and were not made");
-		return;
-	}
+	if (!has_clock)
+		return false;
 
 	list_clock_events(events, counters);
 	list_signal_events(signals);
 	if (check_counters(machine, events, judge_all) &&
 	    check_counters(machine, signals, judge_fours))
 		report_check(FINE, "all %s counters agree", counters_in_words());
+
+	return true;
+}
+
+/* The clock is the first event. A counter that passes it is no counter of this chip's. */
+static bool judge_below_clock(const struct probe *probe, int chip, bool report)
+{
+	double clocks = probe_count(probe, chip, 0);
+
+	for (int i = 1; i < counters; i++) {
+		if (probe_count(probe, chip, i) <= (1 + TOLERANCE) * clocks)
+			continue;
+		if (report)
+			report_check(PROBLEM, "chip %d: %s counts %.0f in %.0f clocks", chip,
+				     numachip_set_event(probe->set, i), probe_count(probe, chip, i),
+				     clocks);
+		return false;
+	}
+	return true;
+}
+
+static bool check_second_model(const struct numachip_machine *machine)
+{
+	int chips = numachip_machine_chips(machine);
+	struct probe probe;
+	bool has_clock;
+
+	probe_start(&probe, machine, "chip_cycles,*", "all");
+	has_clock = try_on_all_chips(&probe, chips, judge_below_clock);
+	if (has_clock) {
+		report_check(FINE, "none of the %d counters gains more than one a clock", counters);
+		report_clock(&probe, chips);
+	}
+	probe_free(&probe);
+	return has_clock;
+}
+
+void check_hardware(const struct numachip_machine *machine)
+{
+	bool is_mapped;
+
+	counters = numachip_machine_counters(machine);
+	describe_chips(machine);
+	is_mapped = check_mapping(machine);
+	if (!(model_of(machine) == &numachip1 ? check_first_model : check_second_model)(machine)) {
+		report_check(NOTE, "the other checks need chip_cycles, and were not made");
+		return;
+	}
 
 	if (is_mapped)
 		check_memory(machine);

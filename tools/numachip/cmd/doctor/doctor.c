@@ -133,7 +133,8 @@ static bool maps_registers(const char *path)
 	char line[512];
 
 	while (maps && !found && fgets(line, sizeof(line), maps))
-		found = strstr(line, " /dev/mem") && strstr(line, "s 3fff");
+		found = strstr(line, " /dev/mem") &&
+			(strstr(line, "s 3f") || strstr(line, "s f000"));
 	if (maps)
 		fclose(maps);
 	return found;
@@ -166,10 +167,9 @@ static void check_other_tools(const struct numachip_machine *machine)
 			report_check(
 				PROBLEM,
 				"another tool has written to chip %d's registers (cases: %" PRId64
-				"); stop whatever uses /dev/mem, such as the vendor's nc_perf,"
-				" and to clear this run: rmmod numachip_pmu && modprobe"
-				" numachip_pmu",
-				chip, count);
+				"); stop whatever uses /dev/mem, such as the vendor's nc_perf"
+				" or numascope, and to clear this run: rmmod %s && modprobe %s",
+				chip, count, model_of(machine)->module, model_of(machine)->module);
 	}
 	if (problem_count() == before)
 		report_check(FINE, "no other tool has written to the registers");
@@ -196,7 +196,8 @@ int doctor_main(int argc, char **argv)
 	report_check(FINE, "the driver is loaded; chips: %d", numachip_machine_chips(machine));
 
 	check_kernel();
-	check_scrubbing(machine);
+	if (model_of(machine) == &numachip1)
+		check_scrubbing(machine);
 	raise_file_limit();
 	check_cpus(machine);
 	can_count = !problem_count();

@@ -3,8 +3,14 @@
 #define DOCTOR_DOCTOR_H
 
 #include "common/alloc.h"
+#include "data/model.h"
 #include "check.h"
 #include "probe.h"
+
+static inline const struct chip_model *model_of(const struct numachip_machine *machine)
+{
+	return find_model(numachip_machine_model(machine));
+}
 
 /* counters.c */
 void describe_system(void);

@@ -173,11 +173,10 @@ static bool check_sweep(const struct numachip_machine *machine, struct probe *pr
 		report_check(PROBLEM, "remote reads by chip %d's CPUs move chip %d's counts", chip,
 			     busiest);
 	else if (made && !right)
-		report_check(
-			PROBLEM,
-			"remote reads by chip %d's CPUs move no chip's rem_hreq_started: it saw"
-			" %.0f%% of the lines read from node %d",
-			chip, 100 * shown[chip], node);
+		report_check(PROBLEM,
+			     "remote reads by chip %d's CPUs move no chip's %s: it saw"
+			     " %.0f%% of the lines read from node %d",
+			     chip, model_of(machine)->remote_read_event, 100 * shown[chip], node);
 	free(shown);
 	return made;
 }
@@ -186,6 +185,7 @@ void check_memory(const struct numachip_machine *machine)
 {
 	int chips = numachip_machine_chips(machine), before = problem_count(), checked = 0;
 	struct probe probe;
+	char *events;
 
 	if (!has_numa_nodes()) {
 		report_check(NOTE, "remote memory is not checked: there is only one NUMA node");
@@ -193,7 +193,9 @@ void check_memory(const struct numachip_machine *machine)
 	}
 
 	note_forbidden_nodes();
-	probe_start(&probe, machine, "chip_cycles,rem_hreq_started", "all");
+	events = xasprintf("chip_cycles,%s", model_of(machine)->remote_read_event);
+	probe_start(&probe, machine, events, "all");
+	free(events);
 	for (int chip = 0; chip < chips; chip += (chips + MAX_CHIPS - 1) / MAX_CHIPS) {
 		bool has_remote = false, has_local = false;
 

@@ -182,6 +182,7 @@ int top_main(int argc, char **argv)
 
 	job_prepare(&top.job, 1);
 	top.session.job = &top.job;
+	top.session.wants_findings = true;
 	session_start(&top.session);
 	top.view.session = &top.session;
 	top.view.schema = &top.session.schema;
