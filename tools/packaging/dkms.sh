@@ -41,7 +41,7 @@ install() {
 	done
 	((${#failed[@]} == 0)) || die "the driver did not build for ${failed[*]}"
 	if [[ -f /lib/modules/$(uname -r)/build/Makefile ]]; then
-		say "The driver loads at the next boot, or now with: modprobe numachip_pmu"
+		say "The driver loads at the next boot, or now with: modprobe numachip_pmu, or numachip2_pmu"
 	else
 		say "The running kernel has no driver, for want of linux-headers-$(uname -r)"
 	fi

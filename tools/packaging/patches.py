@@ -24,6 +24,10 @@ SECTION = "NUMASCALE NUMACHIP PMU DRIVER"
 APIC = "arch/x86/kernel/apic/apic_numachip.c"
 CORE = "kernel/events/core.c"
 METRICS = "tools/perf/util/metricgroup.c"
+SECOND_DRIVERS_PART = {
+    "Kconfig": r"(?s)config NUMACHIP2_PMU\n.*?(?=config NUMACHIP_PMU_KUNIT)",
+    "Makefile": r"(?s)obj-\$\(CONFIG_NUMACHIP2_PMU\).*?(?=obj-\$\(CONFIG_NUMACHIP_PMU_KUNIT)",
+}
 CHANGED_FILES = [
     APIC, CORE, METRICS,
     "MAINTAINERS", "drivers/perf/Kconfig", "drivers/perf/Makefile",
@@ -148,7 +152,7 @@ Add the device after the PMU is set up.
 """)
 
 
-def copy_driver(series: Series) -> None:
+def copy_driver(series: Series, has_second: bool) -> None:
     """Its files, with only the branches that this kernel takes."""
     flags = output("make", "-s", "-f", f"{DRIVER}/features.mk", "-f-", f"srctree={series.kernel}",
                    text="all:;@echo $(numachip-features)").split()
@@ -158,9 +162,12 @@ def copy_driver(series: Series) -> None:
                           ("HAVE_MUX_TIMER_CANCEL", series.cancels_mux_timers)):
         flags.append(f"-{'D' if defined else 'U'}{name}")
 
-    for pattern in ("Kconfig", "Makefile"):
-        series.copy(f"{DRIVER}/{pattern}")
+    for name, second in SECOND_DRIVERS_PART.items():
+        text = (TOP / DRIVER / name).read_text()
+        series.write(f"{DRIVER}/{name}", text if has_second else re.sub(second, "", text))
     for source in sorted((TOP / DRIVER).glob("*.[ch]")):
+        if source.name.startswith("numachip2") and not has_second:
+            continue
         text = output("unifdef", "-x2", *flags, source)
         if source.name == "compat.h":
             # A tree that needs nothing of it gets no such file.
@@ -173,12 +180,11 @@ def copy_driver(series: Series) -> None:
 
 
 def add_driver(series: Series) -> None:
-    copy_driver(series)
-    series.copy("include/**/*.h")
+    copy_driver(series, False)
+    series.copy("include/linux/numachip_events.h")
     series.insert("drivers/perf/Kconfig", r"^endmenu\s*\Z", f'source "{DRIVER}/Kconfig"\n\n')
     series.insert("drivers/perf/Makefile", r"\Z", "obj-$(CONFIG_NUMACHIP_PMU) += numachip/\n")
-    series.maintain(f"{DRIVER}/", "include/linux/numachip_events.h",
-                    "include/uapi/linux/numachip_pmu.h")
+    series.maintain(f"{DRIVER}/", "include/linux/numachip*_events.h")
     series.commit("""drivers/perf: Add a driver for the Numascale NumaChip
 
 A NumaConnect-1 system joins many servers into one cache-coherent machine
@@ -188,6 +194,23 @@ cache, its coherence traffic and its link to the CPUs.
 Offer all chips as one uncore PMU, in which an event's CPU picks its chip.
 Register accesses are slow and show in the counts, so equal events share
 a counter, and a read soon after the last takes one access.
+
+This was written from public sources, and has run only on an emulated chip.
+""")
+
+
+def add_second_driver(series: Series) -> None:
+    copy_driver(series, True)
+    series.copy("include/linux/numachip2_events.h")
+    series.insert("drivers/perf/Makefile", r"\Z", "obj-$(CONFIG_NUMACHIP2_PMU) += numachip/\n")
+    series.commit("""drivers/perf: Add a driver for the Numascale NumaChip2
+
+The chip of the later NumaConnect systems has 120 48-bit counters, each
+with one meaning, which all run at once. Offer them as a second PMU, with
+the first driver's readers, hotplug, timer and sysfs.
+
+The counters are never stopped for a read, as that would lose counts for
+every user. A reset by another tool shows as a clock that has gone back.
 
 This was written from public sources, and has run only on an emulated chip.
 """)
@@ -212,14 +235,14 @@ def add_selftests(series: Series) -> None:
     series.copy("tools/emulator/guest/emu.c", f"{SELFTESTS}/guest")
     series.copy("tools/emulator/include/*.h", f"{SELFTESTS}/include")
     series.write(f"{SELFTESTS}/Makefile", (TOP / "tools/packaging/kselftest.mk").read_text())
-    series.write(f"{SELFTESTS}/config", "CONFIG_NUMACHIP_PMU=m\n")
+    series.write(f"{SELFTESTS}/config", "CONFIG_NUMACHIP_PMU=m\nCONFIG_NUMACHIP2_PMU=m\n")
     series.write(f"{SELFTESTS}/.gitignore", "# SPDX-License-Identifier: GPL-2.0\n*_test\n")
     series.insert("tools/testing/selftests/Makefile", r"^TARGETS \+= drivers/platform/",
                   "TARGETS += drivers/perf/numachip\n")
     series.maintain(f"{SELFTESTS}/")
     series.commit("""selftests: Test the NumaChip PMU
 
-abi_test and perf_test.sh run on any NumaConnect-1 machine. The others
+abi_test and perf_test.sh run on any NumaConnect machine. The others
 compare counts with those of an emulated chip, and skip without one.
 """)
 
@@ -237,7 +260,7 @@ not, although a system PMU may have metrics of its own. Look at those too.
     series.maintain("tools/perf/pmu-events/arch/x86/numachip/")
     series.commit("""perf vendor events: Add the NumaChip's events and metrics
 
-They are matched by the PMU's identifier, numachip1.
+They are matched by the PMU's identifier, numachip1 or numachip2.
 """)
 
 
@@ -252,7 +275,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as tree:
         series = Series(kernel, Path(tree))
         for step in (fix_apic, cancel_mux_timers, publish_pmus_last, add_driver,
-                     add_documentation, add_selftests, add_perf):
+                     add_second_driver, add_documentation, add_selftests, add_perf):
             step(series)
         for old in destination.glob("*.patch"):
             old.unlink()

@@ -10,23 +10,25 @@ import re
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-TABLE = HERE.parents[1] / "include/linux/numachip_events.h"
+INCLUDE = HERE.parents[1] / "include/linux"
 DESTINATION = "tools/perf/pmu-events/arch/x86/numachip/sys"
 
 
-def events_json() -> str:
-    rows = re.findall(r'^NUMACHIP_EVENT\((\w+), (\w+), (\w+), (\w+),\s*"(.*)"\)',
-                      TABLE.read_text(), re.MULTILINE)
+def events_json(table: str, pmu: str, identifier: str) -> str:
+    """A row of the table has a byte of config for each of its numbers."""
+    rows = re.findall(r'^NUMACHIP2?_EVENT\((\w+), ([\w, ]+),\s*"(.*)"\)',
+                      (INCLUDE / table).read_text(), re.MULTILINE)
     events = [
         {
             "EventName": name,
-            # EventCode would become event=, a term that the PMU does not have.
-            "ConfigCode": hex(int(select, 16) | int(mask, 16) << 8 | int(compare, 16) << 16),
+            # EventCode would become event=, a term that the first PMU does not have.
+            "ConfigCode": hex(sum(int(number, 16) << 8 * place
+                                  for place, number in enumerate(numbers.split(",")))),
             "BriefDescription": description,
-            "Unit": "numachip",
-            "Compat": "numachip1",
+            "Unit": pmu,
+            "Compat": identifier,
         }
-        for name, select, mask, compare, description in rows
+        for name, numbers, description in rows
     ]
     return json.dumps(events, indent=4) + "\n"
 
@@ -43,11 +45,14 @@ def metrics_fix() -> str:
 
 
 def tables() -> str:
-    return (
-        (HERE / "unit.diff").read_text()
-        + new_file(f"{DESTINATION}/numachip.json", events_json())
-        + new_file(f"{DESTINATION}/metrics.json", (HERE.parent / "lib/metrics.json").read_text())
-    )
+    files = {
+        "numachip.json": events_json("numachip_events.h", "numachip", "numachip1"),
+        "numachip2.json": events_json("numachip2_events.h", "numachip2", "numachip2"),
+        **{name: (HERE.parent / "lib" / name).read_text()
+           for name in ("metrics.json", "metrics2.json")},
+    }
+    return (HERE / "unit.diff").read_text() + "".join(
+        new_file(f"{DESTINATION}/{name}", text) for name, text in files.items())
 
 
 if __name__ == "__main__":

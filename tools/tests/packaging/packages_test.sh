@@ -24,7 +24,7 @@ inside() {
 
 boot() {
 	tools/emulator/boot.py --kernel 6.1 --chips 2 --cpus-per-chip 1 --no-load --timeout 600 \
-		--traffic profiles --root "$root" --systemd "set -e; $1"
+		--traffic profiles --root "$root" --systemd "${@:2}" "set -e; $1"
 }
 
 # All but logs, caches and the key with which DKMS signs any module.
@@ -51,6 +51,14 @@ COUNTS='
 	done 2>/dev/null
 	test $try -lt 60
 	grep -E "^CapPrm:\s0+$" /proc/$(systemctl show -P MainPID numachip)/status
+'
+
+COUNTS_ON_THE_SECOND='
+	udevadm settle
+	grep -q ^numachip2_pmu /proc/modules
+	test ! -e /sys/module/numachip_pmu
+	perf stat -a -x, -e numachip2/ht_in_read_block/ sleep 1 2>&1 | grep "^[1-9][0-9]*,"
+	numachip stat -- sleep 1 2>&1 | grep -E "^total +[0-9.]+%"
 '
 
 # The first mistake cannot be parsed, and the second names no metric.
@@ -85,6 +93,7 @@ test_packages_install_count_upgrade_and_go() {
 		grep -q "Dan Vanderkam" /usr/share/doc/numachip-tools/copyright
 		grep -q "Permission is hereby granted" /usr/share/doc/numachip-tools/copyright'
 	boot "$COUNTS /opt/example; $GIVES_UP"
+	boot "$COUNTS_ON_THE_SECOND" --model numachip2
 	rm "$root/opt/example"
 
 	inside 'dpkg -i /tmp/new/*.deb'

@@ -19,12 +19,14 @@ patches=("$top"/build/patches/*.patch)
 test_1_the_kernel_builds_at_each_patch() {
 	rm -rf "$tree"
 	mkdir -p "$kernel"
-	echo CONFIG_NUMACHIP_PMU=y >"$scratch/config"
+	echo CONFIG_NUMACHIP_PMU=y >"$scratch/first"
+	echo CONFIG_NUMACHIP2_PMU=y >"$scratch/second"
 	# patch replaces a file and does not write into it, so links are safe.
 	cp -al "$cache/linux-newest" "$tree"
 	for patch in "${patches[@]}"; do
 		patch -d "$tree" -p1 --quiet --fuzz=0 --no-backup-if-mismatch <"$patch"
-		[[ $patch != *Add-a-driver* ]] || configs+=("$scratch/config")
+		! grep -q "^+config NUMACHIP_PMU$" "$patch" || configs+=("$scratch/first")
+		! grep -q "^+config NUMACHIP2_PMU$" "$patch" || configs+=("$scratch/second")
 		build_kernel "$tree" "$kernel" "${configs[@]}"
 		expect_equal "" "$(grep warning: "$kernel/build.log")"
 	done
@@ -43,14 +45,19 @@ test_3_built_in_it_boots_and_counts() {
 		'! grep . /proc/modules && dmesg | grep "NumaConnect system" && selftests/perf_test.sh' |
 		tee "$scratch/out"
 	expect_equal 5 "$(grep -c '^ok [^#]*$' "$scratch/out")"
+	tools/emulator/boot.py --kernel "$kernel" --no-load --chips 2 --timeout 600 --model numachip2 \
+		'! grep . /proc/modules && dmesg | grep "NumaConnect2 system" && selftests/perf_test.sh' |
+		tee "$scratch/out"
+	expect_equal 4 "$(grep -c '^ok [^#]*$' "$scratch/out")"
 }
 
 test_4_it_builds_as_a_module_and_so_do_the_selftests() {
 	local make=(make -s -C "$tree" O="$kernel/headers" -j "$(nproc)")
 
-	"$tree/scripts/config" --file "$kernel/headers/.config" --module NUMACHIP_PMU
+	"$tree/scripts/config" --file "$kernel/headers/.config" --module NUMACHIP_PMU --module NUMACHIP2_PMU
 	expect_equal "" "$("${make[@]}" olddefconfig bzImage modules 2>&1)"
 	modinfo -F alias "$kernel/headers/drivers/perf/numachip/numachip_pmu.ko" | grep 1B47
+	modinfo -F alias "$kernel/headers/drivers/perf/numachip/numachip2_pmu.ko" | grep 1B47
 
 	"${make[@]}" headers
 	make -s -C "$tree/tools/testing/selftests" TARGETS=drivers/perf/numachip O="$kernel/headers" \
