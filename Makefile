@@ -29,7 +29,7 @@ make lint                      run every linter
 make clean                     remove build/; the cache stays
 
 KERNEL=5.10|6.1|6.1-rt|6.12|debug|numaconnect|newest picks the guest's kernel,
-and MACHINE='--chips 8' its shape: see tools/emulator/boot.py --help.
+and MACHINE='--chips 8 --model numachip2' its shape: see tools/emulator/boot.py --help.
 endef
 
 VERSION := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' dkms.conf)

@@ -16,8 +16,8 @@ column() {
 }
 
 test_list_shows_every_event() {
-	local -A events=([numachip]=62 [numachip2]=120)
-	expect_equal "${events[$pmu_name]}" "$(perf list pmu | grep -c "$pmu_name/")"
+	local -A named=([numachip]=62 [numachip2]=120)
+	expect_equal "${named[$pmu_name]}" "$(perf list pmu | grep -c "$pmu_name/")"
 }
 
 test_stat_counts_each_chip() {

@@ -8,6 +8,35 @@
 #include "../common/text.h"
 #include "events.h"
 
+#define EVENT(number, name, description)                                   \
+	{                                                                  \
+		VMSTAT_PREFIX #name, description, VMSTAT_CONFIG | (number) \
+	}
+
+const struct named_event vmstat_events[VMSTAT_EVENTS] = {
+	EVENT(0, numa_hit, "Pages that were allocated on these nodes as intended"),
+	EVENT(1, numa_miss, "Pages that were allocated on these nodes as another was full"),
+	EVENT(2, numa_foreign, "Pages that were meant for these nodes, but went elsewhere"),
+	EVENT(3, numa_interleave, "Pages that interleaving put on these nodes"),
+	EVENT(4, numa_local, "Pages that were allocated on the node of the CPU that asked"),
+	EVENT(5, numa_other, "Pages that were allocated on these nodes for a CPU of another"),
+	EVENT(6, numa_pte_updates, "Whole machine: pages that NUMA balancing marked for a fault"),
+	EVENT(7, numa_hint_faults, "Whole machine: faults on those pages"),
+	EVENT(8, numa_hint_faults_local, "Whole machine: such faults on a page that lay well"),
+	EVENT(9, numa_pages_migrated, "Whole machine: pages that NUMA balancing moved"),
+	EVENT(10, pgmigrate_success, "Whole machine: pages that were moved for any reason"),
+};
+
+const char *numachip_vmstat_name(int event)
+{
+	return event >= 0 && event < VMSTAT_EVENTS ? vmstat_events[event].name : NULL;
+}
+
+const char *numachip_vmstat_description(int event)
+{
+	return event >= 0 && event < VMSTAT_EVENTS ? vmstat_events[event].description : NULL;
+}
+
 const struct named_event *named_event(const struct model *model, int event)
 {
 	static const struct named_event none;

@@ -11,8 +11,11 @@
 /* No PMU's config has this bit. */
 #define VMSTAT_CONFIG (1ULL << 32)
 #define VMSTAT_PREFIX "vmstat_"
+/* The kernel keeps the first of them for each node. */
 #define VMSTAT_EVENTS 11
+#define VMSTAT_OF_NODES 6
 
+/* events.c */
 extern const struct named_event vmstat_events[VMSTAT_EVENTS];
 
 struct vmstat_source {

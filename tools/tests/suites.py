@@ -36,7 +36,8 @@ def on_second_chip(programs: list[str]) -> list[str]:
     """Without the tests that would skip there."""
     def exclusions(program: str) -> str:
         source = Path(__file__).parents[2] / f"{program.removeprefix('build/')}.c"
-        tests = re.findall(r"^TEST\w*\(\w+, (\w+).*\n((?:[^}\n].*\n|\n)*)", source.read_text(), re.M)
+        tests = re.findall(r"^TEST\w*\(\w+, (\w+).*\n((?:[^}\n].*\n|\n)*)",
+                           source.read_text(), re.M)
         return "".join(f" -T {name}" for name, body in tests if "NEEDS_FIRST_CHIP" in body)
 
     return [program + exclusions(program) for program in programs]
@@ -160,8 +161,8 @@ SUITES = [
           [*cmocka("catalog tally interval heap"),
            sanitized("numachip/command numachip/report numachip/reader numachip/http"
                      " numachip/counts numachip/processes numachip/accesses numachip/history"
-                     " numachip/exports numachip/gate numachip/episodes numachip/second numachip/marks"
-                     " bindings/papi released/released"),
+                     " numachip/exports numachip/gate numachip/episodes numachip/second"
+                     " numachip/marks bindings/papi released/released"),
            pytest("layout lib/interface packaging/install")], Tier.QUICK),
     Suite("model", None, cmocka("model chip2 scenario trace", "build"), Tier.QUICK),
 

@@ -150,11 +150,11 @@ int numachip_refuse(int err, const char *reason);
 extern const struct attribute_group numachip_pmu_group;
 extern const struct attribute_group numachip_chip_group;
 
-/* An item of a PMU's list of named events. */
-#define NUMACHIP_EVENT_ATTR(name, terms)					\
+/* An item of a PMU's list of named events. Give it at least its .event_str. */
+#define NUMACHIP_EVENT_ATTR(name, ...)						\
 	(&((struct perf_pmu_events_attr) {					\
 		.attr = __ATTR(name, 0444, perf_event_sysfs_show, NULL),	\
-		.event_str = terms,						\
+		__VA_ARGS__							\
 	}).attr.attr)
 
 #endif /* NUMACHIP_H */

@@ -7,27 +7,6 @@
 
 #include "numachip2.h"
 
-static bool numachip2_has_counter(u64 config)
-{
-	static const char *const names[NUMACHIP2_SLOTS] = {
-#define NUMACHIP2_EVENT(name, code, ...) [code] = #name,
-#include <linux/numachip2_events.h>
-#undef NUMACHIP2_EVENT
-	};
-
-	return config < NUMACHIP2_SLOTS && names[config];
-}
-
-/* Every event has its counter, so any group fits. */
-static int numachip2_event_init(struct perf_event *event)
-{
-	if (!numachip2_has_counter(event->attr.config))
-		return numachip_refuse(-EINVAL, "the chip has no such counter");
-
-	event->hw.config = NUMACHIP2_COUNTER(event->attr.config);
-	return 0;
-}
-
 PMU_FORMAT_ATTR(event, "config:0-7");
 
 static struct attribute *numachip2_format_attrs[] = {
@@ -40,7 +19,8 @@ static const struct attribute_group numachip2_format_group = {
 	.attrs = numachip2_format_attrs,
 };
 
-#define NUMACHIP2_EVENT(name, code, ...) NUMACHIP_EVENT_ATTR(name, "event=" #code),
+#define NUMACHIP2_EVENT(name, code, ...) \
+	NUMACHIP_EVENT_ATTR(name, .id = (code), .event_str = "event=" #code),
 
 static struct attribute *numachip2_event_attrs[] = {
 #include <linux/numachip2_events.h>
@@ -79,6 +59,26 @@ static const struct attribute_group *numachip2_chip_groups[] = {
 	&numachip_chip_group,
 	NULL
 };
+
+static bool numachip2_has_counter(u64 config)
+{
+	struct attribute **attr;
+
+	for (attr = numachip2_event_attrs; *attr; attr++)
+		if (container_of(*attr, struct perf_pmu_events_attr, attr.attr)->id == config)
+			return true;
+	return false;
+}
+
+/* Every event has its counter, so any group fits. */
+static int numachip2_event_init(struct perf_event *event)
+{
+	if (!numachip2_has_counter(event->attr.config))
+		return numachip_refuse(-EINVAL, "the chip has no such counter");
+
+	event->hw.config = NUMACHIP2_COUNTER(event->attr.config);
+	return 0;
+}
 
 static const struct numachip_model numachip2_model = {
 	.name		= "numachip2",

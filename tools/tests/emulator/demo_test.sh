@@ -17,7 +17,7 @@ test_the_demo_tells_programs_from_their_fixes() {
 		"$scratch/out"
 	grep -q 'first touched in *load_grid *first_touch.c:' "$scratch/out"
 	sed -n '/first_touch --fixed/,$p' "$scratch/out" |
-		grep -qx "placement, sharing, capacity, migration, neighbour${more_kinds[$model]}: nothing found"
+		grep -x "placement, sharing, capacity, migration, neighbour${more_kinds[$model]}: nothing found"
 	sed -n '/analyze -- false_sharing/,$p' "$scratch/out" | tr -s ' \n' ' ' |
 		grep -q 'false sharing: .* players (static.*Pad and align each element of players'
 }

@@ -28,7 +28,7 @@ def test_a_mark_is_in_the_report_its_json_and_the_trace():
     assert report()["series"][0]["marks"] == [{"time": 0.5, "text": "loaded"},
                                               {"time": 1.5, "text": "solved"}]
     assert f"mark |{' ' * 15}^{' ' * 44}| 0.5 s: loaded\n" in run("numachip report").stdout
-    events = json.loads(run("numachip report --trace --time 1-2").stdout)["traceEvents"]
+    events = json.loads(run("numachip report --trace --time 1,2").stdout)["traceEvents"]
     assert [(each["name"], each["ts"]) for each in events if each["ph"] == "i"] == [
         ("solved", 1.5e6)]
 
