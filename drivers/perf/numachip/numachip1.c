@@ -110,7 +110,8 @@ static const struct attribute_group numachip_format_group = {
 };
 
 #define NUMACHIP_EVENT(name, select, mask, compare, ...) \
-	NUMACHIP_EVENT_ATTR(name, .event_str = "select=" #select ",mask=" #mask ",compare=" #compare),
+	NUMACHIP_EVENT_ATTR(name, \
+			    .event_str = "select=" #select ",mask=" #mask ",compare=" #compare),
 
 static struct attribute *numachip_event_attrs[] = {
 #include <linux/numachip_events.h>
