@@ -40,16 +40,31 @@ static double relative_change(const struct change *change)
 	return (mean(change, AFTER) - mean(change, BEFORE)) / fabs(mean(change, BEFORE));
 }
 
+/* Slow runs vary more, so their plain interval can reach down to runs that are far quicker. */
+static bool differ_by_a_factor(const struct comparison *comparison)
+{
+	struct statistic logarithms[SIDES] = { 0 };
+
+	for (enum side side = 0; side < SIDES; side++)
+		for (int run = 0; run < comparison->group[side]->run_count; run++)
+			statistic_add(&logarithms[side],
+				      log(comparison->group[side]->runs[run].seconds));
+	return fabsl(statistic_mean(&logarithms[AFTER]) - statistic_mean(&logarithms[BEFORE])) >
+	       statistic_margin(&logarithms[BEFORE]) + statistic_margin(&logarithms[AFTER]);
+}
+
 /* Only time is known to be better when it is lower: a faster program may have higher rates. */
-static const char *judge(const struct change *change)
+static const char *judge(const struct comparison *comparison, const struct change *change)
 {
 	double step = mean(change, AFTER) - mean(change, BEFORE);
 	double margin =
 		statistic_margin(change->values[BEFORE]) + statistic_margin(change->values[AFTER]);
+	bool is_apart = fabs(step) > margin ||
+			(change->column == &elapsed && differ_by_a_factor(comparison));
 
 	if (isnan(margin))
 		return NULL;
-	if (fabs(step) <= margin || fabs(relative_change(change)) < threshold(MIN_CHANGE))
+	if (!is_apart || fabs(relative_change(change)) < threshold(MIN_CHANGE))
 		return "no clear change";
 	if (change->column == &elapsed)
 		return step < 0 ? "improvement" : "regression";
@@ -58,7 +73,7 @@ static const char *judge(const struct change *change)
 
 static void add_change(struct comparison *comparison, struct change change)
 {
-	change.verdict = comparison->why_no_verdict ? NULL : judge(&change);
+	change.verdict = comparison->why_no_verdict ? NULL : judge(comparison, &change);
 	comparison->changes[comparison->count++] = change;
 }
 

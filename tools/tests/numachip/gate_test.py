@@ -22,6 +22,7 @@ def recordings():
     for more in range(3):
         healthy(40 + more).save("good")
         healthy(80 + more).save("slow")
+        healthy(2).save("quick")
         badly_placed(30 + more).save("faulty")
         badly_placed(70 + more).save("both")
         healthy(40 + more, chip0=counts(causes=INTERFERENCE)).save("spoiled")
@@ -40,7 +41,7 @@ def recordings():
     ("faulty", "both", 3, 0), ("single", "good", 1, 0), ("single", "faulty", 1, 3),
     ("good", "spoiled", 0, 1), ("spoiled", "faulty", 0, 1), ("good", "failed", 1, 1),
     ("good", "cut", 1, 1), ("good", "noisy", 1, 0), ("good", "sometimes", 0, 1),
-    ("sometimes", "sometimes", 0, 0)])
+    ("sometimes", "sometimes", 0, 0), ("quick", "noisy", 3, 0)])
 def test_diff_passes_fails_or_cannot_judge(before, after, regression, finding):
     for words, status in (("regression", regression), ("finding", finding),
                           ("finding,regression", max(regression, finding))):
