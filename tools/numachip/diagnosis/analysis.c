@@ -85,8 +85,7 @@ static void forget(struct means *means)
 static bool would_show(const struct traffic *traffic, enum kind kind, const struct finding *unknown)
 {
 	if (kind == SATURATED)
-		return traffic->has_any_path && traffic->has_all_paths &&
-		       traffic->is_mostly_usable && !is_poorly_sampled(traffic);
+		return would_show_saturation(traffic) && !is_poorly_sampled(traffic);
 	if (unknown && (unknown->are_candidates || kind == PLACEMENT || kind == SHARING))
 		return false;
 	return traffic->is_mostly_usable && !traffic->sampling.has_too_few &&
@@ -230,6 +229,7 @@ static void note_conditions(struct run_group *group, const struct traffic *traff
 	group->is_whole_machine |= traffic->run->is_whole_machine;
 	group->lacks_op_samples |= traffic->has_profile && !traffic->has_op_samples;
 	group->is_ibs_held |= traffic->run->is_ibs_held;
+	group->has_all_paths = traffic->has_any_path && traffic->has_all_paths;
 	group->has_too_few_samples |= traffic->sampling.has_too_few;
 	group->is_poorly_sampled |= is_poorly_sampled(traffic);
 	group->running_processes = MAX(group->running_processes, traffic->run->running_processes);
@@ -418,16 +418,16 @@ bool group_has(const struct run_group *group, enum kind kind)
 
 const char *why_not_judged(const struct run_group *group, enum kind kind)
 {
-	if (kind == SATURATED && !group->is_too_incomplete && !group->is_poorly_sampled)
+	if (kind == SATURATED && !group->has_all_paths)
 		return "cannot be judged without -M stalls,saturation";
-	if (!group->means.can_judge[kind] && kind != SATURATED) {
+	if (!group->means.can_judge[kind]) {
 		if (group->schema->command)
 			return "cannot be judged from these events";
 		if (kind == PLACEMENT)
 			return "cannot be judged without -M remote_bandwidth";
 		if (kind != SHARING)
 			return "cannot be judged from counts alone";
-	} else if (group->is_too_incomplete) {
+	} else if (group->is_too_incomplete || (kind == SATURATED && !group->is_poorly_sampled)) {
 		return "cannot be judged, as too few intervals are usable";
 	} else if (group->is_poorly_sampled) {
 		return "cannot tell, as the samples cover too little of the CPU time";

@@ -85,7 +85,7 @@ struct run_group {
 	struct run_outcome *runs;
 	int run_count, whole_runs;
 	bool is_whole_machine, is_poorly_sampled, lacks_op_samples, has_too_few_samples,
-		is_ibs_held;
+		is_ibs_held, has_all_paths;
 	/* The target's CPU time, in the runs that state it: the truth, and by the samples. */
 	double cpu_seconds, sampled_seconds;
 	int running_processes, hidden_processes;

@@ -37,6 +37,18 @@ static void classify_window(struct traffic *window)
 	}
 }
 
+/* The sums have the path that has been the worst for longest. */
+static void add_stall(struct episode_chip *chip, const struct chip_traffic *counted)
+{
+	struct chip_traffic *sums = &chip->sums;
+
+	chip->stalled[counted->path] += counted->stall * counted->seconds;
+	chip->path_seconds[counted->path] += counted->seconds;
+	if (chip->stalled[counted->path] > chip->stalled[sums->path])
+		sums->path = counted->path;
+	sums->stall = chip->stalled[sums->path] / chip->path_seconds[sums->path];
+}
+
 /* All chips' counts are added, as they show who serves the ones that take part. */
 static void add_interval(struct episode_chip *chips, enum kind kind, const struct traffic *window,
 			 int interval)
@@ -50,11 +62,8 @@ static void add_interval(struct episode_chip *chips, enum kind kind, const struc
 		sums->counts[ROLE_SERVED] += counted->counts[ROLE_SERVED];
 		if (chips[chip].end == 0 || counted->misses[kind] == 0)
 			continue;
-		if (kind == SATURATED) {
-			sums->path = counted->path;
-			sums->stall += (counted->stall - sums->stall) /
-				       (float)(chips[chip].busy_intervals + 1);
-		}
+		if (kind == SATURATED)
+			add_stall(&chips[chip], counted);
 		sums->misses[kind] += counted->misses[kind];
 		sums->counts[ROLE_INVALIDATIONS] += counted->counts[ROLE_INVALIDATIONS];
 		chips[chip].end = window->intervals[interval].end;

@@ -24,6 +24,8 @@ struct episode {
 		/* The length of the intervals that had it, and their number. */
 		double busy_seconds;
 		int busy_intervals;
+		/* For each path, while it was the worst: its stalled seconds, and all of them. */
+		float stalled[MAX_PATHS], path_seconds[MAX_PATHS];
 		bool is_counted;
 	} * chips;
 };

@@ -165,8 +165,9 @@ struct measurement measure(const struct traffic *traffic, enum cause cause,
 
 /* inference.c. Add what the classified misses show to the list of each kind. */
 void infer_findings(const struct traffic *traffic, struct finding *findings[KINDS]);
-/* saturation.c. Give a finding that has its times its chips, its paths and its sentences. */
-void explain_saturation(struct finding *finding, const struct traffic *traffic);
+/* saturation.c. The first gives NULL for none. The second takes the counts of every chip. */
+struct finding *find_saturation(const struct traffic *traffic);
+bool would_show_saturation(const struct traffic *traffic);
 /* measurement.c. Add the selected program's findings: from samples of ops, and else inferred. */
 void diagnose(struct traffic *traffic, struct finding *findings[KINDS]);
 

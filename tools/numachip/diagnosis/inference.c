@@ -160,6 +160,8 @@ static struct finding *find(const struct traffic *traffic, enum kind kind, bool 
 	struct chip_sums *sums;
 	struct finding *finding;
 
+	if (kind == SATURATED)
+		return find_saturation(traffic);
 	for (int interval = 0; interval < traffic->count; interval++)
 		misses += interval_misses(traffic, interval, kind);
 	if (!can_judge(traffic, kind) || !isfinite(misses) || misses < threshold(MIN_MISSES) ||
@@ -170,10 +172,6 @@ static struct finding *find(const struct traffic *traffic, enum kind kind, bool 
 	finding->misses = misses;
 	finding->cost = fmin(misses * threshold(MISS_SECONDS) / seconds, 1);
 	find_span(finding, traffic);
-	if (kind == SATURATED) {
-		explain_saturation(finding, traffic);
-		return finding;
-	}
 	sums = sum_chips(finding, traffic, &evidence);
 	choose_affected(finding, sums);
 	choose_homes(finding, sums, traffic->run->is_whole_machine);

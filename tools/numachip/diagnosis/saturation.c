@@ -26,18 +26,39 @@ static struct saturation saturation_of(const struct traffic *traffic, int chip, 
 				    stalls[worst] / seconds[worst] };
 }
 
-static void choose_chips(struct finding *finding, const struct traffic *traffic)
+/* Each chip is judged by itself, and by elapsed time: the program's size does not matter. */
+static bool choose_chips(struct finding *finding, const struct traffic *traffic)
 {
-	double *stalled = alloc_array(traffic->chips, sizeof(*stalled)), most = 0;
+	double least = fmax(threshold(MIN_MISSES) * threshold(MISS_SECONDS),
+			    threshold(MIN_COST) * traffic->seconds);
 
 	finding->saturations = alloc_array(traffic->chips, sizeof(*finding->saturations));
 	for (int chip = 0; chip < traffic->chips; chip++) {
-		finding->saturations[chip] = saturation_of(traffic, chip, &stalled[chip]);
-		most = fmax(most, stalled[chip]);
+		double stalled = 0;
+
+		finding->saturations[chip] = saturation_of(traffic, chip, &stalled);
+		finding->is_affected[chip] = stalled >= least;
+		if (stalled < least)
+			continue;
+		finding->misses += stalled / threshold(MISS_SECONDS);
+		finding->cost = fmax(finding->cost, fmin(stalled / traffic->seconds, 1));
 	}
-	for (int chip = 0; chip < traffic->chips; chip++)
-		finding->is_affected[chip] = stalled[chip] > threshold(HOME_SHARE) * most;
-	free(stalled);
+	return finding->misses > 0;
+}
+
+static void find_span(struct finding *finding, const struct traffic *traffic)
+{
+	finding->start = finding->end = NAN;
+	for (int i = 0; i < traffic->count; i++) {
+		for (int chip = 0; chip < traffic->chips; chip++) {
+			if (!finding->is_affected[chip] ||
+			    traffic_at(traffic, i, chip)->misses[SATURATED] == 0)
+				continue;
+			finding->start = fmin(finding->start, traffic->intervals[i].start);
+			finding->end = traffic->intervals[i].end;
+		}
+	}
+	finding_count_seconds(finding, traffic);
 }
 
 /* Add a clause about the chips that are saturated on @path. Returns their stalled share, or 0. */
@@ -64,15 +85,13 @@ static double describe_path(FILE *out, const struct finding *finding, const stru
 	return shares;
 }
 
-void explain_saturation(struct finding *finding, const struct traffic *traffic)
+static void describe(struct finding *finding, const struct traffic *traffic)
 {
 	const struct chip_path *worst = traffic->run->schema->model->paths;
 	size_t size;
 	FILE *out = check_allocation(open_memstream(&finding->what, &size));
 	double most = 0;
 
-	choose_chips(finding, traffic);
-	finding_count_seconds(finding, traffic);
 	for (const struct chip_path *path = worst; path->metric; path++) {
 		double shares = describe_path(out, finding, path);
 
@@ -87,4 +106,34 @@ void explain_saturation(struct finding *finding, const struct traffic *traffic)
 	finding->inferred = xstrdup(
 		"that this holds programs up. The chip does not count by process, so it may be any program's doing");
 	finding->advice = xstrdup(worst->advice);
+}
+
+struct finding *find_saturation(const struct traffic *traffic)
+{
+	struct finding *finding = finding_new(traffic, SATURATED);
+
+	if (!choose_chips(finding, traffic)) {
+		finding_free(finding);
+		return NULL;
+	}
+	find_span(finding, traffic);
+	describe(finding, traffic);
+	return finding;
+}
+
+bool would_show_saturation(const struct traffic *traffic)
+{
+	for (int chip = 0; chip < traffic->chips; chip++) {
+		double seen = 0, all = 0;
+
+		for (int i = 0; i < traffic->count; i++) {
+			const struct chip_traffic *counted = traffic_at(traffic, i, chip);
+
+			seen += isnan(counted->stall) ? 0 : counted->seconds;
+			all += counted->seconds + counted->unusable_seconds;
+		}
+		if (seen < threshold(USABLE_SHARE) * all)
+			return false;
+	}
+	return traffic->has_any_path && traffic->has_all_paths;
 }

@@ -140,5 +140,5 @@ const struct threshold thresholds[THRESHOLDS] = {
 			      "Data that is spread already would gain nothing." },
 	[MIN_SATURATION] = { 0.75, 100,
 			     "% of the clocks with a message waiting, or no room, make a path through a NumaChip2 saturated",
-			     "In the only published readings, a busy path had no room on 29% of the clocks, and one in a burst waited on nearly all. It must last as long as the fewest misses of an inferred finding." },
+			     "In the only published readings, a busy path had no room on 29% of the clocks, and one in a burst waited on nearly all. On one chip, it must last as long as the fewest misses of an inferred finding, and for that one's share of the elapsed time." },
 };

@@ -105,17 +105,27 @@ static struct histogram take_histogram(struct histogram *histogram)
 	return copy;
 }
 
+/* Stopped counters count no room on any path, and the clock may run on. That is not a stall. */
 static void find_worst_path(struct chip_traffic *counted, const struct row *row,
 			    const struct schema *schema)
 {
+	int full = 0, with_room = 0;
+
+	counted->stall = NAN;
 	for (int i = 0; schema->model->paths[i].metric; i++) {
 		double stall = row_evaluate(row, &schema->paths[i], 1);
 
-		if (stall > counted->stall) {
+		if (isnan(stall))
+			continue;
+		if (strstr(schema->model->paths[i].metric, "_full_"))
+			*(stall < threshold(MIN_SATURATION) ? &with_room : &full) += 1;
+		if (!(stall <= counted->stall)) {
 			counted->path = i;
 			counted->stall = (float)fmin(stall, 1);
 		}
 	}
+	if (full > 1 && !with_room)
+		counted->stall = NAN;
 }
 
 void traffic_add(struct traffic *traffic, struct interval *interval)

@@ -14,8 +14,7 @@ enum kind {
 	NEIGHBOUR,
 	/* Where the counts cannot tell placement from sharing, or the samples whose it is. */
 	REMOTE,
-	/* A path through the chip is. In place of misses, it has those that would stall for as
-	 * long. */
+	/* Of a path through the chip. Its misses are those that would stall for as long. */
 	SATURATED,
 	KINDS,
 };
@@ -33,7 +32,7 @@ struct chip_traffic {
 	float reused;
 	/* On a whole machine, those that a program which was alone there accounts for. */
 	float explained;
-	/* The path that was stalled for the largest share of the clocks, and that share. */
+	/* The path that was stalled for the largest share of the clocks, and that share or NaN. */
 	int path;
 	float stall;
 };

@@ -21,7 +21,9 @@ int check_is_judged(const struct analysis *analysis, const char *path,
 		if (group->whole_runs < group->run_count)
 			return cannot_judge(path, "",
 					    "a run failed, was interrupted or is cut off");
-		for (enum kind kind = 0; kind <= last; kind++) {
+		for (enum kind kind = 0; kind < KINDS; kind++) {
+			if (kind == SATURATED ? !group->has_all_paths : kind > last)
+				continue;
 			if (!group->means.judged[kind])
 				return cannot_judge(path, kind_name(kind),
 						    why_not_judged(group, kind));
