@@ -57,6 +57,8 @@ static bool receive(int listener, struct received_mark *mark)
 			   !setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof(timeout)) &&
 			   recv(fd, mark, sizeof(*mark), 0) == sizeof(*mark);
 	mark->text[MAX_MARK_BYTES] = '\0';
+	if (has_mark)
+		replace_controls(mark->text, '?');
 	return has_mark;
 }
 
@@ -81,8 +83,7 @@ static bool send_to(uint32_t number, const struct received_mark *mark)
 		fatal(EXIT_FAILURE, "cannot make a socket: %m");
 	if (connect(fd, (struct sockaddr *)&address, name_socket(&address, number)) &&
 	    errno == EAGAIN)
-		fatal(EXIT_FAILURE,
-		      "a recorder has too many marks waiting, and has not got this one");
+		warning("a recorder has too many marks waiting, and has not got this one");
 	is_sent = is_same_user(fd) && send(fd, mark, sizeof(*mark), MSG_NOSIGNAL) > 0;
 	close(fd);
 	return is_sent;
@@ -90,8 +91,7 @@ static bool send_to(uint32_t number, const struct received_mark *mark)
 
 int marks_send(const char *text)
 {
-	/* The list has a listener's waiting connections too, but only its own line has this flag.
-	 */
+	/* The list has waiting connections too, but only a listener has this flag. */
 	static const unsigned int is_listening = 0x10000;
 	struct received_mark mark = { now_ns() };
 	char *sockets = read_file("/proc/net/unix"), *rest = sockets;

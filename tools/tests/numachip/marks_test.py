@@ -58,6 +58,15 @@ def test_marks_have_the_time_at_which_they_were_made(recorder):
 
 
 @guest
+@pytest.mark.parametrize("recorder", ["record", "stat --json -o numachip.data"])
+def test_a_mark_that_is_not_utf_8_does_not_damage_the_file(recorder):
+    Path("text").write_bytes(b"caf\xe9")
+    run(f"numachip {recorder} -- xargs -a text numachip mark")
+    assert report()["problem"] is None
+    assert [mark["text"] for mark in report()["series"][0]["marks"]] == ["caf?"]
+
+
+@guest
 def test_each_run_has_its_own_marks():
     run("numachip stat -r 2 --json -o out -- sh -c 'sleep 1; numachip mark here'")
     lines = [line for line in json_lines(Path("out").read_text()) if "mark" in line]
