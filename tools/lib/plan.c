@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Packing events into groups that fit the counters, so that each metric's are counted together. */
+#include <string.h>
+
 #include "plan.h"
 
 static int missing_from(const struct event_group *group, const struct event_group *wanted)
@@ -89,33 +91,48 @@ static int place(struct plan *plan, const struct event_group *wanted, unsigned c
 	return group;
 }
 
+static int place_alone(struct plan *plan, const struct event *event, unsigned char *member)
+{
+	return place(plan, &(struct event_group){ 1, { *event } }, member);
+}
+
 int plan_add_event(struct plan *plan, const struct event *event)
 {
-	const struct event_group alone = { 1, { *event } };
 	unsigned char member;
-	int group = place(plan, &alone, &member);
+	int group = place_alone(plan, event, &member);
 
 	return group < 0 ? group : 0;
 }
 
 int plan_add_metric(struct plan *plan, const struct numachip_metric *metric)
 {
-	int group;
+	const struct event_group *wanted = &metric->formula.events;
+	/* Counters that all run at once need not be in one of somebody else's groups. */
+	bool may_split = plan->is_fixed && plan->model->has_fixed_counters && wanted->size;
+	unsigned char *groups, *members;
+	int group = 0;
 
 	for (int i = 0; i < plan->metric_count; i++)
 		if (plan->metrics[i].metric == metric)
 			return 0;
 	if (plan->metric_count == MAX_METRICS)
 		return fail(E2BIG, "that is more than %d metrics", MAX_METRICS);
-	if (metric->formula.events.size > plan->counters)
+	if (wanted->size > plan->counters)
 		return fail(E2BIG, "%s needs %d counters, and the ECC scrub timer leaves %d",
-			    metric->name, metric->formula.events.size, plan->counters);
+			    metric->name, wanted->size, plan->counters);
 
-	group = place(plan, &metric->formula.events, plan->metrics[plan->metric_count].members);
+	groups = plan->metrics[plan->metric_count].groups;
+	members = plan->metrics[plan->metric_count].members;
+	if (may_split) {
+		for (int i = 0; group >= 0 && i < wanted->size; i++)
+			groups[i] = group = place_alone(plan, &wanted->events[i], &members[i]);
+	} else {
+		group = place(plan, wanted, members);
+		memset(groups, group, MAX_GROUP_EVENTS);
+	}
 	if (group < 0)
 		return group;
-	plan->metrics[plan->metric_count].metric = metric;
-	plan->metrics[plan->metric_count++].group = group;
+	plan->metrics[plan->metric_count++].metric = metric;
 	return 0;
 }
 

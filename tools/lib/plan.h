@@ -21,9 +21,8 @@ struct plan {
 	} events[MAX_SET_EVENTS];
 	struct {
 		const struct numachip_metric *metric;
-		int group;
-		/* Where in the group each of the formula's inputs is. */
-		unsigned char members[MAX_GROUP_EVENTS];
+		/* Where each of the formula's inputs is. If groups take turns, all are in one. */
+		unsigned char groups[MAX_GROUP_EVENTS], members[MAX_GROUP_EVENTS];
 	} metrics[MAX_METRICS];
 	struct event_group groups[MAX_SET_GROUPS];
 };

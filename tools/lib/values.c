@@ -155,7 +155,7 @@ double numachip_sample_metric(const struct numachip_sample *sample, int chip, in
 	for (int i = 0; i < metric->formula.events.size; i++) {
 		uint64_t count;
 
-		if (!sum_counts(sample, chip, plan->metrics[index].group,
+		if (!sum_counts(sample, chip, plan->metrics[index].groups[i],
 				plan->metrics[index].members[i], &count))
 			return NAN;
 		counts[i] = (double)count;
@@ -168,5 +168,5 @@ double numachip_sample_metric_coverage(const struct numachip_sample *sample, int
 {
 	if (!numachip_set_metric(sample->set, metric))
 		return 0;
-	return coverage(sample, chip, sample->set->setup.plan.metrics[metric].group);
+	return coverage(sample, chip, sample->set->setup.plan.metrics[metric].groups[0]);
 }

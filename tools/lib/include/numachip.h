@@ -163,8 +163,7 @@ double numachip_metric_scale(const struct numachip_metric *metric);
 int numachip_metric_higher_is_better(const struct numachip_metric *metric);
 /* The unit of that product, which may be empty. */
 const char *numachip_metric_unit(const struct numachip_metric *metric);
-/* The name of one of the events that it needs, of which there are at most 8, or 12 on a NumaChip2.
- */
+/* The name of one of the events that it needs: at most 8, or 12 on a NumaChip2. */
 const char *numachip_metric_event(const struct numachip_metric *metric, int event);
 /*
  * Its value for counts from elsewhere, such as a recording. @counts has one for each of those

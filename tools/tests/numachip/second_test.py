@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from guest import emu, true_counts
-from recordings import Recording, report
+from recordings import FULL, Recording, report
 from serving import daemon, get, scrape
 from support import TOP, fails, json_lines, near, run, wait_for
 
@@ -78,6 +78,37 @@ def test_chips_that_are_saturated_in_different_ways_have_a_clause_each():
     assert finding["what"] == (
         "on chip 0, the remote-memory engine has no room for the CPUs on 80% of the clocks; on chip"
         " 2, requests from the fabric wait for the local-memory engine on 100% of the clocks")
+
+
+def test_a_saturated_chip_is_found_however_many_cpus_the_program_has():
+    recording = Second()
+    recording.add(20, {1: row(lmpe_siu_room_cycles=0)},
+                  [(chip, "work", 48 * FULL) for chip in range(3)])
+    assert [each["chips"] for each in saturations(recording)] == [[1]]
+
+
+def test_a_chip_that_is_saturated_for_less_time_than_another_is_named_too():
+    recording = Second()
+    recording.add(100, {0: row(lmpe_siu_room_cycles=0)})
+    recording.add(10, {2: row(rmpe_piu_room_cycles=0)})
+    assert [each["chips"] for each in saturations(recording)] == [[0, 2]]
+
+
+def test_bursts_of_several_chips_do_not_add_up():
+    recording = Second()
+    recording.add(1, dict.fromkeys(range(3), row(rmpe_piu_room_cycles=0)))
+    assert saturations(recording) == []
+
+
+@pytest.mark.parametrize("home", [
+    row(causes=4, lmpe_siu_room_cycles=0), row(**dict.fromkeys(ROOMS, 0)),
+    row(chip_cycles=0, **dict.fromkeys(ROOMS, 0))], ids=["interference", "free_clock", "stopped"])
+def test_saturation_is_not_judged_without_the_counts_of_each_chip(home):
+    recording = Second()
+    recording.add(20, {1: home}, [(0, "work", FULL)])
+    assert saturations(recording) == []
+    assert re.search(r"saturated: +cannot be judged, as too few", run("numachip report").stdout)
+    fails("numachip report --fail-on finding", 1, "saturated")
 
 
 @pytest.mark.parametrize("intervals, chip", [
@@ -218,8 +249,9 @@ def test_the_daemon_follows_a_saturation_with_its_defaults(profiles):
                      if each["kind"] == "saturated"]
         assert [path["metric"] for path in episode["paths"]] == ["lmpe_siu_full_ratio"]
         assert "ncache_rollout" in get(server.ports[0], "/catalog")[0]
-        assert "eviction_rate" in run(f"numachip stat --connect {server.ports[0]} -M eviction_rate"
-                                      " -- sleep 1").stderr
+        for metric in ("eviction_rate", "lmpe_siu_full_ratio", "piu_hreq_full_ratio"):
+            assert re.search(rf"{metric} +\d", run(
+                f"numachip stat --connect {server.ports[0]} -M {metric} -- sleep 1").stderr)
 
 
 @guest
