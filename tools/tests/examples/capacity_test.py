@@ -68,10 +68,12 @@ def test_what_a_reader_costs_the_home():
 
 
 def test_the_data_port_stalls_only_under_several_cpus():
+    """The two readers differ in pace. Equal ones keep their distance, and may never meet."""
     names = "data_read_stall_ratio,data_write_stall_ratio"
-    one = metrics("sh -c 'sweep read 3 1 0 200; sweep write 16 1 0 2'", names)[0]
-    two = metrics("sh -c 'for cpu in 0 1; do (sweep read 3 1 $cpu 200; sweep write 16 1 $cpu 2) &"
-                  " done; wait'", names)[0]
+    first = "sweep read 3 1 0 100; sweep write 16 1 0 2"
+    second = "sweep words 3 1 {cpu} 100; sweep write 16 1 {cpu} 2"
+    one = metrics(f"sh -c '{first}; {second.format(cpu=0)}'", names)[0]
+    two = metrics(f"sh -c '({first}) & ({second.format(cpu=1)}); wait'", names)[0]
     print(f"# one: {one}\n# two: {two}")
     for name in names.split(","):
         assert two[name] > 10 * one[name] and one[name] < 0.005
