@@ -173,7 +173,7 @@ static void a_metric_is_never_split(void **state)
 
 	for (int i = 0; i < catalog->count; i++) {
 		const struct event_group *inputs = &catalog->metrics[i]->formula.events;
-		const struct event_group *group = &plan->groups[plan->metrics[i].group];
+		const struct event_group *group = &plan->groups[plan->metrics[i].groups[0]];
 
 		assert_non_null(strstr(catalog->metrics[i]->description, "Assumes"));
 		for (int j = 0; j < inputs->size; j++)

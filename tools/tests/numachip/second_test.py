@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from counted import save, stat_lines
 from guest import emu, true_counts
 from recordings import FULL, Recording, report
 from serving import daemon, get, scrape
@@ -92,6 +93,16 @@ def test_a_chip_that_is_saturated_for_less_time_than_another_is_named_too():
     recording.add(100, {0: row(lmpe_siu_room_cycles=0)})
     recording.add(10, {2: row(rmpe_piu_room_cycles=0)})
     assert [each["chips"] for each in saturations(recording)] == [[0, 2]]
+
+
+def test_a_live_finding_has_the_path_that_lasted_longest():
+    rows = [row(lmpe_siu_room_cycles=0.1)] * 20 + [row(rmpe_piu_room_cycles=0)] + [row()] * 10
+    path = save(line | {"model": "numachip2"} for line in stat_lines(
+        1, len(rows), counts_of=lambda chip, interval: dict(zip(EVENTS, rows[interval][3:])),
+        has_metrics=False))
+    [episode] = json_lines(run(f"episodes_of {path}").stdout)[-1]["episodes"]
+    assert episode["paths"] == [{"chip": 0, "metric": "lmpe_siu_full_ratio",
+                                 "share": pytest.approx(0.9)}]
 
 
 def test_bursts_of_several_chips_do_not_add_up():
@@ -250,7 +261,7 @@ def test_the_daemon_follows_a_saturation_with_its_defaults(profiles):
         assert [path["metric"] for path in episode["paths"]] == ["lmpe_siu_full_ratio"]
         assert "ncache_rollout" in get(server.ports[0], "/catalog")[0]
         for metric in ("eviction_rate", "lmpe_siu_full_ratio", "piu_hreq_full_ratio"):
-            assert re.search(rf"{metric} +\d", run(
+            assert re.search(rf"{metric}\n +0 +\d", run(
                 f"numachip stat --connect {server.ports[0]} -M {metric} -- sleep 1").stderr)
 
 
