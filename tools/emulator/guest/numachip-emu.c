@@ -184,8 +184,7 @@ static void set_switch(const char *name, const char *text)
 {
 	static const struct {
 		const char *name;
-		unsigned int reg;
-		uint64_t min, max;
+		uint64_t reg, min, max;
 		const char *const *words;
 		bool is_of_each_chip;
 	} switches[] = {

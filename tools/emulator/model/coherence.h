@@ -83,6 +83,7 @@ struct stamp {
 	uint64_t ns;
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): APART pads on purpose. */
 struct server {
 	/* An enum holding for every line of the machine. Changed under the line's lock. */
 	uint8_t *holdings APART;

@@ -85,14 +85,13 @@ struct run {
 	double origin, seconds;
 	/* Where a time of 0 lies among all the file's runs; and by the calendar, or NaN. */
 	double zero, clock;
-	/* By ascending number. */
+	/* The chips are by ascending number. */
 	struct run_chip *chips;
-	int chip_count;
-	bool has_ended;
+	struct mark *marks;
+	int chip_count, mark_count;
 	/* The values of the whole run, if the file states them; or NULL. */
 	struct interval *stated;
-	struct mark *marks;
-	int mark_count;
+	bool has_ended;
 
 	/* The rest is from numachip record. */
 	const char *start, *host;
