@@ -46,7 +46,8 @@ static const struct access *add_up(struct blamed_data *blamed, const struct find
 				   const struct data_use *use)
 {
 	const struct access *before = NULL, *worst = use->accesses.items;
-	double in_line = 0, in_lines = 0, largest = 0;
+	double in_line = 0, in_lines = 0, largest = 0, lead = 0;
+	uint64_t line = 0;
 
 	for_each_access(access, &use->accesses) {
 		double stall = stall_in(finding, access);
@@ -61,11 +62,15 @@ static const struct access *add_up(struct blamed_data *blamed, const struct find
 		if (access->flags & ACCESS_IN_KERNEL)
 			stall = 0;
 		else if (!before || !is_in_same_line(before, access))
-			in_line = 0;
+			in_line = lead = 0;
 		in_lines += stall;
+		/* If its page has moved, the line is where most of its stall was. */
+		lead += access->physical / LINE_BYTES == line ? stall : -stall;
+		line = lead < 0 ? access->physical / LINE_BYTES : line;
+		lead = fabs(lead);
 		if (stall > 0 && (in_line += stall) > blamed->line_share) {
 			blamed->line_share = in_line;
-			blamed->line = access->physical / LINE_BYTES;
+			blamed->line = line;
 		}
 		before = access->flags & ACCESS_IN_KERNEL && before &&
 					 access->block == before->block ?

@@ -183,6 +183,17 @@ def test_padding_parts_an_arrays_elements_as_well_as_its_neighbour():
         " Put grid and other on separate 64-byte lines.")
 
 
+def test_a_line_whose_page_has_moved_keeps_all_its_users():
+    made = Sampled(chips=3)
+    before_the_move = made.access(1, LOAD | STORE | MISSED, 16, member=".c")
+    before_the_move[15] += 4096
+    made.sample(1, BOUNCING, lambda: [before_the_move])
+    made.sample(10, BOUNCING, lambda: [
+        made.access(chip, LOAD | STORE | MISSED, 8 * chip, home=2, member=(".a", ".b")[chip])
+        for chip in (0, 1) for _ in range(5)])
+    assert made.finding()["advice"] == "Put .a and .b on separate 64-byte lines."
+
+
 def test_hits_that_no_sample_explains_are_not_nothing():
     [series] = report(Sampled().sample(30, {1: counts(hits=250000)}, list).save())["series"]
     assert "too few samples" in series["why_not_judged"]["placement"]
