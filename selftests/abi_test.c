@@ -28,7 +28,8 @@ FIXTURE_TEARDOWN(abi)
 
 TEST_F(abi, format_and_identifier)
 {
-	NEEDS_FIRST_CHIP();
+	if (is_numachip2())
+		SKIP(return, NO_FIRST_CHIP);
 	EXPECT_STREQ("config:0-2", read_line("%s", pmu_path("format/select")));
 	EXPECT_STREQ("config:8-15", read_line("%s", pmu_path("format/mask")));
 	EXPECT_STREQ("config:16-23", read_line("%s", pmu_path("format/compare")));
@@ -86,7 +87,8 @@ TEST_F(abi, each_cpu_has_one_chip_and_each_chip_one_reader)
 
 TEST_F(abi, unknown_config_bits_are_refused)
 {
-	NEEDS_FIRST_CHIP();
+	if (is_numachip2())
+		SKIP(return, NO_FIRST_CHIP);
 	for (int bit = 0; bit < 64; bit++) {
 		int fd;
 
@@ -150,7 +152,8 @@ TEST_F(abi, a_group_has_eight_counters)
 	struct perf_event_attr clock = software_attr(PERF_COUNT_SW_CPU_CLOCK);
 	int fds[8];
 
-	NEEDS_FIRST_CHIP();
+	if (is_numachip2())
+		SKIP(return, NO_FIRST_CHIP);
 	group_open(fds, 8, 0, self->cpu);
 	/* A disabled member may be enabled again, so it keeps its place. */
 	event_ioctl(fds[3], PERF_EVENT_IOC_DISABLE);
@@ -171,7 +174,8 @@ TEST_F(abi, a_software_leader_has_eight_counters_too)
 	struct perf_event_attr dummy = software_attr(PERF_COUNT_SW_DUMMY);
 	int leader = event_open(&dummy, self->cpu, -1);
 
-	NEEDS_FIRST_CHIP();
+	if (is_numachip2())
+		SKIP(return, NO_FIRST_CHIP);
 	for (int i = 0; i < 8; i++) {
 		struct perf_event_attr attr = event_attr(signal_config(i));
 
@@ -194,7 +198,8 @@ TEST_F(abi, eight_counters_tick)
 {
 	int fds[8];
 
-	NEEDS_FIRST_CHIP();
+	if (is_numachip2())
+		SKIP(return, NO_FIRST_CHIP);
 	/* Eight different filters that all match every clock: signal 5.1 is always low. */
 	for (int i = 0; i < 8; i++) {
 		self->attr.config = NUMACHIP_CONFIG(5, 0x02 | i << 4, 0);

@@ -45,13 +45,15 @@ TEST_F_TIMEOUT(accesses, of_open_read_close, 7200)
 
 TEST_F_TIMEOUT(accesses, of_rotation, 7200)
 {
-	NEEDS_FIRST_CHIP();
+	if (is_numachip2())
+		SKIP(return, NO_FIRST_CHIP);
 	expect_cost(_metadata, cost_of_rotation(), 3, 13.2);
 }
 
 TEST_F_TIMEOUT(accesses, of_worst_rotation, 7200)
 {
-	NEEDS_FIRST_CHIP();
+	if (is_numachip2())
+		SKIP(return, NO_FIRST_CHIP);
 	expect_cost(_metadata, cost_of_worst_rotation(), 3, 14);
 }
 

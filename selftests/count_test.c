@@ -69,7 +69,8 @@ TEST_F_TIMEOUT(count, random_filters_on_every_chip, 600)
 {
 	uint64_t seed = 2;
 
-	NEEDS_FIRST_CHIP();
+	if (is_numachip2())
+		SKIP(return, NO_FIRST_CHIP);
 	for (int round = 0; round < 16; round++) {
 		uint64_t configs[8];
 
@@ -89,7 +90,8 @@ TEST_F(count, high_and_low_add_up_to_the_clocks)
 {
 	struct watch high, low, cycles;
 
-	NEEDS_FIRST_CHIP();
+	if (is_numachip2())
+		SKIP(return, NO_FIRST_CHIP);
 	high = watch_open(0, signal_config(14));
 	low = watch_open(0, signal_config(14) | NUMACHIP_CONFIG_INV);
 	cycles = watch_open(0, CYCLES);
@@ -212,7 +214,8 @@ TEST_F(count, an_eighth_event_that_goes_first_costs_nothing)
 	struct perf_event_attr attr = event_attr(CYCLES);
 	struct watch watches[7];
 
-	NEEDS_FIRST_CHIP();
+	if (is_numachip2())
+		SKIP(return, NO_FIRST_CHIP);
 	for (int i = 0; i < 7; i++)
 		watches[i] = watch_open(0, signal_config(i) | NUMACHIP_CONFIG_INV);
 	attr.pinned = 1;
@@ -227,7 +230,8 @@ TEST_F(count, counter_7_is_taken_last_and_given_back)
 {
 	struct watch watches[8];
 
-	NEEDS_FIRST_CHIP();
+	if (is_numachip2())
+		SKIP(return, NO_FIRST_CHIP);
 	reg_write(0, REG_TIMER, 0x12345679);
 	for (int i = 0; i < 8; i++) {
 		EXPECT_EQ(0x12345679, reg_read(0, REG_TIMER));
@@ -252,7 +256,8 @@ TEST_F(count, counter_7_is_taken_last_and_given_back)
 
 TEST_F_TIMEOUT(count, whatever_the_registers_held, 300)
 {
-	NEEDS_FIRST_CHIP();
+	if (is_numachip2())
+		SKIP(return, NO_FIRST_CHIP);
 	for (int round = 0; round < 4; round++) {
 		uint64_t configs[8];
 
@@ -275,7 +280,8 @@ TEST_F(count, a_stale_upper_half_is_cleared)
 {
 	struct watch cycles;
 
-	NEEDS_FIRST_CHIP();
+	if (is_numachip2())
+		SKIP(return, NO_FIRST_CHIP);
 	reg_write(0, REG_UPPER(0), 0x55);
 	cycles = watch_open(0, CYCLES);
 	/* Long enough for the driver to look at that half. */

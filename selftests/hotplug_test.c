@@ -98,7 +98,8 @@ TEST_F_TIMEOUT(hotplug, multiplexed_events_migrate_too, 120)
 	struct watch watches[12];
 	uint64_t before[12];
 
-	NEEDS_FIRST_CHIP();
+	if (is_numachip2())
+		SKIP(return, NO_FIRST_CHIP);
 	for (int i = 0; i < 12; i++)
 		watches[i] = watch_open(self->chip, signal_config(i));
 	emu_set(EMU_RUNNING, 1);

@@ -15,7 +15,8 @@ FIXTURE(interference)
 
 FIXTURE_SETUP(interference)
 {
-	NEEDS_FIRST_CHIP();
+	if (is_numachip2())
+		SKIP(return, NO_FIRST_CHIP);
 	if (!time_is_virtual() || !emulator_reset())
 		SKIP(return, NO_VIRTUAL_TIME);
 	for (int n = 0; n < 8; n++)

@@ -12,7 +12,8 @@ TEST(multiplexed_events_count_only_while_their_time_runs)
 	struct reading start[EVENTS];
 	int fds[EVENTS], chip = 1;
 
-	NEEDS_FIRST_CHIP();
+	if (is_numachip2())
+		SKIP(return, NO_FIRST_CHIP);
 	if (!time_is_virtual() || !emulator_reset() || chip_count() < 2 || chip_cpu(chip, 1) < 0)
 		SKIP(return, NO_VIRTUAL_TIME ", and two chips of two CPUs");
 

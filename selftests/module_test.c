@@ -76,7 +76,8 @@ TEST_F_TIMEOUT(module, unloading_straight_after_multiplexing, 300)
 	int before = mux_timers();
 	int fds[9];
 
-	NEEDS_FIRST_CHIP();
+	if (is_numachip2())
+		SKIP(return, NO_FIRST_CHIP);
 	ASSERT_EQ(0, write_number(3000, "%s", MUX_INTERVAL));
 	for (int i = 0; i < 9; i++)
 		fds[i] = watch_open(0, signal_config(i)).fd;
@@ -189,7 +190,8 @@ TEST_F_TIMEOUT(module, counter_7_can_be_kept_for_scrubbing, 300)
 	struct watch watches[12];
 	int fds[7];
 
-	NEEDS_FIRST_CHIP();
+	if (is_numachip2())
+		SKIP(return, NO_FIRST_CHIP);
 	EXPECT_STREQ("8", read_line("%s", pmu_path("num_counters")));
 	ASSERT_EQ(0, driver_unload());
 	ASSERT_EQ(0, driver_load_with("keep_scrub_timer=1"));

@@ -11,7 +11,8 @@ FIXTURE(multiplex)
 
 FIXTURE_SETUP(multiplex)
 {
-	NEEDS_FIRST_CHIP();
+	if (is_numachip2())
+		SKIP(return, NO_FIRST_CHIP);
 	if (!time_is_virtual() || !emulator_reset())
 		SKIP(return, NO_VIRTUAL_TIME);
 

@@ -10,11 +10,12 @@
 /* The last chip. */
 #define CHIP ((int)emu_get(EMU_CHIPS) - 1)
 
-#define SET_UP()                                                                \
-	do {                                                                    \
-		if (!is_numachip2() || !time_is_virtual() || !emulator_reset()) \
-			SKIP(return, NO_VIRTUAL_TIME ", and a NumaChip2");      \
-	} while (0)
+#define NEEDS NO_VIRTUAL_TIME ", and a NumaChip2"
+
+static bool set_up(void)
+{
+	return is_numachip2() && time_is_virtual() && emulator_reset();
+}
 
 static long interference(void)
 {
@@ -52,7 +53,8 @@ FIXTURE_VARIANT_ADD(unknowns, upper_first)
 
 FIXTURE_SETUP(unknowns)
 {
-	SET_UP();
+	if (!set_up())
+		SKIP(return, NEEDS);
 	ASSERT_EQ(0, driver_unload());
 	emu_set(EMU_STICKY, variant->sticky);
 	emu_chip_set(CHIP, EMU_TEARING, variant->tearing);
@@ -76,9 +78,8 @@ TEST_F_TIMEOUT(unknowns, all_counters_are_exact_at_once_and_never_stopped, 3000)
 	open_all(watches);
 	for (int round = 0; round < 3; round++) {
 		run_traffic(round ? 100 * SECOND : SECOND);
-		for (int i = 0; i < COUNTERS; i++) {
-			EXPECT_EXACT(watches[i]) TH_LOG("config %#lx", watches[i].config);
-		}
+		for (int i = 0; i < COUNTERS; i++)
+			EXPECT_EXACT(watches[i]);
 	}
 	for (int i = 0; i < COUNTERS; i++) {
 		struct reading reading = event_read(watches[i].fd);
@@ -171,7 +172,8 @@ FIXTURE(second)
 
 FIXTURE_SETUP(second)
 {
-	SET_UP();
+	if (!set_up())
+		SKIP(return, NEEDS);
 }
 
 FIXTURE_TEARDOWN(second)

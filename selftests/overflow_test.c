@@ -44,7 +44,8 @@ FIXTURE_VARIANT_ADD(overflow, lower_latches)
 
 FIXTURE_SETUP(overflow)
 {
-	NEEDS_FIRST_CHIP();
+	if (is_numachip2())
+		SKIP(return, NO_FIRST_CHIP);
 	if (!time_is_virtual() || !emulator_reset())
 		SKIP(return, NO_VIRTUAL_TIME);
 	emu_set(EMU_CLOCK_HZ, EMU_MAX_HZ);

@@ -62,7 +62,8 @@ if [[ $pmu_name == numachip ]]; then
 		numachip-emu stop
 		before=$(numachip-emu truth all rem_hreq_ctag_miss | sum)
 		perf stat -a -x';' -o "$scratch/raw" -e numachip/rem_hreq_ctag_miss/ \
-			-e numachip/select=1,mask=0x40,compare=0x40/ -e numachip/rem_hreq_ctag_miss,inv/ \
+			-e numachip/select=1,mask=0x40,compare=0x40/ \
+			-e numachip/rem_hreq_ctag_miss,inv/ \
 			numachip-emu step all 1000000
 		after=$(numachip-emu truth all rem_hreq_ctag_miss | sum)
 		numachip-emu run
@@ -75,7 +76,7 @@ if [[ $pmu_name == numachip ]]; then
 	}
 else
 	test_stat_counts_all_events_exactly_while_readers_leave() {
-		local events event reader
+		local events event reader after
 		local -A before
 		need_emulator
 		numachip-emu set programs 0
@@ -91,11 +92,13 @@ else
 		reader=/sys/devices/system/cpu/cpu$(tr , '\n' <"$pmu/cpumask" | tail -n 1)/online
 		printf -v event 'numachip2/%s/,' "${events[@]}"
 		perf stat -a -x, -o "$scratch/stat" -e "${event%,}" \
-			sh -c "numachip-emu run; echo 0 >$reader; echo 1 >$reader; numachip-emu stop"
+			sh -c "numachip-emu run; echo 0 >$reader; echo 1 >$reader
+				numachip-emu stop"
 
 		for event in "${events[@]}"; do
-			expect_equal "$(($(numachip-emu truth all "$event" | sum) - ${before[$event]}))" \
-				"$(awk -F, -v event="numachip2/$event/" '$3 == event { print $1 }' "$scratch/stat")"
+			after=$(numachip-emu truth all "$event" | sum)
+			expect_equal "$((after - ${before[$event]}))" \
+				"$(grep -F ",numachip2/$event/," "$scratch/stat" | cut -d, -f1)"
 		done
 		numachip-emu run
 	}

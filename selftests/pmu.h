@@ -17,12 +17,7 @@
 #define NUMACHIP_CONFIG_COMPARE 0x0ff0000
 #define NUMACHIP_CONFIG_INV 0x1000000
 
-/* Put this first in a test of what a NumaChip2 does not have. */
-#define NEEDS_FIRST_CHIP()                                             \
-	do {                                                           \
-		if (is_numachip2())                                    \
-			SKIP(return, "needs the first model of chip"); \
-	} while (0)
+#define NO_FIRST_CHIP "needs the first model of chip"
 
 #define SIGNALS (is_numachip2() ? 119 : 61)
 #define CYCLES (is_numachip2() ? 0 : NUMACHIP_CONFIG(5, 0x02, 0))

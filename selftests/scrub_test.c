@@ -24,7 +24,8 @@ FIXTURE_VARIANT_ADD(scrub, cache)
 
 FIXTURE_SETUP(scrub)
 {
-	NEEDS_FIRST_CHIP();
+	if (is_numachip2())
+		SKIP(return, NO_FIRST_CHIP);
 	if (!time_is_virtual() || !emulator_reset())
 		SKIP(return, NO_VIRTUAL_TIME);
 	self->chip = chip_count() - 1;

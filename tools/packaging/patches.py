@@ -184,7 +184,7 @@ def add_driver(series: Series) -> None:
     series.copy("include/linux/numachip_events.h")
     series.insert("drivers/perf/Kconfig", r"^endmenu\s*\Z", f'source "{DRIVER}/Kconfig"\n\n')
     series.insert("drivers/perf/Makefile", r"\Z", "obj-$(CONFIG_NUMACHIP_PMU) += numachip/\n")
-    series.maintain(f"{DRIVER}/", "include/linux/numachip*_events.h")
+    series.maintain(f"{DRIVER}/", "include/linux/numachip_events.h")
     series.commit("""drivers/perf: Add a driver for the Numascale NumaChip
 
 A NumaConnect-1 system joins many servers into one cache-coherent machine
@@ -203,6 +203,7 @@ def add_second_driver(series: Series) -> None:
     copy_driver(series, True)
     series.copy("include/linux/numachip2_events.h")
     series.insert("drivers/perf/Makefile", r"\Z", "obj-$(CONFIG_NUMACHIP2_PMU) += numachip/\n")
+    series.maintain("include/linux/numachip2_events.h")
     series.commit("""drivers/perf: Add a driver for the Numascale NumaChip2
 
 The chip of the later NumaConnect systems has 120 48-bit counters, each

@@ -38,7 +38,7 @@ def on_second_chip(programs: list[str]) -> list[str]:
         source = Path(__file__).parents[2] / f"{program.removeprefix('build/')}.c"
         tests = re.findall(r"^TEST\w*\(\w+, (\w+).*\n((?:[^}\n].*\n|\n)*)",
                            source.read_text(), re.M)
-        return "".join(f" -T {name}" for name, body in tests if "NEEDS_FIRST_CHIP" in body)
+        return "".join(f" -T {name}" for name, body in tests if "NO_FIRST_CHIP" in body)
 
     return [program + exclusions(program) for program in programs]
 

@@ -190,8 +190,7 @@ enum emu_profile {
 	EMU_STREAMING,
 	EMU_CONTENDED,
 	EMU_SILENT,
-	/* On a NumaChip2, requests from the fabric wait for its memory. The first has no such
-	 * counter, and is only contended. */
+	/* A NumaChip2's memory has no room for the fabric. The first chip is only contended. */
 	EMU_SATURATED,
 	EMU_PROFILES,
 };
