@@ -20,8 +20,9 @@ from serving import daemon, url
 from support import TOP, run, wait_for
 
 CHIPS, INTERVALS, STACKS, FUNCTIONS, ROUNDS = 108, 3000, 100000, 5000, 3
-# The page draws this chart last.
-HAS_CHARTS = f"return document.getElementById('probes')?.graph?.numRows() >= {CHIPS}"
+# The page draws the probes last. A profile has none, but a flame graph.
+HAS_CHARTS = f"""const has = (id) => document.getElementById(id)?.graph?.numRows() >= {CHIPS};
+    return has('probes') || (has('hits-by-chip') && !!document.querySelector('.flames div'))"""
 AFTER_PAINTING = "requestAnimationFrame(() => setTimeout(arguments[0]))"
 
 
