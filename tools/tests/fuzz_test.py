@@ -36,6 +36,9 @@ def test_recordings():
     machine = Machine(all=True).process(7, "a", rank=1, program=0).process(8, "b", outside=True)
     machine.add(2, traffic, [(1, 7, "a", FULL)], [(0, 7, "c", 5 * MB)], [(0, 8, FULL)])
     machine.lines.append({"record": "name", "site": 0, "function": "d"})
+    second = Recording(1, model="numachip2", events=["chip_cycles", "lmpe_siu_room_cycles"])
+    second.add(3, {0: [100000, 0, 100, 20_000_000, 1000]})
+    second.lines.append({"record": "mark", "time": 0.2, "text": "e"})
     counted = (TOP / "tools/tests/released/stat-v1.jsonl").read_bytes().splitlines(keepends=True)
     fuzz("recording_fuzz", "-runs=30000 -max_len=6000", recording.text().encode(),
-         machine.text().encode(), b"".join(counted[1:5]), counted[-1])
+         machine.text().encode(), second.text().encode(), b"".join(counted[1:5]), counted[-1])

@@ -7,18 +7,19 @@
 #include "output/history_json.h"
 #include "output/report.h"
 
-/* All inputs share one catalog. To parse its metrics again would be most of a run. */
-int numachip_catalog_new(struct numachip_catalog **catalog)
+/* All inputs share a model's catalog. To parse its metrics again would be most of a run. */
+int numachip_catalog_new_for(const char *model, struct numachip_catalog **catalog)
 {
-	static struct numachip_catalog *shared;
-	int (*create)(struct numachip_catalog **);
+	static struct numachip_catalog *catalogs[CHIP_MODELS];
+	struct numachip_catalog **shared = &catalogs[!strcmp(model, "numachip2")];
+	int (*create)(const char *, struct numachip_catalog **);
 
-	if (!shared) {
-		create = dlsym(RTLD_NEXT, "numachip_catalog_new");
-		if (create(&shared))
+	if (!*shared) {
+		create = dlsym(RTLD_NEXT, "numachip_catalog_new_for");
+		if (create(model, shared))
 			abort();
 	}
-	*catalog = shared;
+	*catalog = *shared;
 	return 0;
 }
 
