@@ -58,6 +58,8 @@ static void print_page(FILE *out, struct server *server, enum page page)
 
 	if (page == PAGE_STATE)
 		print_json(out, server_to_json(server));
+	else if (page == PAGE_CATALOG && server->replay.path && !analysis->recording.schema_count)
+		print_json(out, json_object());
 	else if (page == PAGE_CATALOG)
 		print_json(out, catalog_to_json(server->replay.path ?
 							analysis->recording.schemas[0]->catalog :
