@@ -15,7 +15,7 @@
 #define QUEUE_BYTES_PER_CPU (16 << 20)
 #define RENEWAL_NS (80 * MS)
 #define CHECK_NS SECOND
-#define CATCH_MS 3
+#define CATCH_MS 2
 #define MAX_WAKE_UPS 64
 
 /* All that only the chip's thread uses. It lies on that thread's stack. */
@@ -275,10 +275,11 @@ static bool serve_request(struct chip_sampler *sampler)
 /* Returns how many milliseconds the thread may sleep for, or -1. */
 static int catch_slow_faults(struct chip_sampler *sampler)
 {
+	int64_t left = sampler->next_catch - now_ns();
 	bool is_needed = false;
 
-	if (sampler->next_catch && now_ns() < sampler->next_catch)
-		return CATCH_MS;
+	if (left > 0)
+		return (int)((left + MS - 1) / MS);
 	for (int i = 0; i < sampler->cpu_count; i++)
 		is_needed |= sampling_catch_slow_faults(&sampler->cpus[i]);
 	sampler->next_catch = is_needed ? now_ns() + CATCH_MS * MS : 0;
