@@ -174,6 +174,8 @@ static void small_mappings(void)
 		mprotect((char *)array + 2 * i * part, part, READ_WRITE);
 		write_decoy(array + 2 * i * part, part);
 	}
+	/* With this many mappings, the recorder's looks are up to a second apart. */
+	sleep(2);
 	move_to(1);
 	for (long i = 0; i < parts; i++)
 		READER(array + 2 * i * part, part);
