@@ -210,10 +210,12 @@ static void update(struct episodes *episodes, size_t place)
 	for (int chip = 0; episode->finding && chip < window->chips; chip++) {
 		struct chip_findings *own = &episodes->chips[window->chip[chip].number];
 
+		/* A chip with a small part of the traffic is not named in the finding. */
+		if (so_far[chip].end == 0 || !episode->finding->is_affected[chip])
+			continue;
 		own->has_now[episode->kind] |= so_far[chip].end > window->intervals[settled].end;
-		own->episodes[episode->kind] +=
-			so_far[chip].end > 0 && !episode->chips[chip].is_counted;
-		episode->chips[chip].is_counted = so_far[chip].end > 0;
+		own->episodes[episode->kind] += !episode->chips[chip].is_counted;
+		episode->chips[chip].is_counted = true;
 	}
 	free(so_far);
 	if (!goes_on)
