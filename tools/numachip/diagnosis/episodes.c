@@ -166,7 +166,21 @@ static bool has_changed(const struct episodes *episodes, const struct episode *e
 	       (own->busy_intervals > REACH && low > mean * threshold(EPISODE_CHANGE));
 }
 
-/* Such chips leave with an episode of their own, unless that would be too small to be listed. */
+static bool goes_on(const struct episodes *episodes, const struct episode *episode)
+{
+	const struct traffic *window = &episodes->window;
+
+	for (int chip = 0; chip < window->chips; chip++)
+		if (episode->chips[chip].end > 0 &&
+		    misses_from(window, settled_interval(episodes) + 1, chip, episode->kind) > 0)
+			return true;
+	return false;
+}
+
+/*
+ * Such chips leave with an episode of their own, unless that would be too small to be listed. In
+ * an episode's last interval none leaves, as each has only a part of its rate there.
+ */
 static void part_with_changed_chips(struct episodes *episodes, size_t place)
 {
 	struct episode *ended, *rest = &episodes->items[place];
@@ -177,7 +191,7 @@ static void part_with_changed_chips(struct episodes *episodes, size_t place)
 		misses += has_changed(episodes, rest, chip) ?
 				  rest->chips[chip].sums.misses[rest->kind] :
 				  0;
-	if (misses < threshold(MIN_MISSES))
+	if (misses < threshold(MIN_MISSES) || !goes_on(episodes, rest))
 		return;
 	ended = insert(episodes, place + 1, rest->kind, rest->start);
 	rest = ended - 1;
@@ -195,13 +209,8 @@ static void update(struct episodes *episodes, size_t place)
 	struct episode *episode = &episodes->items[place];
 	int settled = settled_interval(episodes);
 	struct episode_chip *so_far;
-	bool goes_on = false;
 
 	add_interval(episode->chips, episode->kind, window, settled);
-	for (int chip = 0; chip < window->chips; chip++)
-		goes_on |= episode->chips[chip].end > 0 &&
-			   misses_from(window, settled + 1, chip, episode->kind) > 0;
-
 	so_far = alloc_array(window->chips, sizeof(*so_far));
 	memcpy(so_far, episode->chips, window->chips * sizeof(*so_far));
 	for (int i = settled + 1; i < window->count; i++)
@@ -218,7 +227,7 @@ static void update(struct episodes *episodes, size_t place)
 		episode->chips[chip].is_counted = true;
 	}
 	free(so_far);
-	if (!goes_on)
+	if (!goes_on(episodes, episode))
 		end_episode(episode, window);
 }
 

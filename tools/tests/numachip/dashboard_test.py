@@ -132,9 +132,8 @@ def test_a_finding_that_has_ended_is_apart_and_a_pause_keeps_it_as_it_was(page):
     page.click("#pause")
     paused, rows = page.text("#findings"), page.plotted("hits")
     order("stop_chips")
-    wait_for(lambda: not get(PORT, "/findings")[0]["findings"])
-    # The chips are read one after another, so a stop can end them in two episodes.
-    episode = get(PORT, "/findings")[0]["episodes"][0]
+    [episode] = wait_for(lambda: [each for each in get(PORT, "/findings")[0]["episodes"]
+                                  if not each["ongoing"]])
     page.drag("hits", rows[0][0], rows[1][0])
     page.click("#unzoom")
     wait_for(lambda: page.plotted("hits") == rows)

@@ -77,6 +77,16 @@ def test_chips_are_in_one_episode_only_for_as_long_as_they_keep_step():
     assert [each["misses"] for each in after[-1]] == [500000 * each for each in (28, 5, 29)]
 
 
+@pytest.mark.parametrize("shares", [(0, 0.5), (0.05, 0.3), (0.1, 0.1), (0.9, 1)])
+def test_chips_that_stop_in_one_interval_end_in_one_episode(shares):
+    def rate_of(chip, interval):
+        return 5000000 * (0, *(shares if interval == 20 else 2 * [interval < 20]), 0)[chip]
+
+    after = at_rates(rate_of, 30)
+    assert spans(after[-1]) == [("placement", [1, 2], 0, 21, False)]
+    assert after[-1][0]["misses"] == round(5000000 * (40 + sum(shares)))
+
+
 @pytest.mark.parametrize("rates, now", [((25000, 5000000), "320 MB/s"),
                                         ((5000000, 25000), "1.6 MB/s")])
 def test_a_rate_that_changes_several_times_over_begins_another(rates, now):
