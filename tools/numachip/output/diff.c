@@ -41,7 +41,7 @@ static double relative_change(const struct change *change)
 }
 
 /* Slow runs vary more, so their plain interval can reach down to runs that are far quicker. */
-static bool differ_by_a_factor(const struct comparison *comparison)
+static bool differ_by_a_factor(const struct comparison *comparison, enum side slower)
 {
 	struct statistic logarithms[SIDES] = { 0 };
 
@@ -49,7 +49,7 @@ static bool differ_by_a_factor(const struct comparison *comparison)
 		for (int run = 0; run < comparison->group[side]->run_count; run++)
 			statistic_add(&logarithms[side],
 				      log(comparison->group[side]->runs[run].seconds));
-	return fabsl(statistic_mean(&logarithms[AFTER]) - statistic_mean(&logarithms[BEFORE])) >
+	return statistic_mean(&logarithms[slower]) - statistic_mean(&logarithms[!slower]) >
 	       statistic_margin(&logarithms[BEFORE]) + statistic_margin(&logarithms[AFTER]);
 }
 
@@ -59,8 +59,9 @@ static const char *judge(const struct comparison *comparison, const struct chang
 	double step = mean(change, AFTER) - mean(change, BEFORE);
 	double margin =
 		statistic_margin(change->values[BEFORE]) + statistic_margin(change->values[AFTER]);
-	bool is_apart = fabs(step) > margin ||
-			(change->column == &elapsed && differ_by_a_factor(comparison));
+	bool is_apart =
+		fabs(step) > margin || (change->column == &elapsed &&
+					differ_by_a_factor(comparison, step > 0 ? AFTER : BEFORE));
 
 	if (isnan(margin))
 		return NULL;

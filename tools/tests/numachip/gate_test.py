@@ -58,6 +58,15 @@ def test_report_does_so_for_one_recording(path, status):
     assert json.loads(run(f"numachip report --json --fail-on finding {path}", status).stdout)
 
 
+def test_one_slow_run_does_not_turn_a_verdict_round():
+    for intervals in (*9 * [10], 300):
+        healthy(intervals).save("mostly_quick")
+        healthy(33).save("steady")
+    for files in "mostly_quick steady", "steady mostly_quick":
+        assert json.loads(run(f"numachip diff --json {files}").stdout)["elapsed"]["verdict"] == (
+            "no clear change")
+
+
 def test_counts_that_cannot_show_sharing_are_no_pass():
     fails(f"numachip report -o out --fail-on finding {save(stat_lines())}", 1, "-M coherence")
 
