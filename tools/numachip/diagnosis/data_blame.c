@@ -29,6 +29,16 @@ static bool is_in_same_line(const struct access *a, const struct access *b)
 	       a->offset - a->physical % LINE_BYTES == b->offset - b->physical % LINE_BYTES;
 }
 
+bool is_in_busiest_line(const struct blamed_data *blamed, const struct access *access)
+{
+	const struct access *known = &blamed->in_line;
+
+	return access->physical / LINE_BYTES == blamed->line ||
+	       (known->samples && access->process == known->process &&
+		access->data == known->data && !(access->flags & ACCESS_IN_KERNEL) &&
+		is_in_same_line(known, access));
+}
+
 static double touched_bytes(const struct traffic *traffic, uint32_t site)
 {
 	double bytes = 0;
@@ -71,6 +81,7 @@ static const struct access *add_up(struct blamed_data *blamed, const struct find
 		if (stall > 0 && (in_line += stall) > blamed->line_share) {
 			blamed->line_share = in_line;
 			blamed->line = line;
+			blamed->in_line = *access;
 		}
 		before = access->flags & ACCESS_IN_KERNEL && before &&
 					 access->block == before->block ?
@@ -167,8 +178,7 @@ static void find_users(struct blamed_data *blamed, const struct finding *finding
 	size_t count = 0;
 
 	for_each_access(access, &use->accesses) {
-		if (is_by_byte ? !access->is_concurrent ||
-					 access->physical / LINE_BYTES != blamed->line :
+		if (is_by_byte ? !access->is_concurrent || !is_in_busiest_line(blamed, access) :
 				 stall_in(finding, access) == 0)
 			continue;
 		sorted[count++] =

@@ -26,7 +26,8 @@ static int by_user(const void *first, const void *second, void *run)
 {
 	const struct access *a = first, *b = second;
 	const struct code_site *sites = ((const struct run *)run)->sites;
-	int order = COMPARE(a->physical, b->physical) ?: COMPARE(a->thread, b->thread);
+	int order = COMPARE(a->physical % LINE_BYTES, b->physical % LINE_BYTES) ?:
+			    COMPARE(a->thread, b->thread);
 
 	order = order ?: COMPARE(a->width, b->width);
 	order = order ?: COMPARE(a->flags & ACCESS_STORE, b->flags & ACCESS_STORE);
@@ -46,14 +47,14 @@ static struct line_user user_of(const struct run *run, const struct access *acce
 }
 
 static void add_cache_line(struct details *details, const struct traffic *traffic,
-			   const struct data_uses *uses, uint64_t line)
+			   const struct data_uses *uses, const struct blamed_data *blamed)
 {
 	struct access_list sorted = { 0 };
 	void *run = (void *)traffic->run;
 
 	for_each_use(use, uses)
 		for_each_access(access, &use->accesses)
-			if (access->is_concurrent && access->physical / LINE_BYTES == line)
+			if (access->is_concurrent && is_in_busiest_line(blamed, access))
 				APPEND(sorted.items, sorted.count, sorted.room) = *access;
 	if (sorted.items)
 		qsort_r(sorted.items, sorted.count, sizeof(*sorted.items), by_user, run);
@@ -188,7 +189,7 @@ void add_details(struct finding *finding, const struct traffic *traffic,
 		if (leader->data.type == DATA_HEAP)
 			add_remark(details, &leader->origin.at, "allocates");
 		if (finding->kind == SHARING && leader->data.type != DATA_KERNEL)
-			add_cache_line(details, traffic, uses, leader->line);
+			add_cache_line(details, traffic, uses, leader);
 		for_each_use(use, uses)
 			if (use->data->number == leader->data.number &&
 			    use->data->type != DATA_KERNEL && use->data->type != DATA_UNKNOWN)

@@ -48,9 +48,10 @@ struct blamed_data {
 	double bytes, blocks, share, samples;
 	enum sharing sharing;
 	enum fix fix;
-	/* The line that stalled it the most, by its physical address; and its share of the stall.
+	/* The line that stalled it the most: its physical address, an access to it, and its share.
 	 */
 	uint64_t line;
+	struct access in_line;
 	double line_share;
 	struct data_user users[MAX_USERS];
 	int user_count;
@@ -180,6 +181,8 @@ void blame_processes(struct finding *finding, const struct traffic *traffic);
 /* data_blame.c. This also sets the finding's sharing and its fix. */
 void blame_data(struct finding *finding, const struct traffic *traffic,
 		const struct data_uses *uses);
+/* This holds at each physical address that the line has had. */
+bool is_in_busiest_line(const struct blamed_data *blamed, const struct access *access);
 
 /* details.c. These follow from all of the above. @uses is NULL for an inferred finding. */
 void add_details(struct finding *finding, const struct traffic *traffic,

@@ -194,6 +194,25 @@ def test_a_line_whose_page_has_moved_keeps_all_its_users():
     assert made.finding()["advice"] == "Put .a and .b on separate 64-byte lines."
 
 
+@pytest.mark.parametrize("stays", [[(10, "ab"), (9, "ab"), (3, "c")], [(10, "ab"), (8, "cd")]])
+def test_its_users_at_every_address_are_listed_and_drawn(stays):
+    def accesses(page, members):
+        for member in 5 * members:
+            place = "abcd".index(member)
+            access = made.access(place % 2, LOAD | STORE | MISSED, 8 * place, home=2,
+                                 member=f".{member}")
+            access[15] += 4096 * page
+            yield access
+
+    made = Sampled(chips=3)
+    for page, (intervals, members) in enumerate(stays):
+        made.sample(intervals, BOUNCING, lambda: list(accesses(page, members)))
+    finding = made.finding()
+    expected = sorted({f".{member}" for _, members in stays for member in members})
+    assert [user["member"] for user in finding["data"][0]["users"]] == expected
+    assert sorted(user["member"] for user in finding["cache_line"]) == expected
+
+
 def test_hits_that_no_sample_explains_are_not_nothing():
     [series] = report(Sampled().sample(30, {1: counts(hits=250000)}, list).save())["series"]
     assert "too few samples" in series["why_not_judged"]["placement"]
