@@ -20,8 +20,5 @@ int mark_main(int argc, char **argv)
 	if (strlen(words[0]) > MAX_MARK_BYTES)
 		fatal(EXIT_USAGE, "a mark has at most %d bytes, not %zu", MAX_MARK_BYTES,
 		      strlen(words[0]));
-	if (!marks_send(words[0]))
-		fatal(EXIT_FAILURE,
-		      "you are not recording; a mark goes only to recorders of the same user");
-	return EXIT_SUCCESS;
+	return marks_send(words[0]) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -73,7 +73,7 @@ bool next_mark(int listener, struct received_mark *mark, int *count)
 	return false;
 }
 
-static bool send_to(uint32_t number, const struct received_mark *mark)
+static bool send_to(uint32_t number, const struct received_mark *mark, bool *is_any_full)
 {
 	int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 	struct sockaddr_un address;
@@ -82,20 +82,22 @@ static bool send_to(uint32_t number, const struct received_mark *mark)
 	if (fd < 0)
 		fatal(EXIT_FAILURE, "cannot make a socket: %m");
 	if (connect(fd, (struct sockaddr *)&address, name_socket(&address, number)) &&
-	    errno == EAGAIN)
+	    errno == EAGAIN) {
 		warning("a recorder has too many marks waiting, and has not got this one");
+		*is_any_full = true;
+	}
 	is_sent = is_same_user(fd) && send(fd, mark, sizeof(*mark), MSG_NOSIGNAL) > 0;
 	close(fd);
 	return is_sent;
 }
 
-int marks_send(const char *text)
+bool marks_send(const char *text)
 {
 	/* The list has waiting connections too, but only a listener has this flag. */
 	static const unsigned int is_listening = 0x10000;
 	struct received_mark mark = { now_ns() };
 	char *sockets = read_file("/proc/net/unix"), *rest = sockets;
-	int count = 0;
+	bool is_sent = false, is_any_full = false;
 
 	if (!sockets)
 		fatal(EXIT_FAILURE, "cannot read /proc/net/unix: %m");
@@ -106,8 +108,10 @@ int marks_send(const char *text)
 		if (sscanf(line, "%*s %*s %*s %x %*s %*s %*s @" NAME_PREFIX "%u", &flags, &user,
 			   &number) == 3 &&
 		    flags & is_listening && user == geteuid())
-			count += send_to(number, &mark);
+			is_sent |= send_to(number, &mark, &is_any_full);
 	}
 	free(sockets);
-	return count;
+	if (!is_sent && !is_any_full)
+		warning("you are not recording; a mark goes only to recorders of the same user");
+	return is_sent;
 }

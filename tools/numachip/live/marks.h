@@ -18,7 +18,7 @@ struct received_mark {
 int marks_listen(void);
 /* Take the next mark that is waiting there, unless the run's @count has reached the limit. */
 bool next_mark(int listener, struct received_mark *mark, int *count);
-/* Returns how many recorders have got it. */
-int marks_send(const char *text);
+/* Returns whether any recorder has got it, and says why if none has. */
+bool marks_send(const char *text);
 
 #endif

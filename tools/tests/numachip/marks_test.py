@@ -2,7 +2,9 @@
 """numachip mark, from the script to each form of the time line."""
 
 import json
+import os
 import re
+import socket
 import subprocess
 from pathlib import Path
 
@@ -64,6 +66,18 @@ def test_a_mark_that_is_not_utf_8_does_not_damage_the_file(recorder):
     run(f"numachip {recorder} -- xargs -a text numachip mark")
     assert report()["problem"] is None
     assert [mark["text"] for mark in report()["series"][0]["marks"]] == ["caf?"]
+
+
+@guest
+def test_a_recorder_that_cannot_take_a_mark_is_not_said_to_be_missing():
+    name = f"\0numachip-marks-{os.geteuid()}-1"
+    with (socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as recorder,
+          socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as waiting):
+        recorder.bind(name)
+        recorder.listen(0)
+        waiting.connect(name)
+        assert run("numachip mark late", 1).stderr.splitlines() == [
+            "numachip: a recorder has too many marks waiting, and has not got this one"]
 
 
 @guest
