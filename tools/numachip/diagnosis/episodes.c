@@ -72,10 +72,29 @@ static void add_interval(struct episode_chip *chips, enum kind kind, const struc
 	}
 }
 
-/* Its sums are diagnosed as a run of one interval. */
-static void diagnose_sums(struct episode *episode, const struct episode_chip *chips,
-			  const struct traffic *window, bool is_over)
+/* A chip with a small part of the traffic is not named in the finding, and so is not counted. */
+static void count_named_chips(struct episodes *episodes, struct episode *episode,
+			      const struct episode_chip *chips)
 {
+	const struct traffic *window = &episodes->window;
+	double settled_end = window->intervals[settled_interval(episodes)].end;
+
+	for (int chip = 0; episode->finding && chip < window->chips; chip++) {
+		struct chip_findings *own = &episodes->chips[window->chip[chip].number];
+
+		if (chips[chip].end == 0 || !episode->finding->is_affected[chip])
+			continue;
+		own->has_now[episode->kind] |= chips[chip].end > settled_end;
+		own->episodes[episode->kind] += !episode->chips[chip].is_counted;
+		episode->chips[chip].is_counted = true;
+	}
+}
+
+/* Its sums are diagnosed as a run of one interval. */
+static void diagnose_sums(struct episodes *episodes, struct episode *episode,
+			  const struct episode_chip *chips, bool is_over)
+{
+	const struct traffic *window = &episodes->window;
 	struct traffic_interval whole = { episode->start, episode->start,
 					  .chips = alloc_array(window->chips,
 							       sizeof(*whole.chips)) };
@@ -95,12 +114,13 @@ static void diagnose_sums(struct episode *episode, const struct episode_chip *ch
 	infer_findings(&traffic, findings);
 	finding_free(episode->finding);
 	episode->finding = findings[episode->kind];
+	count_named_chips(episodes, episode, chips);
 	free(whole.chips);
 }
 
-static void end_episode(struct episode *episode, const struct traffic *window)
+static void end_episode(struct episodes *episodes, struct episode *episode)
 {
-	diagnose_sums(episode, episode->chips, window, true);
+	diagnose_sums(episodes, episode, episode->chips, true);
 	free(episode->chips);
 	episode->chips = NULL;
 }
@@ -147,13 +167,17 @@ static void leave(struct episode_chip *chip, enum kind kind)
 static bool has_changed(const struct episodes *episodes, const struct episode *episode, int chip)
 {
 	const struct episode_chip *own = &episode->chips[chip];
+	const struct traffic *window = &episodes->window;
+	int settled = settled_interval(episodes);
 	double low = INFINITY, high = 0, mean;
 
-	if (!own->busy_intervals)
+	/* Its last interval has only a part of the rate. */
+	if (!own->busy_intervals || (traffic_at(window, settled, chip)->misses[episode->kind] > 0 &&
+				     misses_from(window, settled + 1, chip, episode->kind) == 0))
 		return false;
 	mean = own->sums.misses[episode->kind] / own->busy_seconds;
-	for (int i = settled_interval(episodes); i < episodes->window.count; i++) {
-		const struct chip_traffic *counted = traffic_at(&episodes->window, i, chip);
+	for (int i = settled; i < window->count; i++) {
+		const struct chip_traffic *counted = traffic_at(window, i, chip);
 		double rate = counted->seconds > 0 ?
 				      counted->misses[episode->kind] / counted->seconds :
 				      0;
@@ -161,7 +185,7 @@ static bool has_changed(const struct episodes *episodes, const struct episode *e
 		low = fmin(low, rate);
 		high = fmax(high, rate);
 	}
-	/* The first interval has only a part of the rate. */
+	/* So has its first. */
 	return high * threshold(EPISODE_CHANGE) < mean ||
 	       (own->busy_intervals > REACH && low > mean * threshold(EPISODE_CHANGE));
 }
@@ -178,8 +202,8 @@ static bool goes_on(const struct episodes *episodes, const struct episode *episo
 }
 
 /*
- * Such chips leave with an episode of their own, unless that would be too small to be listed. In
- * an episode's last interval none leaves, as each has only a part of its rate there.
+ * Such chips leave with an episode of their own, unless that would be too small to be listed, or
+ * the others end in this interval too.
  */
 static void part_with_changed_chips(struct episodes *episodes, size_t place)
 {
@@ -199,7 +223,7 @@ static void part_with_changed_chips(struct episodes *episodes, size_t place)
 		ended->chips[chip] = rest->chips[chip];
 		leave(&(has_changed(episodes, rest, chip) ? rest : ended)->chips[chip], rest->kind);
 	}
-	end_episode(ended, &episodes->window);
+	end_episode(episodes, ended);
 }
 
 /* While it goes on, its figures include the intervals that are not settled. */
@@ -215,20 +239,10 @@ static void update(struct episodes *episodes, size_t place)
 	memcpy(so_far, episode->chips, window->chips * sizeof(*so_far));
 	for (int i = settled + 1; i < window->count; i++)
 		add_interval(so_far, episode->kind, window, i);
-	diagnose_sums(episode, so_far, window, false);
-	for (int chip = 0; episode->finding && chip < window->chips; chip++) {
-		struct chip_findings *own = &episodes->chips[window->chip[chip].number];
-
-		/* A chip with a small part of the traffic is not named in the finding. */
-		if (so_far[chip].end == 0 || !episode->finding->is_affected[chip])
-			continue;
-		own->has_now[episode->kind] |= so_far[chip].end > window->intervals[settled].end;
-		own->episodes[episode->kind] += !episode->chips[chip].is_counted;
-		episode->chips[chip].is_counted = true;
-	}
+	diagnose_sums(episodes, episode, so_far, false);
 	free(so_far);
 	if (!goes_on(episodes, episode))
-		end_episode(episode, window);
+		end_episode(episodes, episode);
 }
 
 static void forget(struct episode *past)
@@ -293,7 +307,7 @@ static void begin_window(struct episodes *episodes, const struct interval *first
 
 	for_each_episode(each, episodes)
 		if (each->chips)
-			end_episode(each, &episodes->window);
+			end_episode(episodes, each);
 	traffic_free(&episodes->window);
 	traffic_begin(&episodes->window, run, 0);
 	episodes->window.start = first->start;
@@ -357,6 +371,7 @@ bool episodes_can_show(const struct episodes *episodes, enum kind kind)
 
 char *episodes_describe(const struct episodes *episodes)
 {
+	const struct traffic *window = &episodes->window;
 	const struct finding *worst = NULL;
 	int count = 0;
 
@@ -377,10 +392,14 @@ char *episodes_describe(const struct episodes *episodes)
 		return xstrdup("Now: not judged yet");
 	if (!episodes_can_show(episodes, REMOTE))
 		return xstrdup("Now: cannot be judged without -M remote_bandwidth");
-	for (int chip = 0; chip < episodes->window.chips; chip++)
-		if (traffic_at(&episodes->window, episodes->window.count - 1, chip)->seconds == 0)
+	for (int chip = 0; chip < window->chips; chip++) {
+		const struct chip_traffic *latest = traffic_at(window, window->count - 1, chip);
+
+		if (latest->seconds == 0 ||
+		    (episodes_can_show(episodes, SATURATED) && isnan(latest->stall)))
 			return xstrdup(
 				"Now: nothing found, but not every chip's counts are usable");
+	}
 	return xstrdup("Now: nothing found");
 }
 

@@ -3,14 +3,30 @@
  */
 #include "output/report.h"
 
+/* What numachip_findings_total has for each chip, over all kinds. */
+static json_t *count_episodes(const struct episodes *episodes)
+{
+	json_t *counts = json_array();
+
+	for (int chip = 0; chip < episodes->chip_count; chip++) {
+		long count = 0;
+
+		for (enum kind kind = 0; kind < KINDS; kind++)
+			count += episodes->chips[chip].episodes[kind];
+		json_array_append_new(counts, json_integer(count));
+	}
+	return counts;
+}
+
 static void take_interval(void *episodes, const struct interval *interval)
 {
 	char *line;
 
 	episodes_add(episodes, interval);
 	line = episodes_describe(episodes);
-	print_json(stdout, json_pack("{ss so}", "line", line, "episodes",
-				     episodes_to_json(episodes, false, 0)));
+	print_json(stdout, json_pack("{ss so so}", "line", line, "episodes",
+				     episodes_to_json(episodes, false, 0), "counted",
+				     count_episodes(episodes)));
 	free(line);
 }
 

@@ -87,6 +87,22 @@ def test_chips_that_stop_in_one_interval_end_in_one_episode(shares):
     assert after[-1][0]["misses"] == round(5000000 * (40 + sum(shares)))
 
 
+@pytest.mark.parametrize("shares", [(0.05, 0.3), (0.1, 0.1)])
+def test_they_also_do_beside_a_chip_that_goes_on(shares):
+    def rate_of(chip, interval):
+        return 5000000 * (0, *(shares if interval == 20 else 2 * [interval < 20]), 1)[chip]
+
+    assert spans(at_rates(rate_of, 30)[23]) == [("placement", [1, 2], 0, 21, False),
+                                                ("placement", [3], 0, 24, True)]
+
+
+@pytest.mark.parametrize("small_one_ends, counted", [(10, [0, 1, 1, 0]), (20, [0, 1, 0, 0])])
+def test_a_chip_is_counted_for_each_episode_that_names_it(small_one_ends, counted):
+    episodes = at_rates(lambda chip, at: (0, 5000000, 200000 * (at < small_one_ends), 0)[chip], 20)
+    assert [sum(chip in each["chips"] for each in episodes[-1]) for chip in range(4)] == counted
+    assert json_lines(run("episodes_of run.jsonl").stdout)[-1]["counted"] == counted
+
+
 @pytest.mark.parametrize("rates, now", [((25000, 5000000), "320 MB/s"),
                                         ((5000000, 25000), "1.6 MB/s")])
 def test_a_rate_that_changes_several_times_over_begins_another(rates, now):
