@@ -105,11 +105,14 @@ static struct histogram take_histogram(struct histogram *histogram)
 	return copy;
 }
 
-/* Stopped counters count no room on any path, and the clock may run on. That is not a stall. */
+/*
+ * Stopped counters count no room, and the clock may run on. So a stall needs some count, of room
+ * or of waiting, on more of the clocks than a saturated path has room for.
+ */
 static void find_worst_path(struct chip_traffic *counted, const struct row *row,
 			    const struct schema *schema)
 {
-	int full = 0, with_room = 0;
+	double running = 0;
 
 	counted->stall = NAN;
 	for (int i = 0; schema->model->paths[i].metric; i++) {
@@ -117,14 +120,15 @@ static void find_worst_path(struct chip_traffic *counted, const struct row *row,
 
 		if (isnan(stall))
 			continue;
-		if (strstr(schema->model->paths[i].metric, "_full_"))
-			*(stall < threshold(MIN_SATURATION) ? &with_room : &full) += 1;
+		running =
+			fmax(running,
+			     strstr(schema->model->paths[i].metric, "_full_") ? 1 - stall : stall);
 		if (!(stall <= counted->stall)) {
 			counted->path = i;
 			counted->stall = (float)fmin(stall, 1);
 		}
 	}
-	if (full > 1 && !with_room)
+	if (running <= 1 - threshold(MIN_SATURATION))
 		counted->stall = NAN;
 }
 

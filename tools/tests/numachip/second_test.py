@@ -95,12 +95,37 @@ def test_a_chip_that_is_saturated_for_less_time_than_another_is_named_too():
     assert [each["chips"] for each in saturations(recording)] == [[0, 2]]
 
 
+def test_waiting_messages_show_that_a_chip_with_no_room_anywhere_is_counting():
+    recording = Second()
+    recording.add(95)
+    recording.add(5, {1: row(**dict.fromkeys(ROOMS, 0.2), lmpe_siu_request_wait_cycles=0.95)})
+    assert [path["metric"] for each in saturations(recording) for path in each["paths"]] == [
+        "lmpe_siu_request_stall_ratio"]
+
+
+def stat_file(rows, events=EVENTS):
+    def counts_of(chip, interval):
+        return {event: rows[interval][3 + EVENTS.index(event)] for event in events}
+
+    return save(line | {"model": "numachip2"}
+                for line in stat_lines(1, len(rows), counts_of=counts_of, has_metrics=False))
+
+
+def test_one_count_of_zero_is_no_saturation():
+    path = stat_file(20 * [row(lmpe_siu_room_cycles=0)], ["chip_cycles", "lmpe_siu_room_cycles"])
+    assert report(path)["findings"] == []
+
+
+@pytest.mark.parametrize("room, line", [
+    (1, "Now: nothing found"), (0, "Now: nothing found, but not every chip's counts are usable")])
+def test_the_live_line_does_not_call_stopped_counters_clean(room, line):
+    path = stat_file(20 * [row(**dict.fromkeys(ROOMS, room))])
+    assert json_lines(run(f"episodes_of {path}").stdout)[-1]["line"] == line
+
+
 def test_a_live_finding_has_the_path_that_lasted_longest():
     rows = [row(lmpe_siu_room_cycles=0.1)] * 20 + [row(rmpe_piu_room_cycles=0)] + [row()] * 10
-    path = save(line | {"model": "numachip2"} for line in stat_lines(
-        1, len(rows), counts_of=lambda chip, interval: dict(zip(EVENTS, rows[interval][3:])),
-        has_metrics=False))
-    [episode] = json_lines(run(f"episodes_of {path}").stdout)[-1]["episodes"]
+    [episode] = json_lines(run(f"episodes_of {stat_file(rows)}").stdout)[-1]["episodes"]
     assert episode["paths"] == [{"chip": 0, "metric": "lmpe_siu_full_ratio",
                                  "share": pytest.approx(0.9)}]
 
