@@ -81,6 +81,7 @@ struct run {
 	/* Which of a file's runs it is, and which of the file's schemas it has, both from 0. */
 	long index;
 	int group;
+	bool has_ended;
 	/* Where its intervals' times begin, and for how long they go on. */
 	double origin, seconds;
 	/* Where a time of 0 lies among all the file's runs; and by the calendar, or NaN. */
@@ -91,7 +92,6 @@ struct run {
 	int chip_count, mark_count;
 	/* The values of the whole run, if the file states them; or NULL. */
 	struct interval *stated;
-	bool has_ended;
 
 	/* The rest is from numachip record. */
 	const char *start, *host;
@@ -106,12 +106,12 @@ struct run {
 	/* The idle machine's counts, or NULL. */
 	struct interval *baseline;
 	double sample_period, peak_pages, peak_time;
-	/* By ascending number. The first site and process stand for any that has no readable line.
-	 */
+	/* By ascending number. The first site, process and data stand for any with no line. */
 	struct code_site *sites;
 	struct run_process *processes;
 	struct region *regions;
-	int site_count, process_count, region_count;
+	struct run_data *data;
+	int site_count, process_count, region_count, data_count;
 	/*
 	 * These are read only on request. The first frame stands for any that has no readable line.
 	 * In the CPU time, a pid is a place in @processes. A key is a frame, or with no stack -1 -
@@ -125,9 +125,6 @@ struct run {
 	 */
 	int op_rate;
 	bool is_ibs_held;
-	/* The first stands for any that has no readable line. */
-	struct run_data *data;
-	int data_count;
 	struct access_list accesses;
 };
 
