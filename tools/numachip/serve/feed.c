@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <malloc.h>
 #include <math.h>
+#include <sys/prctl.h>
 
 #include "common/clock.h"
 #include "output/report.h"
@@ -231,6 +232,9 @@ void feed_stop(struct client *client)
 	feeder->begun[feed->type] -= feed->has_begun;
 	cursor_free(&feed->cursor);
 	traffic_free(&feed->traffic);
+	/* Its intervals lay between the history's, so free() does not give their pages back. */
+	if (feed->type == FEED_FINDINGS)
+		malloc_trim(0);
 	free(feed);
 	client->state = NULL;
 
@@ -244,6 +248,8 @@ void feeder_start(struct server *server)
 {
 	/* Otherwise glibc raises this after a large reply, and keeps the next one's memory. */
 	mallopt(M_MMAP_THRESHOLD, 128 << 10);
+	/* Otherwise the kernel in time fills the heap's gaps, to make huge pages of them. */
+	prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
 	TAILQ_INIT(&server->feeder.ready);
 	server->feeder.timer = evtimer_new(server->base, on_turn, &server->feeder);
 	if (!server->feeder.timer)
