@@ -11,7 +11,9 @@ pytestmark = [pytest.mark.guest, pytest.mark.usefixtures("real_programs")]
 
 TRIES = 20
 GATE = "numachip diff --fail-on regression,finding"
-EXAMPLES = [("first_touch --work 25", "[heap] from main"), ("false_sharing --work 25", "players"),
+# While one thread of false_sharing is interrupted, the other runs thirty times as fast. With less
+# work, the recorder's start alone makes its time vary threefold.
+EXAMPLES = [("first_touch --work 25", "[heap] from main"), ("false_sharing", "players"),
             ("hot_lock", "lock")]
 
 
