@@ -95,11 +95,14 @@ def on_kernel(kernel: str, shape: str, tier: Tier, *last: str) -> list[Suite]:
 
 def second_on_kernel(kernel: str, tier: Tier) -> list[Suite]:
     machine = f"--kernel {kernel} {SECOND} --chips 3 --nodes-per-chip 0 --interleave"
+    # These sleep for days, which takes hours under a kernel that keeps its tick while idle.
+    days = " -T the_clock_wraps -T a_clock_that_sticks_is_told_and_restarted"
+    own = selftests("numachip2")[0] + (days if kernel == "6.1-rt" else "")
     return [
         Suite(f"second-{kernel}", machine, [PERF, *on_second_chip(BASICS + EXTRAS)], tier),
         Suite(f"second-{kernel}-races", f"{machine} --real-time", on_second_chip(RACES), tier),
         Suite(f"second-{kernel}-virtual", f"--kernel {kernel} {SECOND} {TWO_CHIPS}",
-              on_second_chip(selftests("cost numachip2")), tier),
+              [*on_second_chip(selftests("cost")), own], tier),
     ]
 
 
