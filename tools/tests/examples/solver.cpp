@@ -23,14 +23,18 @@ NAMED long add_up(const std::vector<long> &plate)
 	return sum;
 }
 
-NAMED long count_atomically(long steps)
+/* Without rounds, one thread could do all its steps while another is briefly interrupted. */
+NAMED long count_atomically(int rounds, long steps)
 {
 	static long count;
 
-#pragma omp parallel for
-	for (long i = 0; i < steps; i++) {
+#pragma omp parallel
+	for (int round = 0; round < rounds; round++) {
+#pragma omp for
+		for (long i = 0; i < steps; i++) {
 #pragma omp atomic
-		count += i % 3;
+			count += i % 3;
+		}
 	}
 	return count;
 }
@@ -63,7 +67,7 @@ int main(int argc, char **argv)
 	if (argc == 2 && !strcmp(argv[1], "vector"))
 		printf("%ld\n", heat::add_up(heat::make_plate(10 << 20)));
 	else if (argc == 2 && !strcmp(argv[1], "atomic"))
-		printf("%ld\n", heat::count_atomically(2500000));
+		printf("%ld\n", heat::count_atomically(10, 250000));
 	else if (argc == 2 && !strcmp(argv[1], "reduction"))
 		printf("%ld\n", heat::count_privately(100000000));
 	else if (argc == 2 && !strcmp(argv[1], "uneven"))

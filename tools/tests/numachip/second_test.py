@@ -249,7 +249,7 @@ def test_a_remote_sweep_reads_each_line_once(real_programs):
 
 @guest
 @pytest.mark.parametrize("command, kind", [("first_touch", "placement"),
-                                           ("false_sharing --work 30", "sharing"),
+                                           ("false_sharing --work 60", "sharing"),
                                            ("first_touch --fixed", None)])
 def test_analyze_finds_the_examples_faults(real_programs, command, kind):
     findings = json.loads(run(f"numachip analyze --json -- {command}").stdout)["findings"]
