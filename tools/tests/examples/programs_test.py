@@ -162,12 +162,13 @@ def test_rereading_remote_memory_makes_probes_with_no_sharing():
 
 
 def test_false_sharing_shows_away_from_the_home_and_looks_like_misses():
-    # How often the two collide depends on their rhythm, which a short run may keep throughout.
-    home, other = metrics(f"{SHARING_ON_CHIP_0} --work 400",
-                          "invalidation_rate,remote_cache_hit_ratio,"
-                          "probe_conflict_ratio,retry_ratio")
+    home, other = metrics(f"{SHARING_ON_CHIP_0} --work 200",
+                          "invalidation_rate,remote_cache_hit_ratio")
     assert other["invalidation_rate"] > 50 * home["invalidation_rate"], (home, other)
     assert other["remote_cache_hit_ratio"] < 0.05, other
+    # How often the two collide depends on their rhythm, which one run may keep however long it is.
+    home, other = metrics(f"sh -c 'for run in $(seq 10); do {SHARING_ON_CHIP_0}; done'",
+                          "probe_conflict_ratio,retry_ratio")
     assert other["probe_conflict_ratio"] > 0.1 and home["retry_ratio"] > 0.1, (home, other)
     alone = metrics("sweep update 32 1 0 1", "probe_conflict_ratio")[0]
     assert alone["probe_conflict_ratio"] < 0.01, alone
