@@ -104,7 +104,8 @@ static bool open_faults(struct sampled_cpu *cpu)
 	struct perf_event_attr before = { .type = PERF_TYPE_SOFTWARE,
 					  .config = PERF_COUNT_SW_PAGE_FAULTS,
 					  .sample_period = 1,
-					  .sample_type = PERF_SAMPLE_ADDR | SAMPLE_PAGE_SIZE };
+					  .sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_ADDR |
+							 SAMPLE_PAGE_SIZE };
 
 	after.sample_type |= PERF_SAMPLE_ADDR | PERF_SAMPLE_READ;
 	after.sample_type |= plan->has_page_sizes ? SAMPLE_PAGE_SIZE : 0;
@@ -193,8 +194,9 @@ static void on_fault(void *data, const struct perf_event_header *record)
 
 	if (record->type != PERF_RECORD_SAMPLE)
 		return;
-	if (words == 2) {
-		cpu->was_mapped = word[1];
+	/* With a period over 1, this need not be of the same fault as the sample that follows. */
+	if (words == 3) {
+		cpu->refaulting_thread = word[2] ? word[0] : 0;
 		return;
 	}
 	sample.address = word[2];
@@ -204,7 +206,7 @@ static void on_fault(void *data, const struct perf_event_header *record)
 	cpu->fault_count = word[3];
 	/* Reading symbols takes many faults, which must not cost the program its samples. */
 	cpu->fault_credit -= (pid_t)word[0] != cpu->plan->own_pid;
-	if (!cpu->was_mapped)
+	if (word[0] != cpu->refaulting_thread)
 		keep_sample(cpu->arrivals, record, word + 4, STACK_REGISTERS, sample);
 }
 

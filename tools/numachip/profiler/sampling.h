@@ -111,7 +111,8 @@ struct sampled_cpu {
 	int fault_credit;
 	/* It counts down once that period is 1 again. */
 	int sparse_renewals;
-	bool was_mapped;
+	/* The ids of the thread whose latest sampled fault was on a page that was there, or 0. */
+	uint64_t refaulting_thread;
 	/* The count at the last sampling_catch_slow_faults(), and whether that asked for a sample.
 	 */
 	uint64_t caught_count;
