@@ -177,6 +177,8 @@ def test_with_too_few_samples_nobody_is_blamed():
 
 
 def test_a_child_whose_fork_was_dropped_is_found_again():
-    check_blame(record_placement(
-        f"taskset -c 0 sh -c 'kill -STOP $PPID; for i in $(seq 150); do /bin/true; done;"
-        f" (sleep 0.5; exec {FAR} deep 0) & kill -CONT $PPID; wait; {FAR} innocent 4000'"))
+    run("numachip record -- taskset -c 0 sh -c 'kill -STOP $PPID;"
+        f" for i in $(seq 150); do /bin/true; done; (sleep 0.5; exec {FAR} deep 0) &"
+        f" echo $! >child; kill -CONT $PPID; wait; {FAR} innocent 4000'")
+    # Starting so many processes has some traffic of its own.
+    check_blame(placement(f"-p {Path('child').read_text().strip()}"))
