@@ -162,16 +162,19 @@ def test_rereading_remote_memory_makes_probes_with_no_sharing():
 
 
 def test_false_sharing_shows_away_from_the_home_and_looks_like_misses():
-    home, other = metrics(f"{SHARING_ON_CHIP_0} --work 200",
-                          "invalidation_rate,remote_cache_hit_ratio")
+    home, other = metrics(f"{SHARING_ON_CHIP_0} --work 400",
+                          "invalidation_rate,remote_cache_hit_ratio,probe_conflict_ratio")
     assert other["invalidation_rate"] > 50 * home["invalidation_rate"], (home, other)
     assert other["remote_cache_hit_ratio"] < 0.05, other
-    # How often the two collide depends on their rhythm, which one run may keep however long it is.
-    home, other = metrics(f"sh -c 'for run in $(seq 10); do {SHARING_ON_CHIP_0}; done'",
-                          "probe_conflict_ratio,retry_ratio")
-    assert other["probe_conflict_ratio"] > 0.1 and home["retry_ratio"] > 0.1, (home, other)
+    assert other["probe_conflict_ratio"] > 0.1, other
     alone = metrics("sweep update 32 1 0 1", "probe_conflict_ratio")[0]
     assert alone["probe_conflict_ratio"] < 0.01, alone
+
+
+def test_false_sharing_makes_the_home_retry():
+    """The share of its requests depends on the threads' rhythm, and is a tenth to a half."""
+    faulty, fixed = compare_with_fix(f"{SHARING_ON_CHIP_0} --work 100", "loc_hprb_scc_retry")
+    assert faulty["loc_hprb_scc_retry"][0] >= 100 * max(fixed["loc_hprb_scc_retry"][0], 100)
 
 
 def test_a_reader_at_the_home_shows_as_downgrades_and_not_as_invalidations():
